@@ -1,0 +1,19 @@
+"""Language Model Studio. The names in `__all__` are the public API; see docs/python-api.md.
+
+Importing this loads neither torch nor Qt.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lmstudio.api import Model, StudioError, export_run, load, resume, statistics, train
+
+__version__ = "0.1.0"
+__all__ = ["Model", "StudioError", "export_run", "load", "resume", "statistics", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return getattr(import_module("lmstudio.api"), name)
+    raise AttributeError(f"module 'lmstudio' has no attribute {name!r}")

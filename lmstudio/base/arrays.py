@@ -1,0 +1,35 @@
+"""Names for the arrays that pass between layers, and walking them in pieces."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+Weights = dict[str, NDArray[Any]]
+
+CHUNK = 1 << 20  # small enough that temporaries stay cheap and a cancel is noticed soon
+
+
+def chunks(length: int, size: int = CHUNK) -> Iterator[slice]:
+    for start in range(0, length, size):
+        yield slice(start, min(start + size, length))
+
+
+def tally(ids: Ints, size: int) -> Ints:
+    """How often each id occurs. `bincount` alone would widen all of `ids` to 64 bits at once."""
+    counts = np.zeros(size, np.int64)
+    for part in chunks(len(ids), max(CHUNK, size)):
+        counts += np.bincount(ids[part], minlength=size)
+    return counts
+
+
+def find_sorted(table: Ints, keys: Ints) -> Ints:
+    """Where each key stands in a sorted table, or -1."""
+    if not len(table):
+        return np.full(len(keys), -1, np.int64)
+    places = np.minimum(np.searchsorted(table, keys), len(table) - 1)
+    return np.where(table[places] == keys, places, -1)

@@ -1,0 +1,22 @@
+"""Where the app's own files are, and where it keeps the user's."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def bundled(relative: str) -> Path:
+    """A path under data/, docs/ or resources/, in an installed wheel or in a checkout."""
+    installed = _PACKAGE / "_bundled"
+    return (installed if installed.is_dir() else _PACKAGE.parent) / relative
+
+
+def home() -> Path:
+    """Holds runs, downloads, window settings and the log. LMSTUDIO_HOME moves it."""
+    chosen = os.environ.get("LMSTUDIO_HOME")
+    if chosen:
+        return Path(chosen).expanduser().absolute()
+    return platformdirs.user_data_path("language-model-studio", appauthor=False)

@@ -1,0 +1,113 @@
+"""Declare a setting once; the form, the flags and the saved JSON are all made from that."""
+
+import dataclasses
+import functools
+import numbers
+import re
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from lmstudio.base.errors import StudioError
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    kind: type  # bool, int, float or str
+    default: Any
+    label: str
+    help: str
+    bounds: tuple[float, float] | None
+    choices: Mapping[str, str] | None  # value -> label
+    unset: str  # what a default of None means, in a word
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def parse(self, text: str) -> Any:
+        """Read a value as people type it: `0,002`, `0.002` and `2e-3` are the same."""
+        text = text.strip()
+        if self.kind is str:
+            return self.check(text.lower() if self.choices else text)
+        if self.kind is int and re.fullmatch(r"[1-9]\d{0,2}([,. ]\d{3})+", text):
+            text = re.sub(r"\D", "", text)
+        try:
+            number = float(text.replace(",", "."))
+        except ValueError:
+            raise self._refusal(text) from None
+        return self.check(int(number) if self.kind is int and number.is_integer() else number)
+
+    def check(self, value: Any) -> Any:
+        """The value as a plain Python object, if it is allowed."""
+        if value is None and self.default is None:
+            return None
+        accepted = {int: numbers.Integral, float: numbers.Real}.get(self.kind, self.kind)
+        if (
+            not isinstance(value, accepted)
+            or (self.choices and value not in self.choices)
+            or (self.bounds and not self.bounds[0] <= value <= self.bounds[1])  # type: ignore[operator]
+        ):
+            raise self._refusal(value)
+        return self.kind(value)
+
+    def _refusal(self, value: object) -> StudioError:
+        if self.choices:
+            wanted = "one of " + ", ".join(self.choices)
+        elif self.bounds:
+            low, high = (f"{bound:,}" for bound in self.bounds)
+            wanted = f"a {'whole ' if self.kind is int else ''}number from {low} to {high}"
+        else:
+            wanted = "true or false" if self.kind is bool else "text"
+        return StudioError(f"{self.label} ({self.flag}) cannot be “{value}”. Give {wanted}.")
+
+
+def setting(
+    default: Any,
+    label: str,
+    help: str,
+    *,
+    bounds: tuple[float, float] | None = None,
+    choices: Mapping[str, str] | None = None,
+    unset: str = "auto",
+) -> Any:
+    about = {"label": label, "help": help, "bounds": bounds, "choices": choices, "unset": unset}
+    return dataclasses.field(default=default, metadata=about)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Base of every group of settings. An instance that exists is valid."""
+
+    def __post_init__(self) -> None:
+        for name, declared in describe(type(self)).items():
+            object.__setattr__(self, name, declared.check(getattr(self, name)))
+
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> Self:
+        """Build from those of `values` that belong to this group."""
+        return cls(**{name: values[name] for name in describe(cls) if name in values})
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        return {
+            name: getattr(self, name)
+            for name, declared in describe(type(self)).items()
+            if getattr(self, name) != declared.default
+        }
+
+
+@functools.cache
+def describe(group: type[Settings]) -> dict[str, Setting]:
+    hints = typing.get_type_hints(group)
+    return {
+        field.name: Setting(
+            field.name,
+            (typing.get_args(hints[field.name]) or [hints[field.name]])[0],
+            field.default,
+            **field.metadata,
+        )
+        for field in dataclasses.fields(group)
+    }

@@ -1,0 +1,38 @@
+"""CSV files in which a spreadsheet shows users' text as that text."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from lmstudio.base.files import replacing
+from lmstudio.base.tasks import Progress, Task
+
+# What a spreadsheet would run as a formula, turn into a number, date or truth value, or trim.
+_NOT_KEPT_AS_TEXT = re.compile(r"^[=+\-@#'\s]|\s$|^\W*\d|^\w+\W+\d+$|^(true|false)$", re.I)
+_LONGEST_LITERAL = 120  # Excel allows 255 UTF-16 units in one string of a formula
+
+
+def as_text(cell: str) -> str:
+    """A cell that would be interpreted becomes a formula whose value is the text itself."""
+    if not _NOT_KEPT_AS_TEXT.search(cell):
+        return cell
+    pieces = re.findall(rf"\n|[^\n]{{1,{_LONGEST_LITERAL}}}", cell)
+    return "=" + "&".join(
+        "CHAR(10)" if piece == "\n" else '"' + piece.replace('"', '""') + '"' for piece in pieces
+    )
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Task[None]:
+    with replacing(path) as file:
+        file.write("\ufeff".encode())  # without the mark, Excel assumes a local encoding
+        remaining = itertools.chain([header], rows)
+        while batch := list(itertools.islice(remaining, 2000)):
+            text = io.StringIO()
+            csv.writer(text).writerows(
+                [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in batch
+            )
+            file.write(text.getvalue().encode())
+            yield Progress(f"Writing {path.name}")

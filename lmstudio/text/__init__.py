@@ -1,0 +1,1 @@
+"""From files to token ids: read, clean, tokenize, number and split."""

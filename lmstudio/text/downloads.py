@@ -1,0 +1,72 @@
+"""The catalogue of public texts, fetched once, checked and kept."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.files import replacing, write_failure
+from lmstudio.base.places import bundled, home
+from lmstudio.base.tasks import Progress, Task
+
+
+@dataclass(frozen=True)
+class Download:
+    title: str
+    file: str
+    url: str
+    size: int
+    sha256: str
+    credit: str
+    suggested: dict[str, Any] = field(default_factory=dict)  # text options that suit it
+
+    @property
+    def path(self) -> Path:
+        return home() / "downloads" / self.file
+
+
+def catalogue() -> list[Download]:
+    return msgspec.json.decode(bundled("data/catalogue.json").read_bytes(), type=list[Download])
+
+
+def fetch(download: Download) -> Task[Path]:
+    import requests
+
+    path = download.path
+    if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == download.sha256:
+        return path
+    label = f"Downloading {download.file}"
+    yield Progress(label, 0)
+    data = bytearray()
+    try:
+        with requests.get(download.url, stream=True, timeout=10) as response:
+            response.raise_for_status()
+            for piece in response.iter_content(1 << 14):
+                data += piece
+                if len(data) > download.size:
+                    break
+                yield Progress(label, len(data) / download.size)
+    except requests.HTTPError as error:
+        raise StudioError(
+            f"The server refused {download.file} (status {response.status_code}). "
+            "Try again later, or pick a sample."
+        ) from error
+    except requests.RequestException as error:
+        raise StudioError(
+            f"Could not download {download.file}; this computer seems to be offline. "
+            "Check the connection, or pick a sample."
+        ) from error
+    if hashlib.sha256(data).hexdigest() != download.sha256:
+        raise StudioError(
+            f"{download.file} arrived with the wrong checksum, so it was not kept. Try again."
+        )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise write_failure(path, error) from error
+    with replacing(path) as file:
+        file.write(data)
+    return path

@@ -1,0 +1,89 @@
+"""How a text is turned into tokens."""
+
+import io
+from dataclasses import dataclass
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import Settings, setting
+
+UNITS = {"char": "Character", "word": "Word", "whitespace": "Whitespace", "subword": "Subword"}
+NOUNS = {"char": "character", "word": "word", "whitespace": "word", "subword": "subword"}
+CLEANINGS = {"none": "None", "letters": "Letters only", "textbook": "Textbook (a–z)"}
+
+
+@dataclass(frozen=True)
+class TextOptions(Settings):
+    tokens: str = setting(
+        "char",
+        "Unit",
+        "What counts as one token: a character, a word or punctuation mark, whatever stands "
+        "between spaces, or a frequent piece of a word.",
+        choices=UNITS,
+    )
+    clean: str = setting(
+        "none",
+        "Cleaning",
+        "Keep the text as written, keep lower-case letters of any script, or keep a to z as the "
+        "textbook does.",
+        choices=CLEANINGS,
+    )
+    lines: bool = setting(
+        False, "One item per line", "Each non-empty line is a sentence or item that ends in <eos>."
+    )
+    shuffle: bool = setting(
+        False,
+        "Shuffle the lines",
+        "The lines are independent, like names, so their order is mixed.",
+    )
+    strip_boilerplate: bool = setting(
+        False, "Drop Gutenberg boilerplate", "Leave out a Project Gutenberg header and licence."
+    )
+    min_freq: int | None = setting(
+        None,
+        "Minimum count",
+        "Rarer tokens become <unk>; left on auto, a word model drops words seen once so that it "
+        "learns to expect new ones.",
+        bounds=(0, 1_000_000_000),
+    )
+    max_vocab: int | None = setting(
+        None,
+        "Vocabulary limit",
+        "The largest vocabulary, special tokens included; the rarest tokens become <unk>.",
+        bounds=(2, 100_000_000),
+    )
+    max_tokens: int | None = setting(
+        None,
+        "Token limit",
+        "Use only this many tokens, from the start.",
+        bounds=(1, 10**10),
+        unset="all",
+    )
+    held_out: float | None = setting(
+        None,
+        "Held-out share",
+        "The part kept from the model to test it on; auto is 0.1, up to 200,000 tokens.",
+        bounds=(0.001, 0.9),
+    )
+    reserved: bool = setting(
+        False, "Reserve <pad> <bos> <eos>", "Set ids aside for padding and for a text's two ends."
+    )
+    merges: int = setting(
+        1000,
+        "Subword merges",
+        "How many times the commonest pair of pieces is joined into a new subword.",
+        bounds=(1, 50_000),
+    )
+    encoding: str | None = setting(
+        None, "Encoding", "How the files store letters, such as utf-8 or gbk; auto detects it."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.shuffle and not self.lines:
+            raise StudioError("Shuffling mixes lines, so it needs one item per line (--lines).")
+        try:
+            io.TextIOWrapper(io.BytesIO(), "utf-8" if self.encoding is None else self.encoding)
+        except (LookupError, ValueError):
+            raise StudioError(
+                f"“{self.encoding}” is not a known encoding. Try utf-8, utf-16, cp1252 or gbk."
+            ) from None

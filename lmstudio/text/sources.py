@@ -1,0 +1,157 @@
+"""Finding the files behind what the user chose: folders, archives, samples and pasted text."""
+
+import gzip
+import io
+import lzma
+import mimetypes
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from lmstudio.base.display import byte_size
+from lmstudio.base.errors import StudioError
+from lmstudio.text import samples
+
+SIZE_LIMIT = 1_200_000_000  # bytes, after unpacking
+PASTED = "pasted text"
+READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError)
+_DEEPEST_ARCHIVE = 3
+_MEDIA = mimetypes.MimeTypes()  # Python's own table, the same on every system
+
+
+class TooLarge(StudioError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"This is more than the limit of {byte_size(SIZE_LIMIT)} of text, counted after "
+            "unpacking. Open fewer or smaller files."
+        )
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the user chose. A path is a file, a folder or `sample:NAME`."""
+
+    paths: tuple[str, ...] = ()
+    pasted: str = ""
+
+    @classmethod
+    def of(cls, *paths: str | os.PathLike[str]) -> "Source":
+        """Paths become absolute, so that a run finds its corpus from any folder."""
+        return cls(tuple(dict.fromkeys(_absolute(os.fspath(path)) for path in paths)))
+
+    @property
+    def name(self) -> str:
+        if not self.paths:
+            return PASTED
+        first = printable(Path(self.paths[0].removeprefix(samples.PREFIX)).name)
+        return first if len(self.paths) == 1 else f"{first} and {len(self.paths) - 1} more"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file that can be opened, or the reason why it is passed over."""
+
+    name: str
+    size: int = 0
+    open: Callable[[], IO[bytes]] | None = None
+    skipped: str = ""
+    encoding: str | None = None  # known for texts that the app itself supplies
+
+
+def printable(name: str) -> str:
+    """A file name whose undecodable bytes can be shown and stored."""
+    return name.encode(errors="replace").decode()
+
+
+def list_entries(source: Source) -> Iterator[Entry]:
+    """Every file of a source in a stable order, with archives still packed."""
+    visited: set[Path] = set()
+    for address in source.paths:
+        if address.startswith(samples.PREFIX):
+            yield from (_in_memory(*file) for file in samples.sample_files(address))
+        elif os.path.exists(address):  # noqa: PTH110 (Path.exists raises on some bad names)
+            yield from _walk(Path(address), printable(Path(address).name), visited, chosen=True)
+        else:
+            raise StudioError(
+                f"There is no file or folder at {printable(address)}. Check the path."
+            )
+    if source.pasted:
+        yield _in_memory(PASTED, source.pasted.encode(errors="replace"))
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith((".zip", ".gz"))
+
+
+def unpack(name: str, data: bytes, depth: int) -> list[Entry]:
+    """The files inside a zip or gzip archive."""
+    if depth >= _DEEPEST_ARCHIVE:
+        return [Entry(name, skipped="Archives are nested too deeply. Unpack it first.")]
+    if name.lower().endswith(".gz"):
+        return [Entry(name[:-3], 0, lambda: gzip.open(io.BytesIO(data)))]  # type: ignore[arg-type, return-value]
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    entries = []
+    for member in sorted(archive.infolist(), key=lambda member: _natural(member.filename)):
+        if not member.is_dir():
+            reason = next(filter(None, map(_passed_over, PurePosixPath(member.filename).parts)), "")
+            if member.flag_bits & 1:
+                reason = "It is locked with a password. Unpack it first."
+            opener = partial(archive.open, member)
+            entries.append(Entry(f"{name}/{member.filename}", member.file_size, opener, reason))
+    return entries
+
+
+def _absolute(address: str) -> str:
+    if address.startswith(samples.PREFIX):
+        return address
+    if not address:
+        raise StudioError("A path is empty. Name a file, a folder or a sample.")
+    return os.path.abspath(os.path.expanduser(address))  # noqa: PTH100, PTH111 (keeps link names)
+
+
+def _in_memory(name: str, data: bytes) -> Entry:
+    return Entry(name, len(data), partial(io.BytesIO, data), encoding="utf-8")
+
+
+def _natural(name: str) -> tuple[list[str], str]:
+    """Sorts chapter 2 before chapter 10, in either letter case."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [part.zfill(20) if part.isdigit() else part for part in parts], name
+
+
+def _passed_over(name: str) -> str:
+    if (name.startswith((".", "~$")) and name not in (".", "..")) or name == "__MACOSX":
+        return "It is hidden."
+    media = _MEDIA.types_map[True].get(Path(name).suffix.lower(), "").partition("/")[0]
+    return f"It holds {media} data, not text." if media in ("image", "audio", "video") else ""
+
+
+def _walk(path: Path, name: str, visited: set[Path], chosen: bool = False) -> Iterator[Entry]:
+    try:
+        if not chosen and (reason := _passed_over(path.name)):
+            yield Entry(name, skipped=reason)
+        elif (real := path.resolve()) in visited:
+            yield Entry(name, skipped="It leads to something that is already listed.")
+        elif path.is_dir():
+            visited.add(real)
+            for child in sorted(path.iterdir(), key=lambda child: _natural(child.name)):
+                label = printable(child.name)
+                yield from _walk(child, label if chosen else f"{name}/{label}", visited)
+        elif chosen or path.is_file():
+            visited.add(real)
+            yield Entry(name, path.stat().st_size, partial(path.open, "rb"))
+        else:
+            yield Entry(name, skipped="It is a broken link or not an ordinary file.")
+    except (OSError, RuntimeError) as error:  # resolve() raises RuntimeError on a loop of links
+        yield Entry(name, skipped=read_failure(error))
+
+
+def read_failure(error: Exception) -> str:
+    cause = getattr(error, "strerror", None) or error
+    return f"It could not be read ({cause}). Check that it is complete and that you may open it."

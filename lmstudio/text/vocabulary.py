@@ -1,0 +1,80 @@
+"""Tokens and their ids: <unk>, reserved tokens, then the rest by falling count."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmstudio.base.arrays import Ints, chunks, tally
+from lmstudio.text.options import TextOptions
+
+UNK, PAD, BOS, EOS = "<unk>", "<pad>", "<bos>", "<eos>"
+
+
+def special_tokens(options: TextOptions) -> tuple[str, ...]:
+    if options.reserved:
+        return (UNK, PAD, BOS, EOS)
+    return (UNK, EOS) if options.lines else (UNK,)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    tokens: tuple[str, ...]
+    specials: int = 1  # how many of the first tokens are special
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @functools.cached_property
+    def index(self) -> dict[str, int]:
+        return {token: number for number, token in enumerate(self.tokens)}
+
+    def encode(self, tokens: Iterable[str]) -> Ints:
+        index = self.index
+        return np.array([index.get(token, 0) for token in tokens], id_type(len(self)))
+
+    def decode(self, ids: Iterable[int]) -> list[str]:
+        return [self.tokens[number] for number in ids]
+
+    def pruned(self, counts: Ints, min_freq: int | None, max_vocab: int | None) -> "Vocabulary":
+        """Counts fall with the id, so pruning only cuts off the end."""
+        size = self.specials + int((counts[self.specials :] >= (min_freq or 1)).sum())
+        return Vocabulary(
+            self.tokens[: max(min(size, max_vocab or size), self.specials)], self.specials
+        )
+
+
+def id_type(size: int) -> np.dtype[np.unsignedinteger]:
+    """The narrowest integer that holds every id of a vocabulary."""
+    return np.min_scalar_type(max(size - 1, 0))
+
+
+def first_appearances(ids: Ints, size: int) -> Ints:
+    """Where each id first occurs; `len(ids)` for those that never do."""
+    first = np.full(size, len(ids), np.int64)
+    for part in chunks(len(ids)):
+        np.minimum.at(first, ids[part], np.arange(part.start, part.stop))
+    return first
+
+
+def rank(tokens: Sequence[str], specials: int, ids: Ints) -> tuple[Vocabulary, Ints, Ints]:
+    """Number the tokens in `ids` by falling count, ties by first appearance.
+
+    Gives the vocabulary, its counts, and the new id for each old one.
+    """
+    counts = tally(ids, len(tokens))
+    present = specials + np.flatnonzero(counts[specials:])
+    first = first_appearances(ids, len(tokens))
+    ranked = present[np.lexsort((first[present], -counts[present]))]
+    order = np.concatenate([np.arange(specials), ranked])
+    new_ids = np.zeros(len(tokens), id_type(len(order)))
+    new_ids[order] = np.arange(len(order))
+    return Vocabulary(tuple(tokens[old] for old in order), specials), counts[order], new_ids
+
+
+def renumber(ids: Ints, new_ids: Ints) -> Ints:
+    result = np.empty(len(ids), new_ids.dtype)
+    for part in chunks(len(ids)):
+        result[part] = new_ids[ids[part]]
+    return result
