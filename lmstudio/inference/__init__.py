@@ -1,0 +1,1 @@
+"""Using a model: score, sample, compare and inspect."""

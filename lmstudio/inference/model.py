@@ -1,0 +1,45 @@
+"""A model together with its way of reading text, which is all it needs on any machine."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmstudio.base.arrays import Ints, Weights
+from lmstudio.models.architecture import Architecture
+from lmstudio.models.build import build_model
+from lmstudio.models.protocol import LanguageModel, State
+from lmstudio.text.tokenizer import Span, Tokenizer, normalise
+from lmstudio.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class TextModel:
+    architecture: Architecture
+    weights: Weights = dataclasses.field(repr=False)
+    tokenizer: Tokenizer = dataclasses.field(repr=False)
+    vocabulary: Vocabulary = dataclasses.field(repr=False)
+
+    @functools.cached_property
+    def core(self) -> LanguageModel:
+        return build_model(self.architecture, self.weights)
+
+    @property
+    def size(self) -> int:
+        """Parameters, or for a count model the n-grams that it keeps."""
+        grams = (len(array) for name, array in self.weights.items() if name.endswith(".keys"))
+        return self.architecture.parameters or sum(grams)
+
+    def start(self) -> State:
+        """Where a text begins: after an <eos> when it is read by lines, else the empty state."""
+        eos = self.architecture.eos
+        return self.core.advance(self.core.start(), np.array([] if eos is None else [eos], int))
+
+    def encode(self, text: str, closed: bool = True) -> Ints:
+        return self.vocabulary.encode(self.tokenizer.split(normalise(text), closed))
+
+    def read(self, text: str, closed: bool = True) -> tuple[list[Span], Ints]:
+        """Tokens with their places in the text as typed, and their ids."""
+        spans = self.tokenizer.spans_as_typed(text, closed)
+        return spans, self.vocabulary.encode(span.token for span in spans)

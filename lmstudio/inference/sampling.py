@@ -1,0 +1,151 @@
+"""Writing: one sampler for every model."""
+
+import math
+import random
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Ints, chunks
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import Settings, setting
+from lmstudio.base.tasks import Progress, Task, finish
+from lmstudio.inference.model import TextModel
+from lmstudio.models.protocol import State
+from lmstudio.text.joining import Joiner
+
+
+@dataclass(frozen=True)
+class SampleSettings(Settings):
+    temperature: float = setting(
+        0.8,
+        "Temperature",
+        "Below 1 the likely tokens gain, above 1 the unlikely do; 0 always takes the likeliest.",
+        bounds=(0, 1_000_000),
+    )
+    top_k: int = setting(
+        0, "Top-k", "Choose only among this many likeliest tokens; 0 keeps all.", bounds=(0, 10**9)
+    )
+    top_p: float = setting(
+        1.0,
+        "Top-p",
+        "Choose only among the likeliest tokens that together reach this probability.",
+        bounds=(0, 1),
+    )
+    length: int = setting(300, "Length", "How many new tokens to write.", bounds=(0, 10_000_000))
+    seed: int | None = setting(
+        None,
+        "Seed",
+        "The same seed and settings write the same text.",
+        bounds=(0, 2**32 - 1),
+        unset="random",
+    )
+
+
+class Token(NamedTuple):
+    id: int
+    text: str  # with the space that joins it on
+    probability: float  # the model's own, before temperature and cuts
+
+
+class Sampler:
+    """Turns a model's prediction into the odds of the draw."""
+
+    def __init__(self, model: TextModel, settings: SampleSettings) -> None:
+        self.settings = settings
+        # <unk>, <pad> and <bos> are not text, so they are never written.
+        self.barred = np.zeros(len(model.vocabulary))
+        self.barred[: model.vocabulary.specials] = -np.inf
+        if model.architecture.eos is not None:
+            self.barred[model.architecture.eos] = 0
+
+    def weights(self, log_probs: Floats) -> Floats:
+        """Proportional to each token's chance of being drawn. At least one is positive."""
+        settings = self.settings
+        logits = log_probs + self.barred
+        best = logits.argmax()
+        if math.isnan(logits[best]):
+            raise StudioError(
+                "This model's state has overflowed, so it cannot go on. Use its best checkpoint, "
+                "or train again with a lower learning rate."
+            )
+        if logits[best] == -math.inf:  # an unsmoothed model that expects only <unk>
+            return self.weights(np.zeros(len(logits)))
+        if settings.temperature < 1e-30:
+            return (np.arange(len(logits)) == best).astype(float)
+        weights: Floats = np.exp((logits - logits[best]) / settings.temperature)
+        if settings.top_k or settings.top_p < 1:
+            order = np.argsort(-logits, kind="stable")
+            running = weights[order[: settings.top_k or None]].cumsum()
+            kept = int(running.searchsorted(settings.top_p * running[-1])) + 1
+            weights[order[kept:]] = 0
+        return weights
+
+
+def read_prefix(model: TextModel, prefix: str) -> Task[State]:
+    state, ids = model.start(), model.encode(prefix, closed=False)
+    for part in chunks(len(ids), 1024):
+        if part.start:
+            yield Progress("Reading the prefix", part.start / len(ids))
+        state = model.core.advance(state, ids[part])
+    return state
+
+
+def draw(model: TextModel, state: State, prefix: str, settings: SampleSettings) -> Iterator[Token]:
+    """Tokens without end, going on from the state after `prefix`."""
+    sampler, joiner = Sampler(model, settings), Joiner(model.tokenizer, prefix)
+    chance = random.Random(settings.seed)  # private, and the same in every version of Python
+    while True:
+        log_probs = model.core.predict(state)
+        running = sampler.weights(log_probs).cumsum()
+        chosen: Ints = running.searchsorted([chance.random() * running[-1]], "right")
+        token = int(chosen[0])
+        yield Token(token, joiner.add(model.vocabulary.tokens[token]), math.exp(log_probs[token]))
+        state = model.core.advance(state, chosen)
+
+
+def continue_text(
+    model: TextModel, prefix: str, settings: SampleSettings
+) -> Generator[Progress | Token, None, str]:
+    state = yield from read_prefix(model, prefix)
+    written = []
+    for _, token in zip(range(settings.length), draw(model, state, prefix, settings), strict=False):
+        written.append(token.text)
+        yield token
+    return "".join(written)
+
+
+def sample_text(model: TextModel, prefix: str, settings: SampleSettings) -> str:
+    return finish(continue_text(model, prefix, settings))
+
+
+def glimpse(model: TextModel) -> str:
+    """A short sample with a fixed seed, so that two checkpoints differ only by what they learned."""
+    length = 240 if model.tokenizer.unit == "char" else 60
+    try:
+        return sample_text(
+            model, "", SampleSettings(temperature=0.7, length=length, seed=1)
+        ).lstrip()
+    except StudioError:
+        return ""
+
+
+def sample_items(
+    model: TextModel, prefix: str, settings: SampleSettings, count: int
+) -> Task[list[str]]:
+    """Separate lines from a list model, each beginning with `prefix`."""
+    state = yield from read_prefix(model, prefix)
+    seeds = random.Random(settings.seed)
+    items = []
+    for number in range(count):
+        own = SampleSettings.pick(vars(settings) | {"seed": seeds.getrandbits(32)})
+        text = prefix
+        for _, token in zip(range(200), draw(model, state, prefix, own), strict=False):
+            if token.id == model.architecture.eos:
+                break
+            text += token.text
+        items.append(text)
+        yield Progress("Writing items", number / count)
+    return items

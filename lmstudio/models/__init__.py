@@ -1,0 +1,1 @@
+"""The language models, all behind the protocol in `protocol.py`."""

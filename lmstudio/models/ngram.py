@@ -1,0 +1,147 @@
+"""The count model: the next token depends on the last n - 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Ints, find_sorted
+from lmstudio.models.architecture import Architecture
+from lmstudio.models.counts import Level
+from lmstudio.models.smoothing import Smoothed, kneser_ney, laplace
+
+Context = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Term:
+    """One order's part in a token's probability."""
+
+    context: Context
+    count: int  # of the context followed by the token
+    total: int  # of the context followed by anything
+    continuation: bool  # whether these count distinct histories, not occurrences
+    adjustment: float  # Laplace's constant, or Kneser-Ney's discount
+    leftover: float
+    lower: float
+    probability: float
+
+
+class NgramModel:
+    def __init__(self, architecture: Architecture, levels: list[Level]) -> None:
+        self.architecture = architecture
+        self.levels = levels[: architecture.order]
+        self._size = architecture.vocabulary
+        self._chained = architecture.smoothing == "kneser-ney"
+        self.smoothed = [self._smooth(n) for n in range(len(self.levels))]
+        first = self.smoothed[0]
+        self.unigram: Floats = first.share[:-1] + first.leftover[0] / self._size
+
+    def start(self) -> Context:
+        return ()
+
+    def advance(self, state: Context, ids: Ints) -> Context:
+        keep = len(self.levels) - 1
+        context = (*state, *ids[-keep:].tolist())[-keep:] if keep else ()
+        while self.architecture.eos in context[1:]:
+            context = context[1:]
+        return context
+
+    def predict(self, state: Context) -> Floats:
+        probabilities = self.unigram
+        for length in self._lengths(state):
+            context = self._find(state[-length:])
+            if context >= 0:
+                keys, smoothed = self.levels[length].keys, self.smoothed[length]
+                low, high = np.searchsorted(
+                    keys, [context * self._size, (context + 1) * self._size]
+                )
+                probabilities = probabilities * smoothed.leftover[context]
+                probabilities[keys[low:high] % self._size] += smoothed.share[low:high]
+        with np.errstate(divide="ignore"):
+            return np.log(probabilities)
+
+    def score(self, state: Context, ids: Ints) -> tuple[Floats, Context]:
+        text = np.concatenate([np.array(state, np.int64), ids.astype(np.int64)])
+        positions = np.arange(len(text))
+        # How many tokens of context each position has: back to the start, or to the last <eos>.
+        marks = np.where(text == self.architecture.eos, positions, 0)
+        reach = positions - np.maximum.accumulate(np.append(0, marks))[:-1]
+        reach = np.minimum(reach, len(self.levels) - 1)
+        probabilities, nodes = self.unigram[text], text
+        for length in range(1, len(self.levels)):
+            contexts = np.where(reach >= length, np.roll(nodes, 1), -1)
+            nodes = find_sorted(self.levels[length].keys, contexts * self._size + text)
+            smoothed = self.smoothed[length]
+            mixed = smoothed.share[nodes] + smoothed.leftover[contexts] * probabilities
+            probabilities = (
+                mixed if self._chained else np.where(reach == length, mixed, probabilities)
+            )
+        with np.errstate(divide="ignore"):
+            return np.log(probabilities[len(state) :]), self.advance(state, ids)
+
+    def working(self, state: Context, token: int) -> list[Term]:
+        """The steps behind one probability, from the unigram up."""
+        terms, lower = [], 1 / self._size
+        for length in (0, *self._lengths(state)):
+            context = state[len(state) - length :]
+            place = self._find(context) if length else 0
+            node, smoothed = self._find((*context, token)), self.smoothed[length]
+            count = int(smoothed.counts[node]) if node >= 0 else 0
+            total = int(smoothed.totals[place]) if place >= 0 else 0
+            leftover = float(smoothed.leftover[place])
+            probability = float(smoothed.share[node]) + leftover * lower
+            at_line_start = context[:1] == (self.architecture.eos,)
+            continuation = self._chained and length < len(self.levels) - 1 and not at_line_start
+            adjustment = (
+                smoothed.discounts[min(count, 3)] if self._chained else self._constant(length)
+            )
+            terms.append(
+                Term(context, count, total, continuation, adjustment, leftover, lower, probability)
+            )
+            lower = probability
+        return terms
+
+    def followers(self, context: Context) -> tuple[Ints, Ints]:
+        """The tokens seen after a context, and how often."""
+        place, level = self._find(context) if context else 0, self.levels[len(context)]
+        low, high = np.searchsorted(level.keys, [place * self._size, (place + 1) * self._size])
+        return level.keys[low:high] % self._size, level.counts[low:high]
+
+    def after_steps(self, token: int, steps: int) -> Floats:
+        """A bigram model's exact distribution `steps` tokens on: sum over each token between."""
+        before, after = np.divmod(self.levels[1].keys, self._size)
+        smoothed = self.smoothed[1]
+        now = np.zeros(self._size)
+        now[token] = 1
+        for _ in range(steps):
+            seen = np.bincount(after, now[before] * smoothed.share[:-1], self._size)
+            now = seen + (now @ smoothed.leftover[:-1]) * self.unigram
+        return now
+
+    def _lengths(self, state: Context) -> range:
+        """The context lengths that count: all for Kneser-Ney, else only the longest."""
+        return range(1 if self._chained else max(len(state), 1), len(state) + 1)
+
+    def _find(self, gram: Context) -> int:
+        place = gram[0]
+        for level, token in zip(self.levels[1:], gram[1:], strict=False):
+            key = place * self._size + token
+            place = int(level.keys.searchsorted(key))
+            if place == len(level.keys) or level.keys[place] != key:
+                return -1
+        return place
+
+    def _constant(self, length: int) -> float:
+        architecture = self.architecture
+        return (
+            architecture.constants[min(length, 2)] if architecture.smoothing == "laplace" else 0.0
+        )
+
+    def _smooth(self, length: int) -> Smoothed:
+        level = self.levels[length]
+        contexts = level.keys // self._size
+        context_count = len(self.levels[length - 1].keys) if length else 1
+        if not self._chained:
+            return laplace(level.counts, contexts, context_count, self._constant(length))
+        highest = length == len(self.levels) - 1
+        return kneser_ney(level.counts if highest else level.histories, contexts, context_count)
