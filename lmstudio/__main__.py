@@ -1,0 +1,5 @@
+import sys
+
+from lmstudio.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,121 @@
+"""The commands and their flags. Flags for settings are made from the settings' declarations."""
+
+import argparse
+from collections.abc import Callable, Collection
+from typing import Any, NoReturn
+
+import lmstudio
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import Setting, Settings, describe
+from lmstudio.inference.sampling import SampleSettings
+from lmstudio.stats.options import StatsOptions
+from lmstudio.text.options import TextOptions
+from lmstudio.training.settings import TrainSettings
+
+_COMMANDS = {
+    "stats": "Count a corpus: its commonest n-grams and its Zipf fits.",
+    "train": "Train a model and save it as a run.",
+    "generate": "Continue a prefix with a saved model.",
+    "score": "Say how likely a saved model finds a text.",
+    "export": "Write a model as .safetensors, .onnx or .arpa, or runs as an .html report.",
+}
+_CORPUS = "a file, a folder or sample:NAME (stories, chinese, names, python, recall)"
+_RUN = "a run folder or an exported .safetensors model"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise StudioError(f"{message[0].upper()}{message[1:]}. See “{self.prog} --help”.")
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    """A setting that was not given is absent from the result, so that a preset can fill it in."""
+    parser = _Parser(
+        prog="lmstudio",
+        description="Language Model Studio. With no command, lmstudio [PATH...] opens the window "
+        "on a corpus, a run or an experiment.",
+    )
+    parser.add_argument("--version", action="version", version=lmstudio.__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    parsers = {
+        name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        for name, summary in _COMMANDS.items()
+    }
+    stats, train, generate, score, export = parsers.values()
+
+    stats.add_argument("corpus", nargs="+", metavar="CORPUS", help=_CORPUS)
+    _add_settings(stats, "statistics", StatsOptions)
+    _add_settings(stats, "text (the unit defaults to word)", TextOptions, without={"held_out"})
+
+    train.add_argument(
+        "corpus", nargs="*", metavar="CORPUS", help=_CORPUS + ", or an experiment file"
+    )
+    train.add_argument(
+        "--out", metavar="RUN", help="a new folder; by default in the data directory"
+    )
+    train.add_argument("--name", default="", help="what to call the run in lists and reports")
+    train.add_argument("--valid", metavar="PATH", help="held-out text; all of CORPUS is trained on")
+    train.add_argument(
+        "--from", dest="start", metavar="RUN", help="go on from this model's weights"
+    )
+    train.add_argument(
+        "--resume", metavar="RUN", help="go on with a run; with a budget, for that much longer"
+    )
+    _add_settings(train, "text (the unit defaults to char)", TextOptions)
+    _add_settings(train, "training", TrainSettings)
+
+    generate.add_argument("run", metavar="RUN", help=_RUN)
+    generate.add_argument("--prefix", default="", metavar="TEXT", help="the text to go on from")
+    generate.add_argument(
+        "--beam", type=int, metavar="N", help="search N paths for the likeliest text"
+    )
+    _add_settings(generate, "sampling", SampleSettings)
+
+    score.add_argument("run", metavar="RUN", help=_RUN)
+    score.add_argument("paths", nargs="*", metavar="PATH", help=_CORPUS)
+    score.add_argument("--text", help="score this text instead of files")
+    _add_settings(
+        score,
+        "text",
+        TextOptions,
+        without=describe(TextOptions).keys() - {"encoding", "strip_boilerplate"},
+    )
+
+    export.add_argument("run", nargs="+", metavar="RUN", help=_RUN + "; several for one report")
+    export.add_argument("--out", required=True, metavar="FILE", help="its ending picks the format")
+    export.add_argument("--notes", default="", metavar="TEXT", help="your own words, for a report")
+
+    for command in (generate, score, export):
+        command.add_argument("--checkpoint", choices=("best", "latest"), help="by default the best")
+    for command in (stats, train, score):
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    if arguments[0] not in parsers:
+        return parser.parse_args(arguments)
+    # Parsed by the command itself, so that paths may stand before or after the flags.
+    return parsers[arguments[0]].parse_intermixed_args(
+        arguments[1:], argparse.Namespace(command=arguments[0])
+    )
+
+
+def _add_settings(
+    parser: argparse.ArgumentParser,
+    title: str,
+    group: type[Settings],
+    without: Collection[str] = (),
+) -> None:
+    section = parser.add_argument_group(title)
+    for declared in describe(group).values():
+        if declared.name not in without:
+            section.add_argument(
+                declared.flag, default=argparse.SUPPRESS, help=declared.help, **_reading(declared)
+            )
+
+
+def _reading(declared: Setting) -> dict[str, Any]:
+    if declared.kind is bool:
+        return {
+            "action": argparse.BooleanOptionalAction if declared.default is None else "store_true"
+        }
+    parse: Callable[[str], Any] = declared.parse
+    metavar = "|".join(declared.choices or ()) or {int: "N", float: "X"}.get(declared.kind, "TEXT")
+    return {"type": parse, "metavar": metavar}

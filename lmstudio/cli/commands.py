@@ -1,0 +1,128 @@
+"""One function for each command."""
+
+import dataclasses
+from argparse import Namespace
+from pathlib import Path
+
+from lmstudio.base.display import counted, duration, figure, percent, visible
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import finish
+from lmstudio.cli.terminal import note, note_skipped, print_json, with_progress
+from lmstudio.inference.sampling import SampleSettings, Token, continue_text
+from lmstudio.inference.scoring import read_as, score_documents, total
+from lmstudio.runs import train as training
+from lmstudio.runs.experiment import Experiment, is_experiment, read_experiment, run_experiment
+from lmstudio.runs.saved import Run, SavedModel, open_model
+from lmstudio.text.options import TextOptions
+from lmstudio.text.reading import read_library
+from lmstudio.text.sources import Source, printable
+from lmstudio.training.records import Diverged
+from lmstudio.training.settings import TrainSettings
+
+
+def train(given: Namespace) -> None:
+    run = with_progress(_resumed(given) if given.resume else _fresh(given))
+    summary = run.summary()
+    if given.json:
+        print_json(summary)
+    else:
+        corpus = run.manifest.corpus
+        print(f"{run.name}: {counted(summary['steps'], 'step')} in {duration(summary['seconds'])}")
+        print(
+            f"Held-out perplexity {figure(summary['valid_perplexity'])} on "
+            f"{counted(corpus.valid_tokens, 'token')}, {percent(corpus.unknown_rate)} of them unknown"
+        )
+        print(summary["diagnosis"])
+        print(f"Saved in {run.folder.path}")
+    if run.manifest.status == "diverged":
+        raise Diverged(summary["steps"])
+
+
+def _fresh(given: Namespace) -> training.Training:
+    values = vars(given)
+    if not given.corpus:
+        raise StudioError("There is nothing to train on. Name a file, a folder or sample:stories.")
+    if is_experiment(given.corpus[0]):
+        experiment = read_experiment(Path(given.corpus[0])).overridden(values)
+    else:
+        experiment = Experiment.from_values(Source.of(*given.corpus), values)
+    valid = Source.of(given.valid) if given.valid else experiment.valid
+    experiment = dataclasses.replace(
+        experiment, valid=valid, name=printable(given.name) or experiment.name
+    )
+    out, start = (Path(path).expanduser() if path else None for path in (given.out, given.start))
+    return run_experiment(experiment, out, start, values)
+
+
+def _resumed(given: Namespace) -> training.Training:
+    if given.out or given.start or TextOptions.pick(vars(given)).changed():
+        raise StudioError(
+            "A resumed run keeps its folder and its text options. Leave out --out, --from and "
+            "those options, or start a new run with --from."
+        )
+    source = Source.of(*given.corpus) if given.corpus else None
+    valid = Source.of(given.valid) if given.valid else None
+    return training.resume(Path(given.resume), TrainSettings.pick(vars(given)), source, valid)
+
+
+def generate(given: Namespace) -> None:
+    model, settings = _open(given).model, SampleSettings.pick(vars(given))
+    if given.beam is not None:
+        best = with_progress(beam_search(model, given.prefix, settings.length, given.beam))[0]
+        print(given.prefix + best.text)
+        return
+    unknown = dict.fromkeys(
+        span.token
+        for span, token in zip(*model.read(given.prefix, closed=False), strict=True)
+        if not token
+    )
+    if unknown:
+        note(
+            "Unknown to the model, and read as <unk>: " + " ".join(map(visible, list(unknown)[:20]))
+        )
+    print(given.prefix, end="")
+    finish(
+        continue_text(model, given.prefix, settings),
+        lambda event: print(event.text, end="") if isinstance(event, Token) else None,
+    )
+    print()
+
+
+def score(given: Namespace) -> None:
+    if bool(given.paths) == (given.text is not None):
+        raise StudioError("Give either files to score or --text, but not both.")
+    model = _open(given).model
+    source = Source.of(*given.paths) if given.paths else Source(pasted=given.text)
+    library = with_progress(read_library(source, TextOptions.pick(vars(given))))
+    note_skipped(library)
+    scores = with_progress(score_documents(model, with_progress(read_as(model, library))))
+    whole = total(list(scores.values()))
+    if given.json:
+        print_json(whole.summary())
+        return
+    if len(scores) > 1:
+        for number, each in scores.items():
+            print(f"{figure(each.perplexity):>10}  {library.documents[number].name}")
+    print(
+        f"Perplexity {figure(whole.perplexity)}, loss {figure(whole.loss)}, "
+        f"{figure(whole.bits_per_character)} bits per character"
+    )
+    print(
+        f"{counted(whole.tokens, 'token')}, {whole.unknown:,} unknown ({percent(whole.unknown_rate)})"
+    )
+    if whole.impossible:
+        print(
+            f"The model gives “{visible(whole.impossible)}” no chance at all. Smoothing prevents that."
+        )
+
+
+def export(given: Namespace) -> None:
+    paths, out = [Path(path) for path in given.run], Path(given.out).expanduser()
+    export_to(out, paths, given.checkpoint, printable(given.notes))
+    print(f"Wrote {out}")
+
+
+def _open(given: Namespace) -> SavedModel:
+    saved = open_model(Path(given.run), given.checkpoint)
+    note(saved.notice)
+    return saved

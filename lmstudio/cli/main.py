@@ -1,0 +1,44 @@
+"""The `lmstudio` command."""
+
+import io
+import os
+import sys
+
+from lmstudio.base.errors import StudioError
+
+_NOT_THE_WINDOW = ("stats", "train", "generate", "score", "export")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # any script, also through a pipe on Windows
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        if arguments and (arguments[0] in _NOT_THE_WINDOW or arguments[0].startswith("-")):
+            from lmstudio.cli import commands
+            from lmstudio.cli.arguments import parse
+
+            given = parse(arguments)
+            getattr(commands, given.command)(given)
+            sys.stdout.flush()
+            return 0
+        for path in arguments:
+            if not path.startswith("sample:") and not os.path.lexists(path):
+                raise StudioError(
+                    f"“{path}” is neither a command ({', '.join(_NOT_THE_WINDOW)}) nor a file. "
+                    "See “lmstudio --help”."
+                )
+        from lmstudio.gui.app import launch
+
+        return launch(arguments)
+    except StudioError as error:
+        print(error, file=sys.stderr)
+    except MemoryError:
+        print("The computer ran out of memory. Use less text (--max-tokens).", file=sys.stderr)
+    except KeyboardInterrupt as interruption:
+        print(str(interruption) or "Interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 1

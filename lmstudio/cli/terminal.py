@@ -1,0 +1,81 @@
+"""Progress bars, JSON and Ctrl+C."""
+
+import json
+import math
+import signal
+import sys
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+from lmstudio.base.display import figure, perplexity
+from lmstudio.base.tasks import Progress, finish
+from lmstudio.runs.experiment import quote
+from lmstudio.runs.train import Update
+from lmstudio.text.reading import Library
+
+T = TypeVar("T")
+
+
+def with_progress(task: Generator[Any, None, T]) -> T:
+    """Run a task under a bar on standard error. Ctrl+C stops it at its next yield."""
+    bar = tqdm(
+        total=1, bar_format="{desc} {bar:24}{postfix}", leave=False, disable=None, miniters=0
+    )
+    saved = None
+
+    def show(event: object) -> None:
+        nonlocal saved
+        if isinstance(event, Progress):
+            bar.set_description_str(event.label, refresh=False)
+            bar.update((event.fraction or 0) - bar.n)
+        elif isinstance(event, Update):
+            saved = event.folder.path
+            if event.model and (loss := event.manifest.best.valid_loss) is not None:
+                bar.set_postfix_str(
+                    f"held-out perplexity {figure(perplexity(loss))}", refresh=False
+                )
+        if interrupted.is_set():
+            raise KeyboardInterrupt(
+                f"Stopped and saved. Go on with: lmstudio train --resume {quote(str(saved))}"
+                if saved
+                else ""
+            )
+
+    with bar, _deferred_interrupt() as interrupted:
+        return finish(task, show)
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Ctrl+C in the middle of an update would leave the weights half changed."""
+    interrupted = threading.Event()
+    before = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def print_json(values: dict[str, Any]) -> None:
+    """Strict JSON has no word for infinity, but every parser reads 1e999 as that."""
+    members = (
+        f"{json.dumps(key)}: {'1e999' if value == math.inf else json.dumps(value, allow_nan=False)}"
+        for key, value in values.items()
+    )
+    print("{" + ", ".join(members) + "}")
+
+
+def note(message: str) -> None:
+    if message:
+        print(message, file=sys.stderr)
+
+
+def note_skipped(library: Library) -> None:
+    for skipped in library.skipped[:10]:
+        note(f"Skipped {skipped.name}. {skipped.reason}")
+    if len(library.skipped) > 10:
+        note(f"Skipped {len(library.skipped) - 10:,} more; “lmstudio stats --json” lists them all.")

@@ -1,0 +1,1 @@
+"""Taking work away: model files, ONNX, ARPA and HTML reports."""

@@ -1,0 +1,1 @@
+"""Run folders, model files, and the one entry point that trains and records."""

@@ -1,0 +1,158 @@
+"""A run on the disk. docs/run-format.md describes its files."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.files import PARTIAL, parse_json, write_failure, write_json
+from lmstudio.base.places import home
+from lmstudio.runs.manifest import FORMAT, Manifest
+from lmstudio.runs.model_file import ENDING
+from lmstudio.training.baselines import Baseline
+
+CHECKPOINTS = ("best", "latest")
+
+
+@dataclass(frozen=True)
+class Notes:
+    """The user's own words. They have a file of their own, which training never writes."""
+
+    name: str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class _Baselines:
+    baselines: tuple[Baseline, ...]
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def manifest_path(self) -> Path:
+        return self.path / "run.json"
+
+    def checkpoint(self, which: str) -> Path:
+        return self.path / f"{which}{ENDING}"
+
+    def moment(self, step: int) -> Path:
+        return self.path / f"step-{step}{ENDING}"
+
+    def read_manifest(self) -> Manifest:
+        try:
+            data = self.manifest_path.read_bytes()
+        except OSError as error:
+            raise StudioError(
+                f"There is no run at {self.path} (run.json: {error.strerror}). Name a folder that "
+                "training made."
+            ) from error
+        return parse_json(data, Manifest, self.manifest_path, FORMAT)
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_json(self.manifest_path, manifest)
+
+    def read_notes(self) -> Notes:
+        path = self.path / "notes.json"
+        return parse_json(path.read_bytes(), Notes, path) if path.is_file() else Notes()
+
+    def write_notes(self, notes: Notes) -> None:
+        write_json(self.path / "notes.json", notes)
+
+    def read_baselines(self) -> tuple[Baseline, ...]:
+        path = self.path / "baselines.json"
+        try:
+            return parse_json(path.read_bytes(), _Baselines, path).baselines
+        except (OSError, StudioError):
+            return ()  # they can always be counted again
+
+    def write_baselines(self, baselines: tuple[Baseline, ...]) -> None:
+        write_json(self.path / "baselines.json", _Baselines(baselines))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Only one process trains a run. The system frees the lock if that process dies."""
+        lock = FileLock(self.path / ".lock", timeout=0, thread_local=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise StudioError(
+                f"{self.path} is being trained by another process. Stop that one first."
+            ) from None
+        except OSError as error:
+            raise write_failure(self.path, error) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def sweep(self) -> None:
+        """Remove what a killed writer left half written. Call it only under the lock."""
+        for leftover in self.path.glob(f".*{PARTIAL}"):
+            leftover.unlink(missing_ok=True)
+
+    def require_unused(self) -> None:
+        try:
+            taken = os.path.lexists(self.path) and (
+                not self.path.is_dir() or any(file.name != ".lock" for file in self.path.iterdir())
+            )
+        except OSError as error:
+            raise write_failure(self.path, error) from error
+        if taken:
+            raise StudioError(
+                f"{self.path} already exists, and a run never overwrites anything. Choose another "
+                "--out, or go on with --resume."
+            )
+
+    @contextmanager
+    def creating(self) -> Iterator["RunFolder"]:
+        """Gives a folder to fill, which then appears whole or not at all."""
+        if self.path.is_dir():  # the user's own empty folder stays the same folder
+            with self.locked():
+                self.require_unused()
+                yield self
+            return
+        staging = self.path.parent / f".{secrets.token_hex(6)}{PARTIAL}"
+        try:
+            staging.mkdir(parents=True)
+            yield RunFolder(staging)
+            self.require_unused()
+            staging.rename(self.path)
+        except OSError as error:
+            raise write_failure(self.path, error) from error
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+    def move_to_trash(self) -> None:
+        from send2trash import send2trash
+
+        with self.locked():  # refuses while it is being trained; Windows cannot move a held lock
+            pass
+        try:
+            send2trash(self.path)
+        except OSError as error:
+            raise StudioError(
+                f"Could not move {self.path} to the trash ({error}). Delete the folder by hand."
+            ) from error
+
+
+def runs_directory() -> Path:
+    return home() / "runs"
+
+
+def new_run_folder(kind: str) -> RunFolder:
+    """Named by date and kind of model. A name that the user typed is never part of a path."""
+    stamp = datetime.now().strftime("%Y%m%d-%H%M%S")
+    return RunFolder(
+        runs_directory() / f"{stamp}-{re.sub('[^a-z]', '-', kind)}-{secrets.token_hex(2)}"
+    )

@@ -1,0 +1,127 @@
+"""Keeping a run on the disk while it trains: curves, checkpoints and moments to replay."""
+
+import dataclasses
+import math
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lmstudio.base.arrays import Weights
+from lmstudio.inference.model import TextModel
+from lmstudio.inference.sampling import glimpse
+from lmstudio.runs.folder import RunFolder
+from lmstudio.runs.manifest import Manifest, Mark, Moment
+from lmstudio.runs.model_file import BundledText, ModelFile, Origin, write_model
+from lmstudio.text import samples
+from lmstudio.text.dataset import Dataset
+from lmstudio.training.batches import steps_per_epoch
+from lmstudio.training.records import Point
+
+if TYPE_CHECKING:
+    from lmstudio.training.loop import Trainer
+
+FIRST_SAVE = 5.0  # seconds of training
+SAVE_EVERY = 15.0
+SAVE_SHARE = 0.02  # the most that saving may take of the time
+MOMENTS = (0, 0.003, 0.01, 0.03, 0.1, 0.3)  # fractions of the budget; most change comes early
+MOMENT_BYTES = 64_000_000  # for all the moments of one run
+_HISTORY_LIMIT = 4000  # points
+
+
+class Recorder:
+    def __init__(self, folder: RunFolder, manifest: Manifest, dataset: Dataset) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        self.dataset = dataset
+        self.best: TextModel | None = None
+        self._best_is_saved = False
+        self._next_save = manifest.latest.seconds + FIRST_SAVE
+
+    def update(self, **changes: Any) -> None:
+        self.manifest = dataclasses.replace(self.manifest, **changes)
+
+    def model(self, weights: Weights) -> TextModel:
+        dataset = self.dataset
+        architecture = self.manifest.plan.architecture
+        return TextModel(architecture, weights, dataset.corpus.tokenizer, dataset.vocabulary)
+
+    def mark(self, step: int, seconds: float, valid_loss: float | None = None) -> Mark:
+        plan = self.manifest.plan
+        epoch = step / steps_per_epoch(len(self.dataset.train), plan.batch, plan.bptt)
+        return Mark(step, seconds, epoch, valid_loss)
+
+    def add_point(self, point: Point) -> None:
+        history = self.manifest.history
+        if len(history) >= _HISTORY_LIMIT:
+            history = tuple(p for n, p in enumerate(history) if n % 2 or p.valid_loss is not None)
+            history = history[:: 1 + (len(history) > 0.9 * _HISTORY_LIMIT)]
+        finite = {k: None for k, v in vars(point).items() if v is not None and not math.isfinite(v)}
+        self.update(history=(*history, dataclasses.replace(point, **finite)))  # type: ignore[arg-type]
+
+    def consider(self, model: TextModel, point: Point) -> None:
+        """A model that has just been validated may be the best, and may be a moment to keep."""
+        assert point.valid_loss is not None
+        record = self.manifest.best.valid_loss
+        if point.valid_loss < (math.inf if record is None else record):
+            self.set_best(model, self.mark(point.step, point.seconds, point.valid_loss))
+        budget, moments = self.manifest.plan.budget, self.manifest.moments
+        fraction = budget.fraction(point.step, point.seconds)
+        before = budget.fraction(moments[-1].step, moments[-1].seconds) if moments else -1
+        if not budget.start and any(before < due <= fraction for due in MOMENTS):
+            saved = len(MOMENTS) * 4 * model.size <= MOMENT_BYTES
+            if saved:
+                self._write(
+                    self.folder.moment(point.step),
+                    model,
+                    self.mark(point.step, point.seconds, point.valid_loss),
+                )
+            moment = Moment(point.step, point.seconds, point.valid_loss, glimpse(model), saved)
+            self.update(moments=(*moments, moment))
+
+    def set_best(self, model: TextModel, mark: Mark, saved: bool = False) -> None:
+        self.best, self._best_is_saved = model, saved
+        self.update(best=mark)
+
+    def save_if_due(self, trainer: "Trainer") -> None:
+        if trainer.position.seconds >= self._next_save:
+            began = time.perf_counter()
+            self.save(trainer)
+            cost = time.perf_counter() - began
+            self._next_save = trainer.position.seconds + max(SAVE_EVERY, cost / SAVE_SHARE)
+
+    def save(self, trainer: "Trainer | None" = None) -> None:
+        """Each file is replaced whole, and run.json last, so a kill at any point leaves a run."""
+        if self.best and not self._best_is_saved:
+            self._write(self.folder.checkpoint("best"), self.best, self.manifest.best)
+            self._best_is_saved = True
+        if trainer:
+            at = trainer.position
+            last = self.manifest.history[-1:]
+            loss = last[0].valid_loss if last and last[0].step == at.step else None
+            mark = self.mark(at.step, at.seconds, loss)
+            model = self.model(trainer.weights())
+            content = ModelFile(model, self.origin(mark), at, trainer.state())
+            write_model(self.folder.checkpoint("latest"), content)
+            self.update(latest=mark)
+        self.folder.write_manifest(self.manifest)
+
+    def origin(self, mark: Mark) -> Origin:
+        corpus, text = self.manifest.corpus, None
+        bundled = all(path.startswith(samples.PREFIX) for path in corpus.source.paths)
+        if bundled and not corpus.source.pasted and not corpus.valid_source:
+            text = BundledText(
+                corpus.source.paths, corpus.options, self.manifest.plan.seed, corpus.fingerprint
+            )
+        hashes = tuple(file.sha256 for file in corpus.files)
+        return Origin(
+            self.manifest.name,
+            corpus.source.name,
+            hashes,
+            text,
+            mark.step,
+            mark.seconds,
+            mark.valid_loss,
+        )
+
+    def _write(self, path: Path, model: TextModel, mark: Mark) -> None:
+        write_model(path, ModelFile(model, self.origin(mark)))

@@ -1,0 +1,218 @@
+"""Opening what was saved: runs, their models, and the text they were trained on."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lmstudio.base.display import perplexity
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import Task
+from lmstudio.inference.model import TextModel
+from lmstudio.runs.folder import CHECKPOINTS, Notes, RunFolder, runs_directory
+from lmstudio.runs.manifest import Manifest
+from lmstudio.runs.model_file import ENDING, Origin, read_model
+from lmstudio.text.corpus import load_corpus
+from lmstudio.text.dataset import Dataset, split_corpus
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Source
+from lmstudio.training.baselines import Baseline
+from lmstudio.training.diagnosis import Diagnosis, diagnose, recent_train_loss, standing
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run as it stood when it was read."""
+
+    folder: RunFolder
+    manifest: Manifest
+    notes: Notes = Notes()  # noqa: RUF009 (frozen)
+    baselines: tuple[Baseline, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.notes.name or self.manifest.name
+
+    @property
+    def valid_loss(self) -> float | None:
+        """On every held-out token once the run has ended; until then, on the curve's part."""
+        if result := self.manifest.result:
+            return float("inf") if result.valid_loss is None else result.valid_loss
+        return self.manifest.best.valid_loss
+
+    def summary(self) -> dict[str, Any]:
+        """The figures of a run that has ended, under the names of `train --json`."""
+        manifest, loss = self.manifest, self.valid_loss
+        assert manifest.result and loss is not None
+        train_loss = recent_train_loss(manifest.history)
+        return {
+            "valid_loss": loss,
+            "valid_perplexity": perplexity(loss),
+            "steps": manifest.result.steps,
+            "seconds": manifest.result.seconds,
+            "tokens_per_second": manifest.result.tokens_per_second,
+            "train_perplexity": None if train_loss is None else perplexity(train_loss),
+            "valid_tokens": manifest.corpus.valid_tokens,
+            "unknown_rate": manifest.corpus.unknown_rate,
+            "best_step": manifest.best.step,
+            "parameters": manifest.plan.architecture.parameters,
+            "device": manifest.plan.device,
+            "baselines": {baseline.name: perplexity(baseline.loss) for baseline in self.baselines},
+            "status": manifest.status,
+            "diagnosis": self.diagnosis().sentence,
+            "run": str(self.folder.path),
+        }
+
+    def diagnosis(self) -> Diagnosis:
+        manifest, loss = self.manifest, self.valid_loss
+        if manifest.result and manifest.result.impossible:
+            return Diagnosis(
+                "impossible",
+                f"Infinite perplexity: it gives “{manifest.result.impossible}” in the held-out "
+                "text no chance at all; smoothing or a lower learning rate prevents that.",
+            )
+        if manifest.plan.architecture.neural:
+            found = diagnose(manifest.history, manifest.status == "diverged")
+        else:
+            found = Diagnosis("counted", "Counted: one pass over the text is all that it needs.")
+        rank = (
+            standing(loss, self.baselines)
+            if loss is not None and manifest.plan.architecture.neural
+            else ""
+        )
+        return Diagnosis(found.verdict, f"{found.sentence} {rank}".strip())
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    model: TextModel
+    origin: Origin
+    run: Run | None = None
+    notice: str = ""  # says so if another checkpoint had to stand in
+
+
+def is_saved_model(path: Path) -> bool:
+    try:
+        return (
+            path.suffix.lower() == ENDING
+            or path.name == "run.json"
+            or RunFolder(path).manifest_path.is_file()
+        )
+    except OSError:
+        return False
+
+
+def open_run(path: Path) -> Run:
+    folder = RunFolder((path.parent if path.name == "run.json" else path).absolute())
+    return Run(folder, folder.read_manifest(), folder.read_notes(), folder.read_baselines())
+
+
+def list_runs(elsewhere: tuple[Path, ...] = ()) -> tuple[list[Run], list[str]]:
+    """The runs in the data directory and at the given paths, newest first, and any failures."""
+    runs, failures = [], []
+    found = [path.parent for path in runs_directory().glob("[!.]*/run.json")]
+    for path in dict.fromkeys([*found, *filter(Path.is_dir, elsewhere)]):
+        try:
+            runs.append(open_run(path))
+        except StudioError as error:
+            failures.append(str(error))
+    return sorted(runs, key=lambda run: run.manifest.created, reverse=True), failures
+
+
+def open_model(path: Path, checkpoint: str | None = None) -> SavedModel:
+    """A run's checkpoint or an exported model. By default the best that is undamaged."""
+    if checkpoint not in (None, *CHECKPOINTS):
+        raise StudioError(f"There is no checkpoint “{checkpoint}”. Choose best or latest.")
+    if path.suffix.lower() == ENDING and not path.is_dir():
+        content = read_model(path)
+        return SavedModel(content.model, content.origin)
+    run, notice = open_run(path), ""
+    if not run.manifest.plan.architecture.neural:
+        checkpoint = "best"  # counting makes only one
+    try:
+        content = read_model(run.folder.checkpoint(checkpoint or "best"))
+    except StudioError as error:
+        if checkpoint:
+            raise
+        try:
+            content = read_model(run.folder.checkpoint("latest"))
+        except StudioError:
+            raise error from None
+        notice = f"The best checkpoint is missing or damaged, so the latest one is used. {error}"
+    return SavedModel(
+        content.model, dataclasses.replace(content.origin, name=run.name), run, notice
+    )
+
+
+def load_dataset(
+    source: Source,
+    options: TextOptions,
+    seed: int = 0,
+    valid: Source | None = None,
+    model: TextModel | None = None,
+) -> Task[Dataset]:
+    """Read and split a text. With a model, its own tokenizer and vocabulary are used."""
+    if model:
+        own = model.tokenizer
+        options = dataclasses.replace(
+            options,
+            tokens=own.unit,
+            clean=own.cleaning,
+            lines=own.lines,
+            shuffle=options.shuffle and own.lines,
+        )
+    corpus = yield from load_corpus(source, options, model.tokenizer if model else None)
+    held = None
+    if valid:
+        whole = dataclasses.replace(options, max_tokens=None)
+        held = yield from load_corpus(valid, whole, corpus.tokenizer)
+    return (yield from split_corpus(corpus, seed, held, model.vocabulary if model else None))
+
+
+class CorpusMissing(StudioError):
+    """The text of a run is gone or has changed."""
+
+
+def reload_dataset(
+    manifest: Manifest, model: TextModel, source: Source | None = None, valid: Source | None = None
+) -> Task[Dataset]:
+    """The text that a run was trained on, from where it was or from `source`, checked."""
+    record = manifest.corpus
+    name = record.source.name
+    remedy = "Give its present place: lmstudio train --resume RUN CORPUS."
+    try:
+        dataset = yield from load_dataset(
+            source or record.source,
+            record.options,
+            manifest.plan.seed,
+            valid or record.valid_source,
+            model,
+        )
+    except StudioError as error:
+        if source:
+            raise
+        raise CorpusMissing(
+            f"The training text, {name}, is no longer where it was. {remedy}"
+        ) from error
+    if dataset.fingerprint() != record.fingerprint:
+        raise CorpusMissing(
+            f"{(source or record.source).name} is not the text that this run was trained on; it "
+            "differs or has changed. Give the original, or start a new run with --from."
+        )
+    return dataset
+
+
+def training_text(saved: SavedModel) -> Task[Dataset | None]:
+    """What a model was trained on, or None if that is no longer there."""
+    try:
+        if saved.run:
+            return (yield from reload_dataset(saved.run.manifest, saved.model))
+        if origin := saved.origin.text:
+            source = Source(origin.samples)
+            dataset = yield from load_dataset(
+                source, origin.options, origin.seed, None, saved.model
+            )
+            return dataset if dataset.fingerprint() == origin.fingerprint else None
+    except StudioError:
+        pass
+    return None

@@ -1,0 +1,1 @@
+"""Settings, presets, batches, optimizers and the training loop."""

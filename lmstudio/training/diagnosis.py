@@ -1,0 +1,69 @@
+"""One plain sentence about how a run is going, with what to do about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from lmstudio.base.display import figure, perplexity
+from lmstudio.training.baselines import Baseline
+from lmstudio.training.records import Point
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    verdict: str  # starting, improving, levelled, overfitting, memorised or diverged
+    sentence: str
+
+
+def recent_train_loss(history: Sequence[Point]) -> float | None:
+    """The mean over the last twentieth of the steps, since single points are noisy."""
+    points = [point for point in history if point.train_loss is not None]
+    recent = [p.train_loss or 0.0 for p in points if p.step >= 0.95 * points[-1].step]
+    return fmean(recent) if recent else None
+
+
+def diagnose(history: Sequence[Point], diverged: bool = False) -> Diagnosis:
+    if diverged:
+        return Diagnosis(
+            "diverged",
+            "Diverged: the loss exploded, so the last good weights were kept; lower the learning "
+            "rate or turn clipping on.",
+        )
+    valid = [(point.step, point.valid_loss) for point in history if point.valid_loss is not None]
+    train = recent_train_loss(history)
+    if len(valid) < 3 or train is None:
+        return Diagnosis("starting", "Too early to tell: the curve needs a few more points.")
+    steps, now = valid[-1]
+    best = min(loss for _, loss in valid)
+    if train < 0.7 and now - train > 1:
+        return Diagnosis(
+            "memorised",
+            f"Memorised: perplexity is {figure(perplexity(train))} on the training text but "
+            f"{figure(perplexity(now))} on unseen text, so it recites; use more text or stop sooner.",
+        )
+    if now > 1.02 * best + 0.01 and train < best:
+        return Diagnosis(
+            "overfitting",
+            "Overfitting: it is getting worse on unseen text, so the best checkpoint is kept; add "
+            "text or dropout, or use a smaller model.",
+        )
+    earlier = min(loss for step, loss in valid if step <= max(0.7 * steps, valid[0][0]))
+    if earlier - best > 0.01:
+        return Diagnosis("improving", "Still improving: more training should lower the perplexity.")
+    if best > valid[0][1] - 0.01:
+        return Diagnosis("levelled", "No better than at the start: try another learning rate.")
+    return Diagnosis("levelled", "Levelled off: to go lower, try more text or a larger model.")
+
+
+def standing(loss: float, baselines: Sequence[Baseline]) -> str:
+    """Which of the counting baselines a loss has passed."""
+    if not baselines:
+        return ""
+    passed = [baseline.name.partition(",")[0] for baseline in baselines if loss < baseline.loss]
+    if len(passed) == len(baselines):
+        return f"It has passed every baseline, up to the {passed[-1]}."
+    ahead = max((b for b in baselines if loss >= b.loss), key=lambda baseline: baseline.loss)
+    target = f"{ahead.name.partition(',')[0]} ({figure(perplexity(ahead.loss))})"
+    if not passed:
+        return f"It has passed no baseline yet; the first is {target}."
+    return f"It has passed {', '.join(passed)}; next is {target}."

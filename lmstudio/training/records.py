@@ -1,0 +1,62 @@
+"""What training reports and remembers."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from lmstudio.base.errors import StudioError
+
+
+@dataclass(frozen=True)
+class Point:
+    """One point of the curves. Losses are nats per token under the full softmax."""
+
+    step: int
+    seconds: float
+    epoch: float
+    train_loss: float | None = None  # mean since the last point, with dropout on
+    valid_loss: float | None = None  # on the fixed part of the held-out text
+    gradient_norm: float | None = None  # before clipping
+    learning_rate: float | None = None
+    tokens_per_second: float | None = None
+
+
+@dataclass
+class Position:
+    """Where training stands. With the tensors of `Trainer.state`, enough to go on exactly."""
+
+    step: int = 0
+    seconds: float = 0.0
+    next_validation: float = 0.0  # as a fraction of the budget
+    rate_scale: float = 1.0  # lowered by the plateau schedule
+    best_epoch_loss: float | None = None
+    timed_tokens: int = 0  # these two leave out validation and the first five steps
+    timed_seconds: float = 0.0
+
+
+class Diverged(StudioError):
+    def __init__(self, step: int) -> None:
+        super().__init__(
+            f"Training diverged at step {step:,}: the loss or its gradient exploded, so the last "
+            "good weights were kept. Lower the learning rate (--lr) or turn clipping on (--clip 1)."
+        )
+
+
+class Stopwatch:
+    """Training time, which stands still while the run is paused."""
+
+    def __init__(self, seconds: float = 0.0) -> None:
+        self._zero = time.perf_counter() - seconds
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._zero
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        before = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._zero += time.perf_counter() - before

@@ -1,0 +1,56 @@
+"""Fixtures for every test. Nothing here imports Qt, so the GPU tests run without it."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from lmstudio.cli.main import main
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A data directory of the test's own."""
+    monkeypatch.setenv("LMSTUDIO_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if not CORPORA.is_dir():
+        pytest.skip("the reference corpora are not beside the checkout")
+    return CORPORA
+
+
+class Terminal:
+    """Runs the command line in this process."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def run(self, *arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *self._capsys.readouterr()
+
+    def __call__(self, *arguments):
+        status, output, errors = self.run(*arguments)
+        assert status == 0, errors
+        return output
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json"))
+
+    def error(self, *arguments):
+        status, _, errors = self.run(*arguments)
+        assert status != 0
+        return errors
+
+
+@pytest.fixture
+def cli(capsys):
+    return Terminal(capsys)
