@@ -7,21 +7,42 @@ from pathlib import Path
 from lmstudio.base.display import counted, duration, figure, percent, visible
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
+from lmstudio.cli.stats_text import stats_lines
 from lmstudio.cli.terminal import note, note_skipped, print_json, with_progress
+from lmstudio.export import formats
+from lmstudio.inference.beam import beam_search
 from lmstudio.inference.sampling import SampleSettings, Token, continue_text
 from lmstudio.inference.scoring import read_as, score_documents, total
 from lmstudio.runs import train as training
 from lmstudio.runs.experiment import Experiment, is_experiment, read_experiment, run_experiment
-from lmstudio.runs.saved import Run, SavedModel, open_model
+from lmstudio.runs.saved import SavedModel, open_model
+from lmstudio.stats.options import StatsOptions
+from lmstudio.stats.report import corpus_report
+from lmstudio.text.corpus import load_corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import read_library
 from lmstudio.text.sources import Source, printable
+from lmstudio.training.distributed import torchrun_team
 from lmstudio.training.records import Diverged
 from lmstudio.training.settings import TrainSettings
 
 
+def stats(given: Namespace) -> None:
+    options = TextOptions.pick({"tokens": "word"} | vars(given))
+    corpus = with_progress(load_corpus(Source.of(*given.corpus), options))
+    note_skipped(corpus.library)
+    report = with_progress(corpus_report(corpus, StatsOptions.pick(vars(given))))
+    if given.json:
+        print_json(report)
+    else:
+        print("\n".join(stats_lines(report, by_character=options.tokens == "char")))
+
+
 def train(given: Namespace) -> None:
-    run = with_progress(_resumed(given) if given.resume else _fresh(given))
+    with torchrun_team() as leading:
+        if not leading:
+            return
+        run = with_progress(_resumed(given) if given.resume else _fresh(given))
     summary = run.summary()
     if given.json:
         print_json(summary)
@@ -118,7 +139,7 @@ def score(given: Namespace) -> None:
 
 def export(given: Namespace) -> None:
     paths, out = [Path(path) for path in given.run], Path(given.out).expanduser()
-    export_to(out, paths, given.checkpoint, printable(given.notes))
+    note(with_progress(formats.export(out, paths, given.checkpoint, printable(given.notes))))
     print(f"Wrote {out}")
 
 

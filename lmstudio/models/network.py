@@ -5,38 +5,50 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from lmstudio.models.architecture import Architecture
-
-NetworkState = list[tuple[Tensor, ...]]
+from lmstudio.models.kernels.dropout import dropout_mask
 
 
 class Network(nn.Module):
-    """Built on the meta device, so that building one draws no random numbers."""
+    """Built on the meta device, so that building one draws no random numbers.
 
-    def __init__(self, architecture: Architecture, dropout: float) -> None:
+    Calling it on ids [steps, batch] and a state gives features [steps, batch, hidden] and the
+    next state. A state is one tensor, with the batch as its second dimension.
+    """
+
+    def __init__(self, architecture: Architecture, dropout: float, input_dropout: float) -> None:
         super().__init__()
         self.architecture = architecture
-        self.dropout = dropout
+        self.dropout, self.input_dropout = dropout, input_dropout
         self.generator: torch.Generator | None = None  # private, so that runs repeat exactly
+        self.share: tuple[slice, int] | None = None  # our rows of a batch that processes share
         shapes = architecture.shapes()
         self.embedding = _parameters(shapes, "embedding.")
         self.decoder = _parameters(shapes, "decoder.")
 
+    def empty_state(self, batch: int) -> Tensor:
+        raise NotImplementedError
+
     def embed(self, ids: Tensor) -> Tensor:  # [steps, batch] -> [steps, batch, inputs]
         if self.architecture.embedding:
-            return self.drop(F.embedding(ids, self.embedding["weight"]))
+            return self.drop(F.embedding(ids, self.embedding["weight"]), self.input_dropout)
         return F.one_hot(ids, self.architecture.vocabulary).to(self.decoder["bias"].dtype)
 
-    def drop(self, x: Tensor) -> Tensor:
-        if not (self.training and self.dropout):
+    def drop(self, x: Tensor, rate: float) -> Tensor:
+        if not (self.training and rate):
             return x
-        keep = torch.rand(x.shape, generator=self.generator, device=x.device) >= self.dropout
-        return x * keep / (1 - self.dropout)
+        # Each process draws the whole batch's mask, so sharing a batch changes no result.
+        rows, batch = self.share or (slice(None), x.shape[1])
+        return x * dropout_mask((len(x), batch, x.shape[2]), rate, x, self.generator)[:, rows]
 
-    def logits(self, features: Tensor) -> Tensor:  # [..., hidden] -> [..., vocabulary]
+    def output_layer(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The input, weight and bias of the last product, for a loss that makes it by itself."""
         if self.architecture.projected:
             features = F.linear(features, self.decoder["projection"])
         owner = self.embedding if self.architecture.tied else self.decoder
-        return F.linear(features, owner["weight"], self.decoder["bias"])
+        return features, owner["weight"], self.decoder["bias"]
+
+    def logits(self, features: Tensor) -> Tensor:  # [..., hidden] -> [..., vocabulary]
+        return F.linear(*self.output_layer(features))
 
 
 def _parameters(shapes: dict[str, tuple[int, ...]], prefix: str) -> nn.ParameterDict:

@@ -1,13 +1,18 @@
 """The recurrent network that is trained: embedding, recurrent layers, decoder."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import cast
 
+import torch
 from torch import Tensor, nn
 
 from lmstudio.models.architecture import Architecture
-from lmstudio.models.network import Network, NetworkState
+from lmstudio.models.cells import CELLS
+from lmstudio.models.kernels.layers import run_first_layer, run_layer
+from lmstudio.models.network import Network
 
-LAYERS = {
+LAYERS: dict[str, Callable[..., nn.RNNBase]] = {
     "lstm": nn.LSTM,
     "gru": nn.GRU,
     "rnn-tanh": partial(nn.RNN, nonlinearity="tanh"),
@@ -16,20 +21,35 @@ LAYERS = {
 
 
 class RecurrentNetwork(Network):
-    def __init__(self, architecture: Architecture, dropout: float = 0.0) -> None:
-        super().__init__(architecture, dropout)
+    def __init__(
+        self, architecture: Architecture, dropout: float = 0.0, input_dropout: float = 0.0
+    ) -> None:
+        super().__init__(architecture, dropout, input_dropout)
         widths = [architecture.inputs] + [architecture.hidden] * (architecture.layers - 1)
         # Single layers with our own dropout between them, which behaves alike on every device.
         self.layers = nn.ModuleList(
             LAYERS[architecture.kind](width, architecture.hidden, device="meta") for width in widths
         )
 
-    def forward(self, ids: Tensor, state: NetworkState | None) -> tuple[Tensor, NetworkState]:
-        x = self.embed(ids)  # [steps, batch, inputs]
-        new_state: NetworkState = []
-        for depth, layer in enumerate(self.layers):
-            before = state[depth] if state else ()  # none stands for zeros
-            x, after = layer(x, before[0] if len(before) == 1 else before or None)
-            new_state.append(after if isinstance(after, tuple) else (after,))
-            x = self.drop(x)  # [steps, batch, hidden]
-        return x, new_state
+    def empty_state(self, batch: int) -> Tensor:
+        """Each layer's H, and after it an LSTM's C."""
+        model, bias = self.architecture, cast(Tensor, self.decoder["bias"])
+        return bias.new_zeros(model.layers * len(CELLS[model.kind].carried), batch, model.hidden)
+
+    def forward(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        first, *others = cast(list[nn.RNNBase], self.layers)
+        states = list(state.chunk(len(self.layers)))
+        if ids.is_cpu and self._suits_a_table():
+            x, states[0] = run_first_layer(first, ids, self.embedding.get("weight"), states[0])
+        else:
+            x, states[0] = run_layer(first, self.embed(ids), states[0])
+        for depth, layer in enumerate(others, 1):
+            x, states[depth] = run_layer(layer, self.drop(x, self.dropout), states[depth])
+        return self.drop(x, self.dropout), torch.cat(states)  # x is [steps, batch, hidden]
+
+    def _suits_a_table(self) -> bool:
+        """Whether a symbol always gives the same input, and is cheaper to look up than to embed."""
+        model = self.architecture
+        return not model.embedding or (
+            model.vocabulary < model.embedding and not self.input_dropout
+        )

@@ -1,30 +1,36 @@
 """The window network that is trained: feed-forward over the last few tokens."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
 from lmstudio.models.architecture import Architecture
-from lmstudio.models.network import Network, NetworkState
+from lmstudio.models.network import Network
 
 
 class WindowNetwork(Network):
     """Its state is only the tail of the text, so it trains in the same loop as the others."""
 
-    def __init__(self, architecture: Architecture, dropout: float = 0.0) -> None:
-        super().__init__(architecture, dropout)
+    def __init__(
+        self, architecture: Architecture, dropout: float = 0.0, input_dropout: float = 0.0
+    ) -> None:
+        super().__init__(architecture, dropout, input_dropout)
         widths = [architecture.window * architecture.inputs]
         widths += [architecture.hidden] * (architecture.layers - 1)
         self.layers = nn.ModuleList(
             nn.Linear(width, architecture.hidden, device="meta") for width in widths
         )
 
-    def forward(self, ids: Tensor, state: NetworkState | None) -> tuple[Tensor, NetworkState]:
-        window = self.architecture.window
-        new = self.embed(ids)  # [steps, batch, inputs]
-        tail = state[0][0] if state else new.new_zeros(window - 1, *new.shape[1:])
-        text = torch.cat([tail, new])
+    def empty_state(self, batch: int) -> Tensor:
+        model, bias = self.architecture, cast(Tensor, self.decoder["bias"])
+        return bias.new_zeros(model.window - 1, batch, model.inputs)
+
+    def forward(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        text = torch.cat([state, self.embed(ids)])  # [window - 1 + steps, batch, inputs]
+        lags = range(self.architecture.window)
         # [steps, batch, window * inputs], oldest token first
-        x = torch.cat([text[lag : lag + len(ids)] for lag in range(window)], dim=-1)
+        x = torch.cat([text[lag : lag + len(ids)] for lag in lags], dim=-1)
         for layer in self.layers:
-            x = self.drop(torch.tanh(layer(x)))
-        return x, [(text[len(ids) :],)]
+            x = self.drop(torch.tanh(layer(x)), self.dropout)
+        return x, text[len(ids) :]

@@ -28,7 +28,7 @@ from lmstudio.text.dataset import Dataset
 from lmstudio.text.sources import Source
 from lmstudio.training.baselines import compute_baselines
 from lmstudio.training.batches import steps_per_epoch
-from lmstudio.training.devices import choose_device, cpu_memory
+from lmstudio.training.devices import choose_device, cpu_memory, release_memory
 from lmstudio.training.plan import Hardware, Plan
 from lmstudio.training.presets import budget_of, make_plan, shape_of
 from lmstudio.training.records import Diverged, Stopwatch
@@ -293,3 +293,5 @@ def _memory_guard() -> Iterator[None]:
             "Training ran out of memory; what was saved before is intact. Lower the batch, the "
             "hidden units or the vocabulary."
         ) from None
+    finally:
+        release_memory()

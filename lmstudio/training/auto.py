@@ -1,31 +1,183 @@
-"""The `auto` preset: rules about size, vocabulary and budget."""
+"""The `auto` preset: rules about size, vocabulary and budget.
 
+The budget says how many tokens a model of each size will get to read. The largest model that still
+reads enough is chosen, and the number of passes over the text then sets the regularisation.
+"""
+
+import math
+from dataclasses import dataclass
 from typing import Any
 
+from lmstudio.models.architecture import Architecture
+from lmstudio.training.costs import step_seconds, token_cost
 from lmstudio.training.plan import Hardware, TextShape
-from lmstudio.training.settings import TrainSettings
+from lmstudio.training.settings import BUDGETS, TrainSettings
+
+DEFAULT_SECONDS = 30.0
+_HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
+_LARGE_VOCABULARY = 500  # from here on the tables of tokens outweigh the layers
+_SAMPLED_VOCABULARY = 2500  # from here on a sampled softmax saves more than it loses
+_TOKENS_PER_WEIGHT = 7  # what a model must get to read to be worth its size
+_WEIGHTS_PER_TOKEN = 2.5  # the largest model that a text can keep honest
+_FEWEST_STEPS = 800  # a larger batch is faster, but must leave this many updates
+_RATES = {"soap": 0.03, "muon": 0.03, "adam": 0.01, "sgd": 3.0}
+_RATE_FACTORS = {"lstm": 1.0, "gru": 0.7, "window": 0.4, "rnn-tanh": 0.3, "rnn-relu": 0.3}
 
 
-def auto_recipe(given: TrainSettings, text: TextShape, hardware: Hardware) -> dict[str, Any]:
+@dataclass(frozen=True)
+class _Option:
+    """A size that could be trained, and how far the budget would take it."""
+
+    model: Architecture
+    batch: int
+    bptt: int
+    precision: str
+    sampled: bool
+    step_seconds: float
+    steps: float
+
+    @property
+    def tokens(self) -> float:
+        return self.steps * self.batch * self.bptt
+
+    @property
+    def layer_weights(self) -> float:
+        shapes = self.model.shapes()
+        one_hot = "" if self.model.embedding else "layers.0.weight_ih_l0"
+        return sum(
+            math.prod(s) for n, s in shapes.items() if n.startswith("layers") and n != one_hot
+        )
+
+
+def auto_recipe(
+    given: TrainSettings, text: TextShape, hardware: Hardware, pretrained: bool = False
+) -> dict[str, Any]:
     """A value for every setting, chosen to suit those that are given."""
-    hidden = given.hidden or (64 if text.tokens < 20_000 else 192)
-    optimizer = given.optimizer or "adam"
-    return {
-        "model": "lstm",
-        "seconds": 30.0,
-        "embedding": 64,
-        "hidden": hidden,
-        "layers": 1,
-        "tied": text.vocabulary > 500 and given.embedding != 0,
-        "window": 8,
-        "dropout": 0.1,
-        "batch": 32,
-        "bptt": 32,
+    chosen = _choose_size(given, text, hardware)
+    model, wordy = chosen.model, text.vocabulary > _LARGE_VOCABULARY
+    passes = chosen.tokens / text.tokens
+    budget: dict[str, Any] = {"seconds": DEFAULT_SECONDS}
+    useful = _useful_passes(text)
+    if passes > 2 * useful and not any(getattr(given, unit) for unit in BUDGETS):
+        budget, passes = {"epochs": useful}, useful  # the rest would go into learning by heart
+
+    optimizer = given.optimizer or "soap"
+    rate = _RATES[optimizer] * _RATE_FACTORS[model.kind] * (0.7 if wordy else 1)
+    if optimizer == "adam":  # unlike the matrix rules, its steps add up along a wide row
+        rate *= min(1, 256 / model.hidden)
+    if pretrained:
+        rate *= 0.3
+    dropout = given.dropout if given.dropout is not None else _dropout(passes, model, text)
+    epoch_steps = text.tokens / (chosen.batch * chosen.bptt)
+    # Decay makes weights forget with a time constant of 1 / (rate * decay) steps. About one pass
+    # is best, and less when there are many passes.
+    memory = max(epoch_steps * max(3 / math.sqrt(max(passes, 1e-9)), 0.5), 25)
+    decay = min(1 / ((given.lr or rate) * memory), 2)
+    if pretrained or given.dropout == 0:  # there is something to keep, or a wish to memorise
+        decay = min(decay, 0.03)
+    return budget | {
+        "model": model.kind,
+        "embedding": model.embedding,
+        "hidden": model.hidden,
+        "layers": model.layers,
+        "tied": model.tied,
+        "window": model.window,
+        "dropout": dropout,
+        "input_dropout": dropout if wordy else 0.0,  # a letter has too little to spare
+        "batch": chosen.batch,
+        "bptt": chosen.bptt,
         "sampling": "sequential",
         "optimizer": optimizer,
-        "lr": 1.0 if optimizer == "sgd" else 0.01,
-        "clip": 1.0,
-        "weight_decay": 0.0,
+        "lr": float(f"{rate:.2g}"),
+        "clip": 0.5,
+        "weight_decay": 0.0 if optimizer == "sgd" else float(f"{decay:.2g}"),
         "schedule": "linear",
         "initialisation": "auto",
+        "precision": chosen.precision,
+        "sampled_softmax": chosen.sampled,
+        "validation_tokens": _validation_tokens(chosen, passes * text.tokens),
     }
+
+
+def _choose_size(given: TrainSettings, text: TextShape, hardware: Hardware) -> _Option:
+    if given.hidden:
+        return _option(given.hidden, given, text, hardware)
+    options = [_option(hidden, given, text, hardware) for hidden in _HIDDEN_SIZES]
+    counted = given.steps or given.epochs  # then a larger model reads no less, but is waited for
+    worthwhile = [
+        option
+        for option in options
+        if option.layer_weights <= _WEIGHTS_PER_TOKEN * text.tokens
+        and (
+            option.tokens >= _TOKENS_PER_WEIGHT * option.layer_weights
+            or (counted and option.model.hidden <= 128)
+        )
+        and not (counted and option.step_seconds > 0.08)
+    ]
+    return worthwhile[-1] if worthwhile else options[0]
+
+
+def _option(hidden: int, given: TrainSettings, text: TextShape, hardware: Hardware) -> _Option:
+    """With the largest batch that leaves enough steps."""
+    model = _architecture(hidden, given, text)
+    precision = given.precision
+    if precision == "auto":
+        precision = "bfloat16" if _bfloat16_pays(model, hardware) else "float32"
+    sampled = hardware.device == "cpu" and text.vocabulary > _SAMPLED_VOCABULARY
+    bptt = given.bptt or (32 if text.tokens > 5000 else 16)
+    for batch in [given.batch] if given.batch else _batches(bptt, text, hardware):
+        cost = token_cost(model, sampled) * batch * bptt
+        seconds = step_seconds(cost, bptt, hardware, precision)
+        if given.epochs:
+            steps = given.epochs * max(text.tokens / (batch * bptt), 1)
+        else:
+            steps = given.steps or (given.seconds or DEFAULT_SECONDS) / seconds
+        if steps >= _FEWEST_STEPS * min(batch / 64, 4) or (given.steps and batch <= 32):
+            break
+    return _Option(model, batch, bptt, precision, sampled, seconds, steps)
+
+
+def _architecture(hidden: int, given: TrainSettings, text: TextShape) -> Architecture:
+    kind, wordy = given.model or "lstm", text.vocabulary > _LARGE_VOCABULARY
+    embedding = given.embedding
+    if embedding is None:
+        if wordy:
+            embedding = min(hidden, max(128, hidden // 2))
+        else:
+            embedding = 24 if kind == "window" else 48 if text.vocabulary < 150 else 96
+    tied = given.tied if given.tied is not None else wordy and embedding > 0
+    window = (given.window or (4 if wordy else 8)) if kind == "window" else 0
+    return Architecture(
+        kind, text.vocabulary, text.eos, embedding, hidden, given.layers or 1, tied, window
+    )
+
+
+def _batches(bptt: int, text: TextShape, hardware: Hardware) -> list[int]:
+    """From large to small. A pass over the text must keep enough steps to learn in."""
+    largest = 128 if hardware.device == "cpu" else 1024
+    sizes = [size for size in (1024, 512, 256, 128, 64, 32, 16) if size <= largest]
+    fitting = [size for size in sizes if text.tokens / (size * bptt) >= min(1.5 * size, 400)]
+    return fitting or [min(max(text.tokens // (bptt * 12), 1), 16)]
+
+
+def _bfloat16_pays(model: Architecture, hardware: Hardware) -> bool:
+    """Small products gain less than the conversions cost, unless the layer is fused."""
+    return hardware.bfloat16 and model.hidden >= (96 if model.kind == "lstm" else 192)
+
+
+def _useful_passes(text: TextShape) -> int:
+    return 16 if text.vocabulary > _LARGE_VOCABULARY else 25
+
+
+def _dropout(passes: float, model: Architecture, text: TextShape) -> float:
+    """None while the text is new, then more for each doubling of the passes."""
+    wordy = text.vocabulary > _LARGE_VOCABULARY
+    doublings = math.log2(max(passes / (1 if wordy else 2.5), 1))
+    capacity = min(model.parameters / text.tokens, 1) ** 0.5  # a small model cannot overfit
+    return round(min((0.12 if wordy else 0.1) * doublings * capacity, 0.6 if wordy else 0.5), 2)
+
+
+def _validation_tokens(chosen: _Option, trained_tokens: float) -> int:
+    """As many as thirty validations can score in a few percent of the time."""
+    relative_cost = token_cost(chosen.model) / 3 / token_cost(chosen.model, chosen.sampled)
+    return int(min(max(0.025 * trained_tokens / 30 / relative_cost, 4096), 65_536))

@@ -1,9 +1,23 @@
-"""The processors that are really there, and why a GPU is not."""
+"""The processors that are really there, why a GPU is not, and how to get the most from a CPU."""
+
+import functools
+import math
+import os
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 
 from lmstudio.base.errors import StudioError
-from lmstudio.training.plan import Hardware
+from lmstudio.training.plan import Hardware, Plan
+
+# torch's threads spin while they wait for each other. If another program holds one of the cores,
+# a long spin keeps the awaited thread from running. These are read once, when torch loads.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+os.environ.setdefault("KMP_BLOCKTIME", "1")
 
 
 def cpu_memory() -> int:
@@ -12,19 +26,11 @@ def cpu_memory() -> int:
 
 def list_devices() -> list[Hardware]:
     """The CPU, CUDA and Apple GPU, each usable or with the reason why not. Loads torch."""
-    import torch
-
-    devices = [Hardware("cpu", "CPU", cpu_memory())]
-    if torch.cuda.is_available():
-        devices.append(Hardware("cuda", torch.cuda.get_device_name(), torch.cuda.mem_get_info()[0]))
-    else:
-        devices.append(Hardware("cuda", "CUDA GPU", missing="This build of torch has no CUDA."))
-    devices.append(Hardware("mps", "Apple GPU", missing="It needs a Mac with Apple silicon."))
-    return devices
+    return [_cpu(), _cuda(), _mps()]
 
 
 def choose_device(wanted: str, devices: list[Hardware] | None = None) -> Hardware:
-    devices = devices or list_devices()
+    devices = devices or ([_cpu()] if wanted == "cpu" else list_devices())
     if wanted == "auto":
         return [device for device in devices if not device.missing][-1]
     chosen = next(device for device in devices if device.device == wanted)
@@ -36,7 +42,98 @@ def choose_device(wanted: str, devices: list[Hardware] | None = None) -> Hardwar
 
 
 def warm_up() -> None:
-    """Do torch's slow first-time imports now, so that the first run starts at once."""
+    """Do the slow first-time imports now, so that the first run starts at once."""
+    import lmstudio.training.learner  # noqa: F401
+
+
+@contextmanager
+def tuned_processor(plan: Plan) -> Iterator[None]:
+    """Both settings belong to the calling thread, which gets its own back afterwards."""
     import torch
 
-    torch.optim.SGD([torch.zeros(1, requires_grad=True)])
+    model, before = plan.architecture, torch.get_num_threads()
+    # Past four threads, each needs its own slice of a time step to be worth waking.
+    threads = min(_cores(), max(4, plan.batch * model.hidden // 2048), 16)
+    if threads != before:
+        torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # vanishing gradients would make a CPU many times slower
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        if threads != before:
+            torch.set_num_threads(before)
+
+
+def release_memory() -> None:
+    """Hand a GPU's cached memory back, after a run or after running out of it."""
+    torch = sys.modules.get("torch")
+    if torch and torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+
+
+@functools.cache
+def _cores() -> int:
+    """torch counts real cores and heeds OMP_NUM_THREADS, but not a container's quota."""
+    import torch
+
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(torch.get_num_threads(), math.ceil(int(quota) / int(period)))
+    return torch.get_num_threads()
+
+
+def _cpu() -> Hardware:
+    import torch
+
+    abilities = torch.cpu.get_capabilities()
+    # Only x86 has a fused bfloat16 LSTM, and oneDNN may have been told to leave it alone.
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
+    bfloat16 = (
+        bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+        and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+        and any(word in limit for word in ("ALL", "DEFAULT", "BF16", "FP16", "AMX", "AVX10"))
+    )
+    name = str(abilities.get("cpu_name") or platform.processor()).strip()
+    name = f"CPU ({name})" if name and name != "Unknown" else "CPU"
+    return Hardware("cpu", name, cpu_memory(), bfloat16, cores=_cores())
+
+
+def _cuda() -> Hardware:
+    import torch
+
+    if not torch.backends.cuda.is_built():  # type: ignore[no-untyped-call]
+        reason = "This is a CPU build of torch; the README says how to install one with CUDA."
+    elif not torch.cuda.is_available():
+        hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+        reason = (
+            "CUDA_VISIBLE_DEVICES hides every GPU."
+            if hidden
+            else "torch finds no NVIDIA GPU, or the driver is too old for this build of torch."
+        )
+    else:
+        try:
+            torch.ones(1, device="cuda").item()  # fails if this build lacks code for the card
+            card = torch.cuda.get_device_properties(torch.cuda.current_device())
+            cached = torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
+            free = torch.cuda.mem_get_info()[0] + cached
+            return Hardware(
+                "cuda", card.name, free, card.major >= 8, cores=card.multi_processor_count
+            )
+        except RuntimeError as error:
+            reason = f"It does not answer ({str(error).splitlines()[0]})."
+    return Hardware("cuda", "CUDA GPU", missing=reason)
+
+
+def _mps() -> Hardware:
+    import torch
+
+    if torch.backends.mps.is_available():
+        return Hardware("mps", "Apple GPU", min(torch.mps.recommended_max_memory(), cpu_memory()))
+    if platform.system() != "Darwin":
+        reason = "It needs a Mac with Apple silicon."
+    elif not torch.backends.mps.is_built():
+        reason = "This build of torch has no Metal support."
+    else:
+        reason = "It needs Apple silicon and a newer macOS."
+    return Hardware("mps", "Apple GPU", missing=reason)

@@ -23,6 +23,7 @@ class Hardware:
     memory: int = 0  # bytes that are free
     bfloat16: bool = False  # whether it has instructions that make bfloat16 faster
     missing: str = ""  # why it cannot be used
+    cores: int = 2  # of a CPU, or a CUDA GPU's multiprocessors
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,16 @@ class Plan:
     weight_decay: float = 0.0
     schedule: str = "constant"  # or linear, or plateau
     initialisation: str = "auto"  # or textbook, or classic
+    input_dropout: float = 0.0  # on the embeddings; `dropout` is on the outputs of the layers
+    sampled_softmax: bool = False
+    validation_tokens: int = 4096  # the most that one point of the held-out curve scores
 
     def memory(self, tokens: int) -> int:
         """Roughly the bytes that training on this many tokens needs."""
         model = self.architecture
         if not model.neural:
             return tokens * (60 + 24 * model.order)
-        weights = model.parameters * 7  # with gradients, optimizer state and saved copies
+        weights = model.parameters * 8  # with gradients, optimizer state and saved copies
         per_token = model.layers * model.hidden * 4 * GATES.get(model.kind, 1)
         per_token += 3 * model.vocabulary + 2 * model.inputs * (model.window or 1)
         return 4 * (weights + self.batch * self.bptt * per_token + tokens)

@@ -27,6 +27,7 @@ _RECIPES: dict[str, dict[str, Any]] = {
         "initialisation": "classic",
     },
 }
+_STEADY_RATES = {"adam": 0.002, "muon": 0.005, "soap": 0.005}  # with no warm-up and no fall
 TEXT_OPTIONS: dict[str, dict[str, Any]] = {
     "textbook": {"tokens": "char", "clean": "textbook", "max_tokens": 10_000}
 }
@@ -49,7 +50,7 @@ def make_plan(
     if settings.model == "ngram":
         plan = _counting_plan(settings, text)
     else:
-        plan = _network_plan(settings, text, hardware)
+        plan = _network_plan(settings, text, hardware, pretrained=start is not None)
     needed = plan.memory(text.tokens)
     if needed > hardware.memory:
         remedy = (
@@ -87,9 +88,11 @@ def _counting_plan(settings: TrainSettings, text: TextShape) -> Plan:
     return Plan(architecture, Budget("steps", 1), settings.seed)
 
 
-def _network_plan(settings: TrainSettings, text: TextShape, hardware: Hardware) -> Plan:
+def _network_plan(
+    settings: TrainSettings, text: TextShape, hardware: Hardware, pretrained: bool
+) -> Plan:
     given = settings.changed()
-    recipe = _recipe(settings, text, hardware)
+    recipe = _recipe(settings, text, hardware, pretrained)
     if given.keys() & BUDGETS:
         recipe = {name: value for name, value in recipe.items() if name not in BUDGETS}
     values = recipe | given
@@ -105,8 +108,7 @@ def _network_plan(settings: TrainSettings, text: TextShape, hardware: Hardware) 
     )
     values["window"] *= values["model"] == "window"
     sizes = {name: values[name] for name in _MODEL_SETTINGS}
-    fast = hardware.bfloat16 and settings.preset == "auto"
-    values.setdefault("precision", "bfloat16" if fast else "float32")
+    values.setdefault("input_dropout", values.get("dropout", 0.0))
     values |= {
         "architecture": Architecture(values["model"], text.vocabulary, text.eos, **sizes),
         "budget": budget_of(values, steps_per_epoch(text.tokens, values["batch"], values["bptt"])),
@@ -115,12 +117,14 @@ def _network_plan(settings: TrainSettings, text: TextShape, hardware: Hardware) 
     return Plan(**{f.name: values[f.name] for f in dataclasses.fields(Plan) if f.name in values})
 
 
-def _recipe(settings: TrainSettings, text: TextShape, hardware: Hardware) -> dict[str, Any]:
+def _recipe(
+    settings: TrainSettings, text: TextShape, hardware: Hardware, pretrained: bool
+) -> dict[str, Any]:
     if settings.preset == "auto":
-        return auto_recipe(settings, text, hardware)
+        return auto_recipe(settings, text, hardware, pretrained)
     recipe = _RECIPES[settings.preset]
-    if settings.optimizer not in (None, "sgd"):  # a rate meant for SGD would wreck the others
-        return recipe | {"lr": auto_recipe(settings, text, hardware)["lr"]}
+    if settings.optimizer in _STEADY_RATES:  # a rate meant for SGD would wreck the others
+        return recipe | {"lr": _STEADY_RATES[settings.optimizer]}
     return recipe
 
 
@@ -149,6 +153,7 @@ def _keeping(start: Architecture, settings: TrainSettings) -> TrainSettings:
     for name, value in settings.changed().items():
         if fixed.get(name, value) != value:
             raise StudioError(
-                f"A saved model keeps its shape, and its {name} is {fixed[name]}. Leave out --{name}."
+                f"A saved model keeps its shape, and its {name} is {fixed[name]}. "
+                f"Leave out --{name}."
             )
     return dataclasses.replace(settings, **fixed)  # type: ignore[arg-type]

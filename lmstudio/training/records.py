@@ -17,7 +17,7 @@ class Point:
     epoch: float
     train_loss: float | None = None  # mean since the last point, with dropout on
     valid_loss: float | None = None  # on the fixed part of the held-out text
-    gradient_norm: float | None = None  # before clipping
+    gradient_norm: float | None = None  # mean since the last point, before clipping
     learning_rate: float | None = None
     tokens_per_second: float | None = None
 
@@ -31,6 +31,8 @@ class Position:
     next_validation: float = 0.0  # as a fraction of the budget
     rate_scale: float = 1.0  # lowered by the plateau schedule
     best_epoch_loss: float | None = None
+    judged_step: int = 0  # the last end of an epoch that the plateau schedule has seen
+    absurd_steps: int = 0  # how many losses in a row have been far worse than a blind guess
     timed_tokens: int = 0  # these two leave out validation and the first five steps
     timed_seconds: float = 0.0
 

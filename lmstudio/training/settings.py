@@ -14,7 +14,7 @@ PRESET_NOTES = {
     "classic": "PyTorch's word-model example: two LSTM layers of 200, trained by SGD for six epochs.",
 }
 SAMPLINGS = {"sequential": "Sequential", "random": "Random"}
-OPTIMIZERS = {"muon": "Muon", "adam": "Adam", "sgd": "SGD"}
+OPTIMIZERS = {"soap": "SOAP", "muon": "Muon", "adam": "Adam", "sgd": "SGD"}
 DEVICES = {"auto": "Best available", "cpu": "CPU", "cuda": "CUDA GPU", "mps": "Apple GPU"}
 PRECISIONS = {"auto": "auto", "float32": "float32", "bfloat16": "bfloat16"}
 BUDGETS = ("seconds", "epochs", "steps")

@@ -1,0 +1,67 @@
+"""The fastest way to run one of torch's recurrent layers, given the layer and the device.
+
+A state is [1, batch, hidden], or [2, batch, hidden] for an LSTM's H and C.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from lmstudio.models.kernels.gru import gru
+from lmstudio.models.kernels.precision import working_dtype
+from lmstudio.models.kernels.rnn import rnn
+
+
+def run_layer(layer: nn.RNNBase, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    """What `layer(x, state)` gives: the outputs, [steps, batch, hidden], and the last state."""
+    if not x.is_cpu:  # cuDNN and Metal have fused kernels for every cell
+        x, after = layer(x, state.chunk(2) if isinstance(layer, nn.LSTM) else state)
+        return x, torch.cat(after) if isinstance(layer, nn.LSTM) else after
+    w_x, _, b_x, _ = layer.parameters()
+    if isinstance(layer, nn.LSTM):
+        return _lstm(layer, x, w_x, state)
+    return _recur(layer, F.linear(x, w_x, b_x), state)
+
+
+def run_first_layer(
+    layer: nn.RNNBase, ids: Tensor, embedding: Tensor | None, state: Tensor
+) -> tuple[Tensor, Tensor]:
+    """`run_layer` on the embeddings of `ids`, or on their one-hot vectors.
+
+    The product with the input weights is made once for each symbol instead of once for each
+    token, which pays when there are few symbols. A one-hot vector needs no product at all.
+    """
+    w_x, _, b_x, _ = layer.parameters()
+    table = w_x if embedding is None else F.linear(w_x, embedding).to(w_x.dtype)
+    rows, symbols = table.shape
+    if not isinstance(layer, nn.LSTM):
+        return _recur(layer, _look_up(table.T + b_x, ids), state)
+    # The fused LSTM insists on making a product, so it gets the narrower of two that do no harm.
+    if symbols <= rows:
+        return _lstm(layer, F.one_hot(ids, symbols), table, state)
+    return _lstm(layer, _look_up(table.T, ids), torch.eye(rows), state)
+
+
+def _look_up(table: Tensor, ids: Tensor) -> Tensor:
+    return table.contiguous().index_select(0, ids.flatten()).unflatten(0, ids.shape)
+
+
+def _lstm(layer: nn.LSTM, x: Tensor, w_x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    """torch's own fused kernel, with input weights of our choosing."""
+    dtype = working_dtype(w_x)
+    weights = [weight.to(dtype) for weight in (w_x, *list(layer.parameters())[1:])]
+    x, h, c = torch.lstm(
+        x.to(dtype), state.to(dtype).chunk(2), weights, True, 1, 0.0, layer.training, False, False
+    )
+    return x, torch.cat([h, c])
+
+
+def _recur(layer: nn.RNNBase, products: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    _, w_h, _, b_h = layer.parameters()
+    arguments = [tensor.to(working_dtype(w_h)) for tensor in (products, state[0], w_h, b_h)]
+    products, start, w_h, b_h = arguments
+    if isinstance(layer, nn.GRU):
+        x = gru(products, start, w_h, b_h)
+    else:
+        x = rnn(products, start, w_h, b_h, relu=layer.mode == "RNN_RELU")
+    return x, x[-1:]

@@ -1,0 +1,45 @@
+"""Sampled softmax: training against a thousand or so candidates instead of the whole vocabulary.
+
+It only steers the gradient. Every loss that is reported comes from the full softmax.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from lmstudio.models.kernels.softmax import linear_cross_entropy
+
+COMMON = 128  # so many of the commonest tokens are always candidates
+_ROUNDED = 128  # oneDNN compiles a kernel for each new size, so there must be few sizes
+
+
+class Candidates(NamedTuple):
+    ids: Tensor  # [candidates]
+    corrections: Tensor  # [candidates] added to their logits
+    places: Tensor  # [vocabulary] where each candidate stands in `ids`
+
+
+def draw_candidates(labels: Tensor, vocabulary: int, generator: torch.Generator) -> Candidates:
+    """Every label, and each other token with a chance that falls with its rank, as in Zipf's law.
+
+    A token drawn with chance p stands in for 1/p tokens, so the sum under the softmax is right
+    on average.
+    """
+    device = labels.device
+    chances = (COMMON / torch.arange(1, vocabulary + 1, device=device)).clamp_(max=1)
+    chances[labels] = 1
+    drawn = torch.rand(vocabulary, generator=generator, device=device) < chances
+    ids = drawn.nonzero()[:, 0]
+    padding = (0, -len(ids) % _ROUNDED)
+    corrections = F.pad(-chances[ids].log(), padding, value=-60)  # no share of the probability
+    return Candidates(F.pad(ids, padding), corrections, drawn.cumsum(0) - 1)
+
+
+def sampled_cross_entropy(
+    features: Tensor, weight: Tensor, bias: Tensor, labels: Tensor, candidates: Candidates
+) -> Tensor:
+    ids, corrections, places = candidates
+    weight, bias = weight.index_select(0, ids), bias.index_select(0, ids) + corrections
+    return linear_cross_entropy(features, weight, bias, places[labels])

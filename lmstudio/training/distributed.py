@@ -1,0 +1,51 @@
+"""Joining the processes that torchrun has started."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+
+@contextmanager
+def torchrun_team() -> Iterator[bool]:
+    """Gives whether this process leads. Any other has done all its work by then."""
+    if int(os.environ.get("WORLD_SIZE", "1")) < 2 or "RANK" not in os.environ:
+        yield True
+        return
+    import torch
+    import torch.distributed as dist
+
+    from lmstudio.training.team import DISMISS, Team, joined
+
+    with_cuda = torch.cuda.is_available() and dist.is_nccl_available()
+    if with_cuda:
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")) % torch.cuda.device_count())
+    dist.init_process_group("cpu:gloo,cuda:nccl" if with_cuda else "gloo")
+    joined.append(team := Team(dist.get_rank(), dist.get_world_size()))
+    try:
+        if team.rank:
+            _follow()
+        yield team.rank == 0
+    finally:
+        joined.clear()
+        if team.rank == 0:
+            with suppress(RuntimeError):  # the others may be gone, or in the middle of a step
+                team.order(DISMISS)
+        dist.destroy_process_group()
+
+
+def _follow() -> None:
+    from lmstudio.training.devices import tuned_processor
+    from lmstudio.training.learner import Learner
+    from lmstudio.training.team import BRIEF, DISMISS, current_team
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the leader saves, then dismisses us
+    team = current_team()
+    if team.order()[0] != BRIEF:
+        return
+    plan, text, weights, state = team.await_briefing()
+    with tuned_processor(plan):
+        learner = Learner(plan, text, weights, team)
+        learner.restore(state)
+        while (order := team.order())[0] != DISMISS:
+            learner.learn(*order)

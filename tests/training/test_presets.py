@@ -1,0 +1,83 @@
+import dataclasses
+import re
+
+import pytest
+
+from lmstudio.base.errors import StudioError
+from lmstudio.training.devices import choose_device, list_devices
+from lmstudio.training.plan import Hardware, TextShape
+from lmstudio.training.presets import make_plan
+from lmstudio.training.settings import TrainSettings
+
+CPU = Hardware("cpu", "CPU", memory=8 << 30)
+GPU = Hardware("cuda", "GPU", memory=16 << 30, bfloat16=True, cores=80)
+
+
+def plan_for(tokens, vocabulary=60, hardware=CPU, start=None, **settings):
+    text = TextShape(tokens, vocabulary, None, "char", False)
+    return make_plan(TrainSettings(**settings), text, hardware, start)
+
+
+@pytest.mark.parametrize("hardware", [CPU, GPU], ids=["cpu", "cuda"])
+@pytest.mark.parametrize("model", ["lstm", "gru", "rnn-tanh", "window"])
+@pytest.mark.parametrize("tokens", [2, 180, 20_000, 1_000_000, 100_000_000])
+def test_auto_fits_any_text(tokens, model, hardware):
+    for vocabulary in (3, min(tokens, 4000), min(tokens, 30_000)):
+        plan = plan_for(tokens, vocabulary, hardware, model=model)
+        assert plan.batch * plan.bptt < tokens
+        assert 0 <= plan.dropout <= 0.6 and 0 <= plan.lr * plan.weight_decay < 0.1
+
+
+def test_more_time_buys_a_larger_and_more_regularised_model():
+    short, long = (plan_for(1_000_000, seconds=seconds) for seconds in (5, 600))
+    assert short.architecture.hidden < long.architecture.hidden
+    assert short.dropout == 0 < long.dropout
+
+
+def test_a_tiny_text_ends_early_unless_a_budget_is_given():
+    assert plan_for(180).budget.unit == "steps"
+    assert plan_for(180, seconds=30).budget == plan_for(1_000_000).budget
+
+
+def test_a_large_vocabulary_is_tied_and_sampled_only_by_auto():
+    auto, classic = (plan_for(1_000_000, 10_000, preset=name) for name in ("auto", "classic"))
+    assert auto.architecture.tied and auto.sampled_softmax
+    assert not classic.architecture.tied and not classic.sampled_softmax
+
+
+def test_bfloat16_is_used_where_the_processor_has_it():
+    able = dataclasses.replace(CPU, bfloat16=True)
+    assert plan_for(10**6, hardware=able).precision == "bfloat16"
+    assert plan_for(10**6).precision == "float32"
+    assert plan_for(10**6, hardware=able, precision="float32").precision == "float32"
+    assert plan_for(10**6, hardware=able, preset="classic").precision == "float32"
+
+
+def test_a_saved_model_is_changed_gently():
+    fresh = plan_for(20_000)
+    further = plan_for(20_000, start=fresh.architecture)
+    assert further.lr < fresh.lr and further.weight_decay < fresh.weight_decay
+
+
+def test_a_batch_that_cannot_fit_is_refused_with_one_that_does():
+    with pytest.raises(StudioError, match=r"needs 1,121 .* has 9\.") as refusal:
+        plan_for(9, batch=32, bptt=35)
+    batch, bptt = map(int, re.search(r"--batch (\d+) --bptt (\d+)", str(refusal.value)).groups())
+    assert plan_for(9, batch=batch, bptt=bptt).batch == batch
+    assert plan_for(18_000, batch=50, bptt=50).bptt == 50
+
+
+def test_a_model_too_large_for_the_memory_is_refused_with_the_estimate():
+    with pytest.raises(StudioError, match=r"need about [\d.,]+ [GT]B"):
+        plan_for(1_000_000, hidden=100_000)
+
+
+def test_every_device_is_usable_or_says_why_not():
+    devices = list_devices()
+    assert [device.device for device in devices] == ["cpu", "cuda", "mps"]
+    for device in devices:
+        if device.missing:
+            with pytest.raises(StudioError, match=re.escape(device.missing)):
+                choose_device(device.device)
+        else:
+            assert device.memory > 0
