@@ -11,6 +11,8 @@ from typing import Any, Self
 
 from lmstudio.base.errors import StudioError
 
+_TRUTHS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -32,6 +34,8 @@ class Setting:
         text = text.strip()
         if self.kind is str:
             return self.check(text.lower() if self.choices else text)
+        if self.kind is bool:
+            return self.check(_TRUTHS.get(text.lower(), text))
         if self.kind is int and re.fullmatch(r"[1-9]\d{0,2}([,. ]\d{3})+", text):
             text = re.sub(r"\D", "", text)
         try:

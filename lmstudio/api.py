@@ -1,0 +1,132 @@
+"""The public Python API. Options have the names of the command line's flags, with underscores."""
+
+import dataclasses
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import Settings, describe
+from lmstudio.base.tasks import finish
+from lmstudio.export.formats import export
+from lmstudio.inference.next_token import next_bars
+from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_text
+from lmstudio.inference.scoring import score_library
+from lmstudio.runs import train as training
+from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.runs.saved import SavedModel, open_model
+from lmstudio.stats.options import StatsOptions
+from lmstudio.stats.report import corpus_report
+from lmstudio.text.corpus import load_corpus
+from lmstudio.text.options import TextOptions
+from lmstudio.text.reading import read_library
+from lmstudio.text.sources import Source
+from lmstudio.training.settings import TrainSettings
+
+__all__ = ["Model", "StudioError", "export_run", "load", "resume", "statistics", "train"]
+
+PathLike = str | os.PathLike[str]
+
+
+class Model:
+    """A trained model. Get one from `train`, `resume` or `load`."""
+
+    def __init__(self, saved: SavedModel, path: Path) -> None:
+        self._saved = saved
+        self.path = path
+
+    def __repr__(self) -> str:
+        return f"<Model {self._saved.origin.name!r}>"
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        return self._saved.model.vocabulary.tokens
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        """What `train --json` prints; None for an exported model or an unfinished run."""
+        run = self._saved.run
+        return run.summary() if run and run.manifest.result else None
+
+    def generate(self, prefix: str = "", **options: Any) -> str:
+        """The prefix as given, then its continuation."""
+        _check(options, SampleSettings)
+        return prefix + sample_text(self._saved.model, prefix, SampleSettings(**options))
+
+    def next_tokens(self, prefix: str = "", count: int = 10) -> list[tuple[str, float]]:
+        """The likeliest next tokens with their probabilities."""
+        model = self._saved.model
+        log_probs = model.core.predict(finish(read_prefix(model, prefix)))
+        return [
+            (bar.token, bar.probability)
+            for bar in next_bars(model, log_probs, SampleSettings(), count)
+        ]
+
+    def score(self, *paths: PathLike, text: str = "") -> dict[str, Any]:
+        """What `score --json` prints."""
+        library = finish(read_library(_source(paths, text), TextOptions()))
+        return finish(score_library(self._saved.model, library)).summary()
+
+
+def statistics(*paths: PathLike, text: str = "", **options: Any) -> dict[str, Any]:
+    """What `stats --json` prints."""
+    _check(options, TextOptions, StatsOptions)
+    corpus = finish(
+        load_corpus(_source(paths, text), TextOptions.pick({"tokens": "word"} | options))
+    )
+    return finish(corpus_report(corpus, StatsOptions.pick(options)))
+
+
+def train(
+    *paths: PathLike,
+    text: str = "",
+    out: PathLike | None = None,
+    valid: PathLike | None = None,
+    start_from: PathLike | None = None,
+    name: str = "",
+    **options: Any,
+) -> Model:
+    """Train and save a run, and give its best model. `result["status"]` tells if it diverged."""
+    _check(options, TextOptions, TrainSettings)
+    experiment = Experiment.from_values(_source(paths, text), options)
+    experiment = dataclasses.replace(
+        experiment, name=name, valid=Source.of(valid) if valid else None
+    )
+    folder, start = (Path(path) if path else None for path in (out, start_from))
+    return load(finish(run_experiment(experiment, folder, start, options)).folder.path)
+
+
+def resume(run: PathLike, *paths: PathLike, **options: Any) -> Model:
+    """Go on with a run; with a budget, for that much longer. `paths` find a corpus that moved."""
+    _check(options, TrainSettings)
+    finish(
+        training.resume(Path(run), TrainSettings(**options), Source.of(*paths) if paths else None)
+    )
+    return load(run)
+
+
+def load(path: PathLike, checkpoint: str | None = None) -> Model:
+    """Open a run folder or an exported .safetensors model."""
+    saved = open_model(Path(path), checkpoint)
+    if saved.notice:
+        warnings.warn(saved.notice, stacklevel=2)
+    return Model(saved, Path(path))
+
+
+def export_run(
+    *runs: PathLike, out: PathLike, checkpoint: str | None = None, notes: str = ""
+) -> None:
+    """Write a run in the format that the ending of `out` names."""
+    finish(export(Path(out), [Path(run) for run in runs], checkpoint, notes))
+
+
+def _source(paths: Sequence[PathLike], text: str) -> Source:
+    return Source(Source.of(*paths).paths, text)
+
+
+def _check(options: dict[str, Any], *groups: type[Settings]) -> None:
+    known = [name for group in groups for name in describe(group)]
+    if unknown := sorted(options.keys() - known):
+        raise StudioError(f"There is no option “{unknown[0]}”. Choose from {', '.join(known)}.")

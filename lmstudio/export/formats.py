@@ -1,0 +1,57 @@
+"""Choosing an export by the file's ending."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.files import write_bytes
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.export.arpa import write_arpa
+from lmstudio.export.report import report_html
+from lmstudio.runs.experiment import quote
+from lmstudio.runs.model_file import ModelFile, write_model
+from lmstudio.runs.saved import is_saved_model, open_model
+
+FORMATS = {
+    ".safetensors": "Model",
+    ".onnx": "ONNX network",
+    ".arpa": "ARPA n-grams",
+    ".html": "HTML report",
+}
+
+
+def export(
+    out: Path, runs: Sequence[Path], checkpoint: str | None = None, notes: str = ""
+) -> Task[str]:
+    """Gives a notice if a damaged checkpoint had to be passed over."""
+    ending = out.suffix.lower()
+    if ending not in FORMATS:
+        raise StudioError(
+            f"The ending of {out.name} picks the format. End it in one of {', '.join(FORMATS)}."
+        )
+    if len(runs) > 1 and ending != ".html":
+        raise StudioError("Only a report can hold several runs. Export the models one at a time.")
+    if ending == ".safetensors" and out.exists() and is_saved_model(out.parent):
+        raise StudioError(
+            f"{out} belongs to a run, which would be damaged. Export to another place."
+        )
+    yield Progress(f"Writing {out.name}")
+    models = [open_model(path, checkpoint) for path in runs]
+    saved = models[0]
+    if ending == ".html":
+        write_bytes(out, report_html(models, notes).encode())
+    elif ending == ".arpa":
+        yield from write_arpa(out, saved.model)
+    elif ending == ".safetensors":
+        write_model(out, ModelFile(saved.model, saved.origin))
+    else:
+        try:
+            from lmstudio.export.onnx_graph import onnx_bytes
+        except ImportError as error:
+            install = f"{quote(sys.executable)} -m pip install onnx"
+            raise StudioError(
+                f"ONNX export needs the onnx package. Install it with: {install}"
+            ) from error
+        write_bytes(out, onnx_bytes(saved.model))
+    return saved.notice

@@ -1,0 +1,36 @@
+"""k-step prediction: how fast errors add up when a model is fed its own guesses."""
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Ints, tally
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.inference.model import TextModel
+
+STEPS = 8
+_TRIALS = 600
+_TOKENS = 20_000  # the trials are spread over this much of the text
+
+
+def k_step_accuracy(model: TextModel, ids: Ints, steps: int = STEPS) -> Task[Floats]:
+    """For k = 1 to `steps`, how often the k-th greedy guess is the token in the text."""
+    room = min(len(ids), _TOKENS) - steps + 1
+    if room < 1:
+        raise StudioError(f"The k-step chart needs at least {steps} tokens. Choose a longer text.")
+    starts = np.sort(np.random.RandomState(0).permutation(room)[:_TRIALS])
+    hits, state, read = np.zeros(steps), model.start(), 0
+    for trial, start in enumerate(starts.tolist()):
+        state, read = model.core.advance(state, ids[read:start]), start
+        imagined = state
+        for k in range(steps):
+            guess = model.core.predict(imagined)[1:].argmax(keepdims=True) + 1  # never <unk>
+            hits[k] += guess[0] == ids[start + k]
+            imagined = model.core.advance(imagined, guess)
+        yield Progress("Predicting ahead", trial / len(starts))
+    return hits / len(starts)
+
+
+def blind_accuracy(ids: Ints) -> float:
+    """Of always naming the text's commonest token."""
+    ids = ids[:_TOKENS]
+    return float(tally(ids, int(ids.max()) + 2)[1:].max() / len(ids))

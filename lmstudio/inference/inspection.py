@@ -1,0 +1,132 @@
+"""Looking inside a recurrent model as it reads a text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+
+from lmstudio.base.arrays import Floats, Ints
+from lmstudio.base.errors import StudioError
+from lmstudio.inference.model import TextModel
+from lmstudio.models.protocol import Inspectable, Trace
+from lmstudio.text.tokenizer import Span
+
+TOKEN_LIMIT = 1000
+GRADIENT_REACH = 100  # tokens
+FEATURES = {
+    "quotes": "Inside quotes",
+    "line": "Position in the line",
+    "word": "Position in the word",
+    "marked": "The text I have selected",
+}
+_QUOTED = regex.compile(
+    r'"[^"]*"?|„[^“”]*.?|“[^”]*”?|«[^»]*»?|»[^«]*«?|「[^」]*」?|‘.*?(?:’(?!\w)|$)'
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    model: TextModel
+    text: str
+    spans: list[Span]
+    ids: Ints
+    trace: Trace
+    cut: bool  # whether the text was longer than the limit
+
+
+@dataclass(frozen=True)
+class UnitMatch:
+    layer: int
+    quantity: str
+    unit: int
+    correlation: float
+
+
+def inside_of(model: TextModel) -> Inspectable:
+    if isinstance(model.core, Inspectable):
+        return model.core
+    if model.architecture.neural:
+        raise StudioError(
+            "A window network keeps no hidden state: it sees the last few tokens afresh each time. "
+            "Choose or train a recurrent model to look inside one."
+        )
+    raise StudioError(
+        "A count model has no hidden state, only a table of how often each token followed each "
+        "context. The Evaluate tab shows its working; choose a recurrent model to look inside one."
+    )
+
+
+def inspect_text(model: TextModel, text: str) -> Inspection:
+    inside = inside_of(model)
+    spans, ids = model.read(text[: 100 * TOKEN_LIMIT], closed=False)
+    if not spans:
+        raise StudioError("Type some text to see what the network does with it.")
+    trace = inside.trace(model.start(), ids[:TOKEN_LIMIT])
+    if not all(np.isfinite(layer["hidden"]).all() for layer in trace):
+        raise StudioError("This network's state overflows on this text. Try a shorter one.")
+    return Inspection(
+        model, text, spans[:TOKEN_LIMIT], ids[:TOKEN_LIMIT], trace, len(ids) > TOKEN_LIMIT
+    )
+
+
+def prediction_after(inspection: Inspection, position: int) -> Floats:
+    state = [
+        {name: values[position] for name, values in layer.items()} for layer in inspection.trace
+    ]
+    return inspection.model.core.predict(state)
+
+
+def gradient_by_distance(model: TextModel, text: str) -> Floats:
+    ids = model.encode(text[-100 * TOKEN_LIMIT :], closed=False)[-TOKEN_LIMIT:]
+    if not len(ids):
+        return np.zeros(0)
+    start = model.core.advance(model.start(), ids[:-GRADIENT_REACH])
+    return inside_of(model).gradient_by_distance(start, ids[-GRADIENT_REACH:])
+
+
+def feature_values(
+    inspection: Inspection, feature: str, marked: tuple[int, int] = (0, 0)
+) -> Floats:
+    """What a unit might track, at each token. `marked` is a range of characters."""
+    text = inspection.text
+    last = np.array([max(span.stop - 1, 0) for span in inspection.spans])
+    places = np.arange(len(text))
+    values = np.zeros(len(text))
+    if feature == "marked":
+        values[slice(*marked)] = 1
+    elif feature == "quotes":
+        for match in _QUOTED.finditer(text):  # on from the opening mark, off at the closing one
+            closed = len(match[0]) > 1 and match[0][-1] in '"“”»«」’'
+            values[match.start() : match.end() - closed] = 1
+    else:
+        resets = [c == "\n" if feature == "line" else not regex.match(r"[\w']", c) for c in text]
+        values += places - np.maximum.accumulate(np.where(resets, places, -1))
+    return np.asarray(values[last])
+
+
+def find_units(inspection: Inspection, target: Floats, most: int = 30) -> list[UnitMatch]:
+    """The units whose value goes most closely with `target`, or most closely against it."""
+    if np.ptp(target) == 0:
+        raise StudioError(
+            "That never changes in this text, so no unit can be seen to track it. Use a text that "
+            "has some of each, or select a part of it."
+        )
+    wanted = (target - target.mean()) / target.std()
+    matches = []
+    for layer, quantities in enumerate(inspection.trace):
+        for name, values in quantities.items():
+            centred = values - values.mean(axis=0, dtype=np.float64)
+            correlations = wanted @ centred / (len(wanted) * np.maximum(centred.std(axis=0), 1e-6))
+            matches += [
+                UnitMatch(layer, name, unit, r) for unit, r in enumerate(correlations.tolist())
+            ]
+    return sorted(matches, key=lambda match: -abs(match.correlation))[:most]
+
+
+def nearest_tokens(model: TextModel, token: int, most: int = 20) -> list[tuple[str, float]]:
+    """By the cosine between embeddings."""
+    vectors = inside_of(model).embeddings()
+    lengths = np.maximum(np.linalg.norm(vectors, axis=1), 1e-12)
+    cosines = vectors @ vectors[token] / (lengths * lengths[token])
+    others = [n for n in np.argsort(-cosines)[: most + 1].tolist() if n != token]
+    return [(model.vocabulary.tokens[n], float(cosines[n])) for n in others[:most]]

@@ -1,0 +1,64 @@
+"""What comes next, kept up to date while a text is being edited."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Ints
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.inference.model import TextModel
+from lmstudio.inference.sampling import Sampler, SampleSettings
+from lmstudio.models.protocol import State
+
+_STRIDE = 64  # tokens between remembered states
+
+
+@dataclass(frozen=True)
+class Bar:
+    token: str
+    probability: float  # the model's own
+    chance: float  # of being drawn, after temperature and cuts; 0 if it is cut off
+
+
+def next_bars(
+    model: TextModel, log_probs: Floats, settings: SampleSettings, count: int
+) -> list[Bar]:
+    weights = Sampler(model, settings).weights(log_probs)
+    count = min(count, len(log_probs))
+    likeliest = np.sort(np.argpartition(-log_probs, count - 1)[:count])
+    return [
+        Bar(
+            model.vocabulary.tokens[token],
+            float(np.exp(log_probs[token])),
+            float(weights[token] / weights.sum()),
+        )
+        for token in likeliest[np.argsort(-log_probs[likeliest], kind="stable")]
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A model's pass over a text. After an edit only what follows the edit is read again."""
+
+    model: TextModel
+    ids: Ints
+    log_probs: Floats  # of each token
+    states: tuple[State, ...]  # before tokens 0, 64, 128, …
+    following: Floats  # [vocabulary] log probability of the next token
+
+
+def reread(model: TextModel, ids: Ints, earlier: Reading | None = None) -> Task[Reading]:
+    states, scores = [model.start()], [np.zeros(0)]
+    if earlier and earlier.model is model:
+        length = min(len(ids), len(earlier.ids))
+        same = int(np.append(ids[:length] == earlier.ids[:length], False).argmin())
+        states = list(earlier.states[: same // _STRIDE + 1])
+        scores = [earlier.log_probs[: same // _STRIDE * _STRIDE]]
+    state = states[-1]
+    for start in range((len(states) - 1) * _STRIDE, len(ids), _STRIDE):
+        score, state = model.core.score(state, ids[start : start + _STRIDE])
+        scores.append(score)
+        if len(score) == _STRIDE:
+            states.append(state)
+            yield Progress("Reading the text", start / len(ids))
+    return Reading(model, ids, np.concatenate(scores), tuple(states), model.core.predict(state))
