@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 SERIES = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C6BB1", "#7F7F7F")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def linear_ticks(low: float, high: float, most: int) -> list[float]:
@@ -34,7 +35,10 @@ def log_ticks(low: float, high: float, most: int) -> list[float]:
 
 
 def tick_label(value: float) -> str:
-    return f"{value:,.8g}" if value == 0 or 1e-4 <= abs(value) < 1e8 else f"{value:.3g}"
+    if value == 0 or 1e-4 <= abs(value) < 1e8:
+        return f"{value:,.8g}"
+    digits, _, exponent = f"{value:.2e}".partition("e")
+    return f"{float(digits):g}×10".removeprefix("1×") + str(int(exponent)).translate(_RAISED)
 
 
 def spread(positions: Sequence[float], gap: float) -> list[float]:

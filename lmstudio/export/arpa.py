@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from lmstudio.base.arrays import Ints, chunks, find_sorted
-from lmstudio.base.errors import StudioError
 from lmstudio.base.files import replacing
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
@@ -28,10 +27,7 @@ def arpa_word(token: str) -> str:
 
 def write_arpa(path: Path, model: TextModel) -> Task[None]:
     core, size, eos = model.core, len(model.vocabulary), model.architecture.eos
-    if not isinstance(core, NgramModel) or model.architecture.smoothing != "kneser-ney":
-        raise StudioError(
-            "ARPA holds Kneser-Ney count models only. Export this one as .safetensors."
-        )
+    assert isinstance(core, NgramModel)
     words = np.array([arpa_word(token) for token in model.vocabulary.tokens], object)
     openers = words.copy()  # <eos> is <s> where it begins an n-gram, and </s> where it ends one
     if eos is not None:

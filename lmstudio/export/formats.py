@@ -9,6 +9,7 @@ from lmstudio.base.files import write_bytes
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.export.arpa import write_arpa
 from lmstudio.export.report import report_html
+from lmstudio.models.architecture import Architecture
 from lmstudio.runs.experiment import quote
 from lmstudio.runs.model_file import ModelFile, write_model
 from lmstudio.runs.saved import is_saved_model, open_model
@@ -19,6 +20,15 @@ FORMATS = {
     ".arpa": "ARPA n-grams",
     ".html": "HTML report",
 }
+
+
+def unfit_for(ending: str, architecture: Architecture) -> str:
+    """Why a format cannot hold a model, if it cannot."""
+    if ending == ".onnx" and not architecture.neural:
+        return "ONNX holds networks, and this is a count model. Export it as .safetensors."
+    if ending == ".arpa" and (architecture.neural or architecture.smoothing != "kneser-ney"):
+        return "ARPA holds Kneser-Ney count models only. Export this one as .safetensors."
+    return ""
 
 
 def export(
@@ -39,6 +49,8 @@ def export(
     yield Progress(f"Writing {out.name}")
     models = [open_model(path, checkpoint) for path in runs]
     saved = models[0]
+    if reason := unfit_for(ending, saved.model.architecture):
+        raise StudioError(reason)
     if ending == ".html":
         write_bytes(out, report_html(models, notes).encode())
     elif ending == ".arpa":

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from lmstudio.base.errors import StudioError
 from lmstudio.inference.model import TextModel
 from lmstudio.models.cells import CELLS
 
@@ -80,10 +79,6 @@ class _Value:
 
 def onnx_bytes(model: TextModel) -> bytes:
     architecture, weights = model.architecture, model.weights
-    if not architecture.neural:
-        raise StudioError(
-            "ONNX holds networks, and this is a count model. Export it as .arpa or .safetensors."
-        )
     graph = _Graph()
     token, state = _Value(graph, "token", 1), _Value(graph, "state", 0)
     features, state_type, state_shape = (_recurrent if architecture.recurrent else _window)(

@@ -1,5 +1,6 @@
 """Writing: one sampler for every model."""
 
+import itertools
 import math
 import random
 from collections.abc import Generator, Iterator
@@ -108,21 +109,28 @@ def draw(model: TextModel, state: State, prefix: str, settings: SampleSettings) 
 
 def continue_text(
     model: TextModel, prefix: str, settings: SampleSettings
-) -> Generator[Progress | Token, None, str]:
+) -> Generator[Progress | Token, None, None]:
     state = yield from read_prefix(model, prefix)
+    yield from itertools.islice(draw(model, state, prefix, settings), settings.length)
+
+
+def write_text(model: TextModel, prefix: str, settings: SampleSettings) -> Task[str]:
+    """The whole continuation at once."""
     written = []
-    for _, token in zip(range(settings.length), draw(model, state, prefix, settings), strict=False):
-        written.append(token.text)
-        yield token
+    for event in continue_text(model, prefix, settings):
+        if isinstance(event, Token):
+            written.append(event.text)
+        if len(written) % 32 == 0:
+            yield Progress("Writing", len(written) / max(settings.length, 1))
     return "".join(written)
 
 
 def sample_text(model: TextModel, prefix: str, settings: SampleSettings) -> str:
-    return finish(continue_text(model, prefix, settings))
+    return finish(write_text(model, prefix, settings))
 
 
 def glimpse(model: TextModel) -> str:
-    """A short sample with a fixed seed, so that two checkpoints differ only by what they learned."""
+    """A short sample with a fixed seed, so that checkpoints differ only by what they learned."""
     length = 240 if model.tokenizer.unit == "char" else 60
     try:
         return sample_text(
@@ -142,7 +150,7 @@ def sample_items(
     for number in range(count):
         own = SampleSettings.pick(vars(settings) | {"seed": seeds.getrandbits(32)})
         text = prefix
-        for _, token in zip(range(200), draw(model, state, prefix, own), strict=False):
+        for token in itertools.islice(draw(model, state, prefix, own), 200):
             if token.id == model.architecture.eos:
                 break
             text += token.text

@@ -8,13 +8,11 @@ import numpy as np
 
 from lmstudio.base.arrays import Ints, chunks
 from lmstudio.base.display import perplexity
-from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.text.corpus import Corpus, build_corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import Library
-from lmstudio.text.tokenizer import Span
 
 
 @dataclass(frozen=True)
@@ -105,59 +103,3 @@ def score_documents(model: TextModel, corpus: Corpus) -> Task[dict[int, Score]]:
 def score_library(model: TextModel, library: Library) -> Task[Score]:
     corpus = yield from read_as(model, library)
     return total(list((yield from score_documents(model, corpus)).values()))
-
-
-@dataclass(frozen=True)
-class Factor:
-    """One token's part in the chain rule."""
-
-    span: Span
-    id: int
-    log_prob: float
-    rank: int  # 1 if it was the model's first choice
-    expected: tuple[tuple[str, float], ...]  # the model's first choices, with their probabilities
-
-    @property
-    def probability(self) -> float:
-        return math.exp(self.log_prob)
-
-    @property
-    def bits(self) -> float:
-        return -self.log_prob / math.log(2) + 0.0  # adding zero turns -0.0 into 0.0
-
-
-EXPLAIN_LIMIT = 20_000  # tokens
-
-
-def explain(model: TextModel, text: str, closed: bool = True) -> Task[list[Factor]]:
-    spans, ids = model.read(text, closed)
-    if len(ids) > EXPLAIN_LIMIT:
-        raise StudioError(
-            f"This text has {len(ids):,} tokens, and at most {EXPLAIN_LIMIT:,} are shown one by "
-            "one. Shorten it, or score it as a file."
-        )
-    state, factors = model.start(), []
-    shown = min(3, len(model.vocabulary))
-    for position, (span, token) in enumerate(zip(spans, ids.tolist(), strict=True)):
-        log_probs = np.fmax(model.core.predict(state), -np.inf)  # an overflow counts as zero
-        first = np.argpartition(-log_probs, shown - 1)[:shown]
-        expected = tuple(
-            (model.vocabulary.tokens[choice], math.exp(log_probs[choice]))
-            for choice in first[np.argsort(-log_probs[first])]
-        )
-        rank = 1 + int((log_probs > log_probs[token]).sum())
-        factors.append(Factor(span, token, float(log_probs[token]), rank, expected))
-        state = model.core.advance(state, ids[position : position + 1])
-        if position % 64 == 63:
-            yield Progress("Scoring", position / len(ids))
-    return factors
-
-
-def summarise(model: TextModel, text: str, factors: list[Factor]) -> Score:
-    return Score(
-        -sum(factor.log_prob for factor in factors),
-        len(factors),
-        sum(factor.id == 0 for factor in factors),
-        model.tokenizer.count_characters(text),
-        next((factor.span.token for factor in factors if math.isinf(factor.log_prob)), None),
-    )

@@ -15,6 +15,7 @@ from lmstudio.runs.folder import RunFolder
 from lmstudio.runs.saved import Run, load_dataset, open_model
 from lmstudio.runs.train import Training, train
 from lmstudio.text import samples
+from lmstudio.text.corpus import Corpus
 from lmstudio.text.formats.plain import read_text
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
@@ -84,6 +85,7 @@ def run_experiment(
     out: Path | None = None,
     start: Path | None = None,
     given: dict[str, Any] | None = None,
+    loaded: Corpus | None = None,
 ) -> Training:
     """`given` are the options that were asked for outright, which a saved model must not defy."""
     if out:
@@ -105,6 +107,7 @@ def run_experiment(
         experiment.settings.seed,
         experiment.valid,
         saved.model if saved else None,
+        loaded,
     )
     return (yield from train(dataset, experiment.settings, out, experiment.name, saved))
 

@@ -10,9 +10,9 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Task
 from lmstudio.inference.model import TextModel
 from lmstudio.runs.folder import CHECKPOINTS, Notes, RunFolder, runs_directory
-from lmstudio.runs.manifest import Manifest
+from lmstudio.runs.manifest import Manifest, Moment
 from lmstudio.runs.model_file import ENDING, Origin, read_model
-from lmstudio.text.corpus import load_corpus
+from lmstudio.text.corpus import Corpus, load_corpus
 from lmstudio.text.dataset import Dataset, split_corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
@@ -39,6 +39,14 @@ class Run:
         if result := self.manifest.result:
             return float("inf") if result.valid_loss is None else result.valid_loss
         return self.manifest.best.valid_loss
+
+    def stages(self) -> list[tuple[Moment, Path | None]]:
+        """The moments up to the best checkpoint, each with its model file if that was kept."""
+        best = self.manifest.best
+        early = [m for m in self.manifest.moments if m.step < best.step and self.manifest.history]
+        stages = [(m, self.folder.moment(m.step) if m.saved else None) for m in early]
+        last = Moment(best.step, best.seconds, best.valid_loss, "", True)
+        return [*stages, (last, self.folder.checkpoint("best"))]
 
     def summary(self) -> dict[str, Any]:
         """The figures of a run that has ended, under the names of `train --json`."""
@@ -150,6 +158,7 @@ def load_dataset(
     seed: int = 0,
     valid: Source | None = None,
     model: TextModel | None = None,
+    loaded: Corpus | None = None,
 ) -> Task[Dataset]:
     """Read and split a text. With a model, its own tokenizer and vocabulary are used."""
     if model:
@@ -161,7 +170,7 @@ def load_dataset(
             lines=own.lines,
             shuffle=options.shuffle and own.lines,
         )
-    corpus = yield from load_corpus(source, options, model.tokenizer if model else None)
+    corpus = yield from load_corpus(source, options, model.tokenizer if model else None, loaded)
     held = None
     if valid:
         whole = dataclasses.replace(options, max_tokens=None)

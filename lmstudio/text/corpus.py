@@ -93,10 +93,23 @@ class Corpus:
 
 
 def load_corpus(
-    source: Source, options: TextOptions, tokenizer: Tokenizer | None = None
+    source: Source,
+    options: TextOptions,
+    tokenizer: Tokenizer | None = None,
+    loaded: Corpus | None = None,
 ) -> Task[Corpus]:
-    library = yield from read_library(source, options)
+    """What can be taken from a corpus that is already `loaded` is not read again."""
+    if not loaded or _reading(loaded.library.source, loaded.options) != _reading(source, options):
+        library = yield from read_library(source, options)
+    elif loaded.options == options and tokenizer in (None, loaded.tokenizer):
+        return loaded
+    else:
+        library = loaded.library
     return (yield from build_corpus(library, options, tokenizer))
+
+
+def _reading(source: Source, options: TextOptions) -> tuple[object, ...]:
+    return source, options.encoding, options.strip_boilerplate
 
 
 def build_corpus(

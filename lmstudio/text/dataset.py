@@ -63,7 +63,8 @@ class Dataset:
         if corpus.options.shuffle:
             ids = _gather(corpus.ids, self.valid_ranges)
             return join(corpus.types.decode(ids), corpus.tokenizer)
-        return "\n".join(corpus.passage(start, stop) for start, stop in self.valid_ranges)
+        gap = "" if corpus.tokenizer.keeps_spaces and not corpus.tokenizer.lines else "\n"
+        return gap.join(corpus.passage(start, stop) for start, stop in self.valid_ranges)
 
 
 def split_corpus(
@@ -94,12 +95,11 @@ def split_corpus(
 def _training_vocabulary(corpus: Corpus, train: Ints) -> Vocabulary:
     ranked, counts, _ = rank(corpus.types.tokens, corpus.types.specials, train)
     min_freq, max_vocab = corpus.options.min_freq, corpus.options.max_vocab
-    if min_freq is None and not corpus.tokenizer.keeps_spaces:
-        # Words seen once stand in for the unseen ones, unless the text has its own <unk> or
-        # is so short that little else would be left.
-        if not counts[0] and (counts == 1).sum() < 0.5 * len(train):
-            min_freq = 2
-            max_vocab = max_vocab or WORD_LIMIT
+    # Words seen once stand in for the unseen ones, unless the text has its own <unk> or is so
+    # short that little else would be left.
+    prunable = not counts[0] and (counts == 1).sum() < 0.5 * len(train)
+    if min_freq is None and prunable and not corpus.tokenizer.keeps_spaces:
+        min_freq, max_vocab = 2, max_vocab or WORD_LIMIT
     vocabulary = ranked.pruned(counts, min_freq, max_vocab)
     if len(vocabulary) == vocabulary.specials:
         raise StudioError(

@@ -24,7 +24,7 @@ class Baseline:
 def compute_baselines(dataset: Dataset) -> Task[tuple[Baseline, ...]]:
     """Uniform, unigram, bigram, trigram, and the best order, all with Kneser-Ney smoothing."""
     size, eos = len(dataset.vocabulary), dataset.eos
-    highest = 7 if dataset.corpus.tokenizer.unit == "char" else 5
+    highest = 9 if dataset.corpus.tokenizer.unit == "char" else 5
     train, valid = dataset.train[:_COUNTED_TOKENS], dataset.valid[:_SCORED_TOKENS]
     seams = dataset.seams[dataset.seams < len(train)]
     levels = yield from count_levels(train, size, highest, eos, seams)

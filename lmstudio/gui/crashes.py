@@ -1,0 +1,40 @@
+"""An unexpected exception is logged and shown, and the app goes on."""
+
+import sys
+import traceback
+from contextlib import suppress
+from datetime import datetime
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QApplication
+
+import lmstudio
+from lmstudio.base.errors import StudioError
+from lmstudio.base.places import home
+
+if TYPE_CHECKING:
+    from lmstudio.gui.window import MainWindow
+
+
+def report_crashes(window: "MainWindow") -> None:
+    def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
+        if isinstance(error, StudioError):
+            window.notice.show_error(error)
+            return
+        heading = (
+            f"{datetime.now():%Y-%m-%d %H:%M:%S} version {lmstudio.__version__} on {sys.platform}\n"
+        )
+        details = heading + "".join(traceback.format_exception(error))
+        log = home() / "errors.log"
+        with suppress(OSError):
+            log.parent.mkdir(parents=True, exist_ok=True)
+            with log.open("a", encoding="utf-8", errors="replace") as file:
+                file.write(details + "\n")
+        window.notice.show_error(
+            f"Something unexpected went wrong ({kind.__name__}: {str(error)[:200]}). Your saved "
+            f"runs are safe and you can go on. The details are in {log}.",
+            ("Copy details", lambda: QApplication.clipboard().setText(details)),
+        )
+
+    sys.excepthook = report

@@ -1,0 +1,99 @@
+"""Every dialog. They are only for decisions; errors appear in place."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QPlainTextEdit,
+    QWidget,
+)
+
+from lmstudio.base.tasks import Task
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.widgets.layout import column, label, raw_text
+from lmstudio.text.formats import ENDINGS
+
+
+def choose_files(parent: QWidget, title: str, endings: tuple[str, ...] = ENDINGS) -> list[str]:
+    patterns = " ".join("*" + ending for ending in endings)
+    return QFileDialog.getOpenFileNames(
+        parent, title, "", f"Files to open ({patterns});;All files (*)"
+    )[0]
+
+
+def choose_folder(parent: QWidget, title: str) -> list[str]:
+    chosen = QFileDialog.getExistingDirectory(parent, title)
+    return [chosen] if chosen else []
+
+
+def choose_target(parent: QWidget, name: str, kinds: Mapping[str, str]) -> Path | None:
+    """`kinds` maps endings to their names. The user's own text only suggests a file name."""
+    filters = {f"{kind} (*{ending})": ending for ending, kind in kinds.items()}
+    dialog = QFileDialog(parent, "Save as", "", ";;".join(filters))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(next(iter(kinds)))
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+    dialog.selectFile(re.sub(r"\W+", "-", name).strip("-")[:60] or "untitled")
+    return Path(dialog.selectedFiles()[0]) if _accepted(dialog) else None
+
+
+def save_as(
+    parent: QWidget, name: str, kinds: Mapping[str, str], write: Callable[[Path], Task[object]]
+) -> None:
+    """Ask where, then write in the background."""
+    if path := choose_target(parent, name, kinds):
+        Jobs.of(parent).start(path, write(path), lambda _: announce(parent, f"Saved {path}"))
+
+
+def announce(widget: QWidget, message: str) -> None:
+    """A passing word in the status bar."""
+    widget.window().statusBar().showMessage(message, 5000)  # type: ignore[attr-defined]
+
+
+def confirm(parent: QWidget, question: str, action: str) -> bool:
+    box = QMessageBox(
+        QMessageBox.Icon.Question, action, "", QMessageBox.StandardButton.Cancel, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    agree = box.addButton(action, QMessageBox.ButtonRole.AcceptRole)
+    _accepted(box)
+    return box.clickedButton() is agree
+
+
+def ask(parent: QWidget, title: str, prompt: str, *fields: QWidget) -> bool:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(480)
+    buttons = QDialogButtonBox(
+        QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+    )
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(label(prompt, wrap=True), *fields, buttons, margin=16))
+    return _accepted(dialog)
+
+
+def ask_line(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
+    field = QLineEdit(text, accessibleName=title)
+    field.selectAll()
+    return field.text() if ask(parent, title, prompt, field) else None
+
+
+def ask_text(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
+    field = QPlainTextEdit(text, tabChangesFocus=True, accessibleName=title)
+    field.setMinimumSize(600, 300)
+    return raw_text(field) if ask(parent, title, prompt, field) else None
+
+
+def _accepted(dialog: QDialog) -> bool:
+    result = dialog.exec()
+    dialog.deleteLater()
+    return result == QDialog.DialogCode.Accepted

@@ -1,0 +1,63 @@
+"""The manual, shown from the same pages as in docs/."""
+
+import re
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
+from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
+
+from lmstudio.base.places import bundled
+from lmstudio.gui.theme import scaled_font
+from lmstudio.gui.widgets.layout import row
+
+PAGES = (
+    "tour",
+    "lessons",
+    "texts",
+    "methods",
+    "command-line",
+    "python-api",
+    "run-format",
+    "performance",
+    "architecture",
+)
+_PICTURE_WIDTH = 720
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Manual")
+        self.resize(1020, 660)
+        self._pages = [bundled(f"docs/{page}.md").read_text(encoding="utf-8") for page in PAGES]
+        self.contents = QListWidget(accessibleName="Pages")
+        self.contents.setFixedWidth(200)
+        self.contents.addItems([page.partition("\n")[0].lstrip("# ") for page in self._pages])
+        self.browser = QTextBrowser(openLinks=False, accessibleName="Manual page")
+        self.browser.setFont(scaled_font(1.08))
+        self.browser.document().setDocumentMargin(18)
+        self.setLayout(row(self.contents, self.browser, margin=10, gap=10))
+        self.contents.currentRowChanged.connect(self._show_page)
+        self.browser.anchorClicked.connect(self._follow)
+        self.contents.setCurrentRow(0)
+
+    def _show_page(self, number: int) -> None:
+        self.browser.setMarkdown(self._pages[number])
+        ratio = self.devicePixelRatioF()
+        for name in re.findall(r"!\[.*?\]\((.*?)\)", self._pages[number]):
+            picture = QImage(str(bundled(f"docs/{name}")))
+            picture = picture.scaledToWidth(
+                int(_PICTURE_WIDTH * ratio), Qt.TransformationMode.SmoothTransformation
+            )
+            picture.setDevicePixelRatio(ratio)
+            self.browser.document().addResource(
+                QTextDocument.ResourceType.ImageResource, QUrl(name), picture
+            )
+        self.browser.document().markContentsDirty(0, self.browser.document().characterCount())
+
+    def _follow(self, link: QUrl) -> None:
+        page = link.path().removesuffix(".md")
+        if page in PAGES:
+            self.contents.setCurrentRow(PAGES.index(page))
+        elif link.scheme() == "https":
+            QDesktopServices.openUrl(link)

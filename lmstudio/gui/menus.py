@@ -1,0 +1,124 @@
+"""The menu bar and its shortcuts."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+import lmstudio
+from lmstudio.base.places import home
+from lmstudio.export.formats import FORMATS, unfit_for
+from lmstudio.gui import actions, dialogs
+from lmstudio.gui.theme import MODES, theme
+from lmstudio.gui.widgets.layout import add_action, allow
+from lmstudio.runs import experiment, model_file
+
+if TYPE_CHECKING:
+    from lmstudio.gui.window import MainWindow
+
+_KEY = QKeySequence.StandardKey
+
+
+def build_menus(window: "MainWindow") -> None:
+    bar = window.menuBar()
+    menus = [QMenu(title, bar) for title in ("&File", "&View", "&Help")]
+    for menu, fill in zip(menus, (_file, _view, _help), strict=True):
+        bar.addMenu(menu)
+        fill(menu, window)
+        window.addActions(menu.actions())  # so that shortcuts work while the bar is hidden
+
+
+def _submenu(menu: QMenu, title: str) -> QMenu:
+    made = QMenu(title, menu)
+    menu.addMenu(made)
+    return made
+
+
+def _file(menu: QMenu, window: "MainWindow") -> None:
+    workspace, saved_kinds = window.workspace, (model_file.ENDING, experiment.ENDING, "run.json")
+    add_action(
+        menu,
+        "&Open files…",
+        lambda: window.open(dialogs.choose_files(window, "Open files")),
+        _KEY.Open,
+    )
+    add_action(
+        menu,
+        "Open &folder…",
+        lambda: window.open(dialogs.choose_folder(window, "Open a folder")),
+        "Ctrl+Shift+O",
+    )
+    add_action(menu, "&Paste text…", partial(actions.paste_text, window, workspace), "Ctrl+Shift+V")
+    actions.fill_samples(_submenu(menu, "&Samples and downloads"), workspace)
+    recent = _submenu(menu, "&Recent")
+    recent.aboutToShow.connect(partial(_fill_recent, recent, window))
+    add_action(menu, "Re&load the corpus", workspace.reload, "F5")
+    menu.addSeparator()
+    add_action(
+        menu,
+        "Open a &model or experiment…",
+        lambda: window.open(
+            dialogs.choose_files(window, "Open a model, run or experiment", saved_kinds)
+        ),
+    )
+    add_action(menu, "Save the e&xperiment…", window.train.save_experiment, _KEY.Save)
+    exports = _submenu(menu, "&Export")
+    exports.aboutToShow.connect(partial(_fill_exports, exports, window))
+    menu.addSeparator()
+    add_action(menu, "&Train", window.start_training, "Ctrl+T")
+    add_action(menu, "&Quit", window.close, "Ctrl+Q")
+
+
+def _fill_recent(menu: QMenu, window: "MainWindow") -> None:
+    menu.clear()
+    for source in window.workspace.recent():
+        add_action(
+            menu,
+            source.name.replace("&", "&&"),
+            partial(window.open, list(source.paths)),
+            help="\n".join(source.paths[:9]),
+        )
+    if menu.isEmpty():
+        menu.addAction("Files that you open are listed here").setEnabled(False)
+
+
+def _fill_exports(menu: QMenu, window: "MainWindow") -> None:
+    menu.clear()
+    shelf = window.workspace.shelf
+    entry = shelf.entries[shelf.chosen]
+    for ending, kind in FORMATS.items():
+        if ending != ".html" and shelf.model:
+            save = partial(
+                actions.export_model, window, entry.name, entry.path, ending, shelf.checkpoint
+            )
+            action = add_action(menu, f"{kind} ({ending})…", save, help=f"Export {entry.name}")
+            allow(action, unfit_for(ending, shelf.model.model.architecture))
+    runs = window.train.runs.shown()
+    action = add_action(
+        menu, "HTML report of the ticked runs…", partial(actions.export_report, window, runs)
+    )
+    allow(action, "" if runs else "Train a model, or tick a run in the Train tab.")
+
+
+def _view(menu: QMenu, window: "MainWindow") -> None:
+    for number, name in enumerate(window.pages, 1):
+        add_action(menu, name, partial(window.show_tab, name), f"Ctrl+{number}")
+    menu.addSeparator()
+    add_action(menu, "&Presentation mode", window.toggle_presentation, "F11")
+    menu.addSeparator()
+    group = QActionGroup(menu)
+    for mode, title in MODES.items():
+        action = group.addAction(add_action(menu, title, partial(theme().choose, mode)))
+        action.setCheckable(True)
+        action.setChecked(mode == theme().mode)
+
+
+def _help(menu: QMenu, window: "MainWindow") -> None:
+    about = f"Language Model Studio {lmstudio.__version__}, under the MIT licence. Your runs are kept in {home()}."
+    add_action(menu, "&Manual", window.show_manual, "F1")
+    add_action(
+        menu, "Show the &data folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))
+    )
+    add_action(menu, "&About", partial(window.notice.show_hint, about))

@@ -1,0 +1,163 @@
+"""The runs and models that there are to choose from, and the one that is chosen."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.places import bundled
+from lmstudio.base.tasks import Task
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.preferences import Preferences
+from lmstudio.runs.model_file import Origin
+from lmstudio.runs.saved import Run, SavedModel, list_runs, open_model, training_text
+from lmstudio.runs.train import Update
+from lmstudio.text.dataset import Dataset
+
+BUNDLED = bundled("data/stories.safetensors")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A model that any thread can load."""
+
+    path: Path
+    name: str
+    run: Run | None = None
+    live: SavedModel | None = None  # a copy of the model that is still training
+
+    def load(self, checkpoint: str | None = None) -> SavedModel:
+        return self.live or _open(
+            self.path, checkpoint, self.name, self.run and self.run.manifest.latest
+        )
+
+
+@functools.lru_cache(6)
+def _open(path: Path, checkpoint: str | None, name: str, version: object) -> SavedModel:
+    saved = open_model(path, checkpoint)
+    return dataclasses.replace(saved, origin=dataclasses.replace(saved.origin, name=name))
+
+
+class Shelf(QObject):
+    listed = Signal()  # runs or models came, went or were renamed
+    run_changed = Signal()  # the run in progress has moved on
+    model_changed = Signal()
+
+    def __init__(self, parent: QObject, jobs: Jobs, preferences: Preferences) -> None:
+        super().__init__(parent)
+        self._jobs, self._preferences = jobs, preferences
+        self.runs: dict[Path, Run] = {}  # newest first
+        self.unreadable: list[str] = []
+        self.chosen = BUNDLED
+        self.checkpoint: str | None = None
+        self.model: SavedModel | None = None
+        self._files = {BUNDLED: "Bundled stories model"}
+        self._elsewhere = tuple(map(Path, preferences.get("runs", list[str]())))
+        self._live: tuple[Path, SavedModel] | None = None
+        self._text: tuple[object, Dataset] | None = None
+        self.rescan()
+        self.choose(BUNDLED)
+
+    @property
+    def entries(self) -> dict[Path, Entry]:
+        live = dict([self._live] if self._live else [])
+        runs = {path: Entry(path, run.name, run, live.get(path)) for path, run in self.runs.items()}
+        return runs | {path: Entry(path, name) for path, name in self._files.items()}
+
+    def rescan(self) -> None:
+        self._jobs.call("runs", functools.partial(list_runs, self._elsewhere), self._adopt_runs)
+
+    def choose(self, path: Path, checkpoint: str | None = None) -> None:
+        entry = self.entries[path]
+        self.chosen, self.checkpoint = path, checkpoint
+        self._jobs.call("model", lambda: entry.load(checkpoint), self._adopt_model, self._fall_back)
+
+    def open(self, path: Path) -> None:
+        """Add a run folder or model file from anywhere, and choose it."""
+
+        def adopt(saved: SavedModel) -> None:
+            _open.cache_clear()
+            if saved.run:
+                self._elsewhere = tuple(dict.fromkeys([saved.run.folder.path, *self._elsewhere]))
+                self._preferences.set("runs", list(map(str, self._elsewhere)))
+                self.put(saved.run)
+            else:
+                self._files.setdefault(path, path.name)
+                self.listed.emit()
+            self.choose(saved.run.folder.path if saved.run else path)
+
+        self._jobs.call(("open", path), lambda: open_model(path), adopt)
+
+    def put(self, run: Run) -> None:
+        path = run.folder.path
+        self.runs = (self.runs if path in self.runs else {path: run} | self.runs) | {path: run}
+        self.listed.emit()
+
+    def remove(self, path: Path) -> None:
+        self.runs.pop(path, None)
+        if self.chosen == path:
+            self.choose(next(iter(self.entries)))
+        self.listed.emit()
+
+    def follow(self, update: Update, first: bool) -> None:
+        """Take in news of the run in progress."""
+        path = update.folder.path
+        run = dataclasses.replace(
+            self.runs.get(path) or Run(update.folder, update.manifest), manifest=update.manifest
+        )
+        self._text = (update.manifest.corpus.fingerprint, update.dataset)
+        if update.model:
+            point = update.manifest.history[-1] if update.manifest.history else update.manifest.best
+            origin = Origin(
+                run.name, step=point.step, seconds=point.seconds, valid_loss=point.valid_loss
+            )
+            self._live = (path, SavedModel(update.model, origin, run))
+        if first:
+            self.put(run)
+            self.choose(path)
+        else:
+            self.runs[path] = run
+            if update.model and self._live and self.chosen == path:
+                self._jobs.cancel("model")
+                self._adopt_model(self._live[1])
+        self.run_changed.emit()
+
+    def settle(self, path: Path, run: Run | None) -> None:
+        """A run has ended, so its model now comes from the disk."""
+        if self._live and self._live[0] == path:
+            self._live = None
+        if run is None:
+            self.remove(path)
+        elif path in self.runs:
+            self.put(run)
+            if self.chosen == path:
+                self.choose(path)
+
+    def training_text(self, saved: SavedModel) -> Task[Dataset | None]:
+        """For a job. The last text is kept, since the marks on copied spans ask again and again."""
+        record, kept = saved.run.manifest.corpus if saved.run else saved.origin.text, self._text
+        if record and kept and kept[0] == record.fingerprint:
+            return kept[1]
+        dataset = yield from training_text(saved)
+        if record and dataset:
+            self._text = (record.fingerprint, dataset)
+        return dataset
+
+    def _adopt_runs(self, found: tuple[list[Run], list[str]]) -> None:
+        runs, self.unreadable = found
+        self.runs = {run.folder.path: run for run in runs if run.folder.path.exists()} | self.runs
+        self.listed.emit()
+
+    def _adopt_model(self, saved: SavedModel) -> None:
+        self.model = saved
+        if saved.notice:
+            self._jobs.failed.emit(saved.notice)
+        self.model_changed.emit()
+
+    def _fall_back(self, error: StudioError) -> None:
+        self._jobs.failed.emit(error)
+        if self.chosen != BUNDLED:
+            self.choose(BUNDLED)

@@ -1,0 +1,73 @@
+"""The status bar: the corpus, whatever is taking time, and the device."""
+
+import time
+
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+
+from lmstudio.base.display import counted
+from lmstudio.gui.jobs import Job
+from lmstudio.gui.widgets.layout import label, tool
+from lmstudio.gui.workspace import Workspace
+
+_BLINK = 0.25  # seconds; quicker work is not worth showing
+_NAME_LENGTH = 60
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._workspace = workspace
+        self._job: Job | None = None
+        self._drawn = 0.0
+        self.corpus, self.activity = label(role="quiet"), label()
+        self.corpus.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._device = label("Loading torch…", "quiet")
+        self._bar = QProgressBar(textVisible=False, maximum=200, accessibleName="Progress")
+        self._bar.setFixedWidth(140)
+        self.cancel = tool("close", self._cancel, "Cancel")
+        self.setContentsMargins(8, 0, 8, 0)
+        self.setMinimumHeight(self.cancel.sizeHint().height() + 8)
+        self.addWidget(self.corpus, 1)
+        for widget in (self.activity, self._bar, self.cancel, self._device):
+            self.addPermanentWidget(widget)
+        workspace.corpus_changed.connect(self._show_corpus)
+        workspace.jobs.ticked.connect(self._show_progress)
+        workspace.trainer.devices_found.connect(self._show_device)
+        workspace.trainer.changed.connect(self._show_device)
+        self._show_progress()
+
+    def _show_corpus(self) -> None:
+        if corpus := self._workspace.corpus:
+            tokens = counted(len(corpus.ids), corpus.tokenizer.noun)
+            self.corpus.setText(f"{corpus.name}  ·  {tokens}  ·  {corpus.distinct:,} distinct")
+
+    def _show_device(self) -> None:
+        trainer = self._workspace.trainer
+        run = self._workspace.shelf.runs.get(trainer.path) if trainer.path else None
+        usable = [
+            d
+            for d in trainer.devices
+            if (d.device == run.manifest.plan.device if run else not d.missing)
+        ]
+        if usable:
+            self._device.setText(usable[-1].name[:_NAME_LENGTH])
+
+    def _show_progress(self) -> None:
+        now, jobs = time.monotonic(), self._workspace.jobs
+        if now - self._drawn < 0.15 and not jobs.idle:
+            return
+        slow = [job for job in jobs.active if job.progress and now - job.started > _BLINK]
+        self._job, self._drawn = max(slow, key=lambda job: job.started, default=None), now
+        for widget in (self.activity, self._bar, self.cancel):
+            widget.setVisible(bool(self._job))
+        if self._job and (progress := self._job.progress):
+            self.activity.setText(
+                progress.label[:_NAME_LENGTH] if self._job.running.is_set() else "Paused"
+            )
+            self._bar.setValue(round((progress.fraction or 0) * self._bar.maximum()))
+
+    def _cancel(self) -> None:
+        if self._job is self._workspace.trainer.job:
+            self._workspace.trainer.stop()
+        elif self._job:
+            self._job.cancel()

@@ -1,0 +1,56 @@
+"""Saying what Qt lacks on a Linux machine, where Qt itself would only abort."""
+
+import ctypes
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from lmstudio.base.errors import StudioError
+
+_IRREGULAR = {"libglib-2.0": "libglib2.0-0", "libgthread-2.0": "libglib2.0-0"}
+
+
+def debian_package(library: str) -> str:
+    """libxcb-cursor.so.0 comes in libxcb-cursor0, and libdbus-1.so.3 in libdbus-1-3."""
+    name, _, version = library.lower().partition(".so.")
+    return _IRREGULAR.get(name, name + "-" * name[-1].isdigit() + version)
+
+
+def require_qt() -> None:
+    spec = importlib.util.find_spec("PySide6")
+    if spec is None or spec.origin is None:
+        raise StudioError("The window needs Qt. Install it with: pip install PySide6-Essentials")
+    if not sys.platform.startswith("linux"):
+        return
+    platform = os.environ.get("QT_QPA_PLATFORM")
+    if not (platform or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise StudioError(
+            "There is no screen to open the window on. Start it from a desktop, or use the "
+            "command line: lmstudio --help"
+        )
+    qt = Path(spec.origin).parent / "Qt"
+    needed = [qt / "lib" / "libQt6Gui.so.6"]
+    if platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY")):
+        needed.append(qt / "plugins" / "platforms" / "libqxcb.so")
+    for library in filter(Path.exists, needed):
+        try:
+            ctypes.CDLL(str(library))
+        except OSError as error:
+            missing = _missing(needed) or [str(error).partition(":")[0]]
+            packages = " ".join(dict.fromkeys(map(debian_package, missing)))
+            raise StudioError(
+                f"Qt needs system libraries that are not installed: {', '.join(missing)}. On "
+                f"Debian or Ubuntu, run: sudo apt install {packages}"
+            ) from error
+
+
+def _missing(libraries: list[Path]) -> list[str]:
+    """All of them at once, since the loader names only the first."""
+    if not shutil.which("ldd"):
+        return []
+    listing = subprocess.run(["ldd", *libraries], capture_output=True, text=True).stdout
+    return sorted(set(re.findall(r"(\S+) => not found", listing)))

@@ -1,0 +1,1 @@
+"""One package for each tab. They share state through the workspace, and nothing else."""

@@ -1,0 +1,122 @@
+"""One passage three times: as written, as tokens, and as ids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider
+
+from lmstudio.base.display import counted, visible
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.widgets.layout import beside, column, label, row, tooltip
+from lmstudio.gui.widgets.panels import Card, Lazy
+from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
+from lmstudio.text.corpus import Corpus
+
+_TOKENS = 900
+_LONGEST = 20_000  # characters, should a token be enormous
+_WASHES = (0, 2, 4, 3)
+
+
+@dataclass(frozen=True)
+class _Passage:
+    start: int
+    ids: list[int]
+    panes: list[tuple[str, list[tuple[int, int]]]]  # each pane's text, and its tokens' places
+
+
+def _passage(corpus: Corpus, start: int) -> _Passage:
+    block = corpus.block_at(start)
+    spans = corpus.spans(block)[start - corpus.block_starts[block] :][:_TOKENS]
+    left = spans[0].start if start > corpus.block_starts[block] else 0
+    raw = corpus.blocks[block].text[left : spans[-1].stop][:_LONGEST]
+    ids = [
+        n if n < len(corpus.vocabulary) else 0
+        for n in corpus.ids[start : start + len(spans)].tolist()
+    ]
+    places = [(min(span.start - left, len(raw)), min(span.stop - left, len(raw))) for span in spans]
+    tokens = corpus.vocabulary.decode(ids)
+    ends = [token in ("\n", "<eos>") for token in tokens]
+    panes = [
+        (raw, places),
+        _spaced([visible(token[:60]) for token in tokens], ends),
+        _spaced(list(map(str, ids)), ends),
+    ]
+    return _Passage(start, ids, panes)
+
+
+def _spaced(words: list[str], ends_line: list[bool]) -> tuple[str, list[tuple[int, int]]]:
+    stops = np.cumsum([len(word) + 1 for word in words]) - 1
+    text = "".join(
+        word + ("\n" if end else " ") for word, end in zip(words, ends_line, strict=True)
+    )
+    return text, [
+        (stop - len(word), stop) for word, stop in zip(words, stops.tolist(), strict=True)
+    ]
+
+
+class Pipeline(Lazy):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._corpus: Corpus | None = None
+        self.panes = [
+            TokenText(name, 1.05, read_only=True) for name in ("Text as written", "Tokens", "Ids")
+        ]
+        self.position = QSlider(
+            Qt.Orientation.Horizontal,
+            accessibleName="Place in the text",
+            singleStep=100,
+            pageStep=_TOKENS,
+        )
+        self.position.setToolTip(tooltip("Move through the text."))
+        self._where = label(role="quiet")
+        self._where.setFixedWidth(330)
+        cards = beside(*((Card(pane.accessibleName(), pane), 1) for pane in self.panes))
+        self.setLayout(column(cards, row(self.position, self._where, gap=12), gap=6))
+        self.position.valueChanged.connect(self.invalidate)
+        for pane in self.panes:
+            pane.token_clicked.connect(self._point_at)
+
+    def set_corpus(self, corpus: Corpus) -> None:
+        same_text = self._corpus and self._corpus.library is corpus.library
+        share = self.position.value() / max(self.position.maximum(), 1) if same_text else 0
+        self._corpus = corpus
+        self.position.setMaximum(len(corpus.ids) - 1)
+        self.position.setValue(round(share * self.position.maximum()))
+        self.invalidate()
+
+    def refresh(self) -> None:
+        if corpus := self._corpus:
+            start = self.position.value()
+            self._jobs.call(
+                self, lambda: _passage(corpus, start), lambda found: self._show(corpus, found)
+            )
+
+    def _show(self, corpus: Corpus, passage: _Passage) -> None:
+        def describe(n: int) -> str:
+            own = int(corpus.ids[passage.start + n])
+            fate = f"id {own}" if passage.ids[n] == own else "pruned to <unk>, id 0"
+            return f"{visible(corpus.types.tokens[own][:200])}\n{fate}; seen {counted(int(corpus.counts[own]), 'time')}"
+
+        def wash(n: int) -> tuple[int | str, float]:
+            return (_WASHES[n % len(_WASHES)], 0.2) if passage.ids[n] else ("error", 0.4)
+
+        for number, (pane, (text, places)) in enumerate(
+            zip(self.panes, passage.panes, strict=True)
+        ):
+            pane.setPlainText(text)
+            pane.outline(None)
+            pane.set_marks(
+                Marks(*editor_places(text, places), wash if number else lambda _: (0, 0), describe)
+            )
+        name = corpus.library.documents[corpus.document_at(passage.start)].name
+        words = f"From token {passage.start + 1:,}, in {name}"
+        self._where.setText(
+            self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, self._where.width())
+        )
+
+    def _point_at(self, token: int) -> None:
+        for pane in self.panes:
+            pane.outline(token)
+            pane.scroll_to_token(token)

@@ -1,0 +1,188 @@
+"""Choosing a text and how it becomes tokens."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QGridLayout, QMenu
+
+from lmstudio.base.display import byte_size, percent
+from lmstudio.base.errors import StudioError
+from lmstudio.gui import actions, dialogs
+from lmstudio.gui.tabs.corpus.pipeline import Pipeline
+from lmstudio.gui.widgets.form import Form
+from lmstudio.gui.widgets.layout import above, allow, beside, button, holding, label, row, tooltip
+from lmstudio.gui.widgets.panels import Card, Fold, Page
+from lmstudio.gui.widgets.table import Column, Table, number
+from lmstudio.gui.workspace import Workspace
+from lmstudio.text.corpus import Corpus, Erased
+from lmstudio.text.options import CLEANINGS, TextOptions
+from lmstudio.text.sources import Source
+
+_ENCODINGS = (
+    "utf-8",
+    "utf-16",
+    "cp1252",
+    "latin-1",
+    "mac-roman",
+    "cp850",
+    "cp1250",
+    "cp1251",
+    "koi8-r",
+)
+_ENCODINGS += (
+    "cp1253",
+    "cp1254",
+    "cp1255",
+    "cp1256",
+    "gb18030",
+    "big5",
+    "shift_jis",
+    "euc-jp",
+    "euc-kr",
+)
+_TOTALS = {
+    "Tokens": "The length of the text in the chosen unit.",
+    "Distinct": "How many different tokens there are.",
+    "Vocabulary": "The tokens that have an id, with <unk> and any reserved ones.",
+    "Coverage": "The share of the text that does not become <unk>.",
+}
+
+
+class CorpusTab(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._shown: Corpus | None = None
+        files = button(
+            "Files…",
+            lambda: self._open(dialogs.choose_files(self, "Open files")),
+            "Open text, Markdown, HTML, EPUB, PDF, DOCX, gzip or zip files. You can also drop them on the window.",
+            "corpus",
+        )
+        folder = button(
+            "Folder…",
+            lambda: self._open(dialogs.choose_folder(self, "Open a folder")),
+            "Open every readable file in a folder, at any depth.",
+            "folder",
+        )
+        paste = button(
+            "Paste…", partial(actions.paste_text, self, workspace), "Paste or type a text.", "paste"
+        )
+        self.samples = button(
+            "Samples", None, "Texts that come with the app, and books to download.", "book"
+        )
+        self.samples.setMenu(QMenu(self.samples))
+        actions.fill_samples(self.samples.menu(), workspace)
+        self.form = Form(TextOptions, ("tokens", "clean", "lines", "shuffle", "strip_boilerplate"))
+        self.advanced = Form(
+            TextOptions,
+            ("min_freq", "max_vocab", "max_tokens", "held_out", "merges", "encoding", "reserved"),
+            choices={"encoding": {name: name for name in _ENCODINGS}},
+        )
+        self.pipeline = Pipeline(workspace.jobs)
+        self.files = Table(
+            "Files",
+            [
+                Column("File"),
+                number("Size", byte_size, 8),
+                number("Characters"),
+                number("Tokens"),
+                Column("Encoding, or why it was skipped"),
+            ],
+        )
+        self.totals = {name: label("–", "figure") for name in _TOTALS}
+        grid = QGridLayout()
+        for place, (name, value) in enumerate(self.totals.items()):
+            value.setToolTip(tooltip(_TOTALS[name]))
+            grid.addWidget(value, place // 2 * 2, place % 2)
+            grid.addWidget(label(name, "quiet"), place // 2 * 2 + 1, place % 2)
+        grid.setRowStretch(4, 1)
+        grid.setContentsMargins(0, 0, 0, 0)
+        self._files_card = Card("Files", self.files, self.files.export_button())
+        self.arrange(
+            [
+                label("Open a text", "heading"), row(files, folder), row(paste, self.samples),
+                label("Make tokens", "heading"), self.form, Fold("Advanced", self.advanced),
+            ],
+            [],
+            above((self.pipeline, 7), (beside((Card("Totals", holding(grid)), 1), (self._files_card, 3)), 3)),
+        )  # fmt: skip
+        self.form.changed.connect(self._apply)
+        self.advanced.changed.connect(self._apply)
+        self.files.chosen.connect(self._go_to_file)
+        workspace.corpus_changed.connect(self._adopt)
+        workspace.corpus_failed.connect(self._explain)
+
+    def _open(self, paths: list[str]) -> None:
+        if paths:
+            self._workspace.open(Source.of(*paths))
+
+    def _apply(self) -> None:
+        try:
+            values: dict[str, Any] = self.form.values() | self.advanced.values()
+        except StudioError:
+            return  # the form that holds the bad value is saying so
+        self._workspace.change_options(
+            **values | {"shuffle": values["shuffle"] and values["lines"]}
+        )
+
+    def _show_options(self) -> None:
+        options = self._workspace.options
+        self.form.set_values(vars(options))
+        self.advanced.set_values(vars(options))
+        self.advanced.hide_only(() if options.tokens == "subword" else ("merges",))
+        allow(
+            self.form.fields["shuffle"], "" if options.lines else "Tick “One item per line” first."
+        )
+
+    def _adopt(self) -> None:
+        corpus = self._workspace.corpus
+        assert corpus
+        self._show_options()
+        self.pipeline.set_corpus(corpus)
+        self.notice.hide()
+        if not corpus.options.lines and corpus.library.looks_like_a_list():
+            as_list = partial(self._workspace.change_options, lines=True, shuffle=True)
+            self.notice.show_hint(
+                "This looks like a list, with one item to a line.", ("Read it as a list", as_list)
+            )
+        self.invalidate()
+
+    def refresh(self) -> None:
+        if not (corpus := self._workspace.corpus):
+            return
+        self._shown, library = corpus, corpus.library
+        figures = (
+            f"{len(corpus.ids):,}",
+            f"{corpus.distinct:,}",
+            f"{len(corpus.vocabulary):,}",
+            percent(corpus.coverage),
+        )
+        for value, text in zip(self.totals.values(), figures, strict=True):
+            value.setText(text)
+        tokens = np.diff(corpus.starts).tolist()
+        rows: list[tuple[Any, ...]] = [
+            (s.name, s.size or None, None, None, f"Skipped. {s.reason}") for s in library.skipped
+        ]
+        rows += [
+            (d.name, d.size, d.characters, n, d.encoding)
+            for d, n in zip(library.documents, tokens, strict=True)
+        ]
+        self.files.show_rows(rows)
+        skipped = f", {len(library.skipped):,} skipped" if library.skipped else ""
+        self._files_card.title.setText(f"Files: {len(library.documents):,} read{skipped}")
+
+    def _go_to_file(self, row: int) -> None:
+        if self._shown and (document := row - len(self._shown.library.skipped)) >= 0:
+            self.pipeline.position.setValue(int(self._shown.starts[document]))
+
+    def _explain(self, error: StudioError) -> None:
+        self._show_options()
+        offer = None
+        if isinstance(error, Erased):
+            offer = (
+                f"Use “{CLEANINGS[error.remedy]}”",
+                partial(self._workspace.change_options, clean=error.remedy),
+            )
+        self.notice.show_error(error, offer)

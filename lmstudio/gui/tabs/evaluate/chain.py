@@ -1,0 +1,110 @@
+"""A bigram model as a Markov chain: its transition matrix, and where k steps lead."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QSlider
+
+from lmstudio.base.display import counted, percent, visible
+from lmstudio.gui.widgets.heat_map import HeatMap
+from lmstudio.gui.widgets.layout import beside, column, fields, holding, label, tooltip
+from lmstudio.gui.widgets.panels import Offer, View
+from lmstudio.gui.widgets.table import Column, Table, number
+from lmstudio.inference.model import TextModel
+from lmstudio.inference.working import transition_matrix
+from lmstudio.models.ngram import NgramModel
+
+
+class Chain(View):
+    def __init__(self, make_one: Offer) -> None:
+        super().__init__()
+        self._make_one = make_one
+        self._model: TextModel | None = None
+        self._tokens: list[str] = []
+        self.matrix = HeatMap("Transition matrix")
+        self.token = QLineEdit(accessibleName="Starting token", placeholderText="or click a row")
+        self.steps = QSlider(
+            Qt.Orientation.Horizontal,
+            minimum=1,
+            maximum=20,
+            value=2,
+            pageStep=1,
+            accessibleName="Steps ahead",
+        )
+        self.steps.setToolTip(
+            tooltip(
+                "How many tokens ahead. Every path in between is summed, so the answer is exact."
+            )
+        )
+        self.table = Table(
+            "Distribution k tokens on",
+            [
+                Column("Token", visible),
+                number("After k", percent),
+                number(
+                    "Overall", percent, help="With no context. The chain settles here as k grows."
+                ),
+            ],
+        )
+        self._title = label(role="heading", wrap=True)
+        left = column(
+            label("Each row is a token, and its colours show what comes next.", "quiet", wrap=True),
+            self.matrix,
+        )
+        left.setStretch(1, 1)
+        right = column(
+            fields(("Start at", self.token), ("Steps, k", self.steps)), self._title, self.table
+        )
+        self.arrange(
+            beside((holding(left), 2), (holding(right), 1)),
+            *self.matrix.controls,
+            self.table.export_button(),
+        )
+        self.matrix.picked.connect(lambda row, _: self.token.setText(visible(self._tokens[row])))
+        self.token.textChanged.connect(self._follow)
+        self.steps.valueChanged.connect(self._follow)
+
+    def set_model(self, model: TextModel) -> None:
+        self._model = model
+        self.invalidate()
+
+    def refresh(self) -> None:
+        if not self._model or self._model.architecture.order != 2:
+            self._tokens = []
+            self.show_message(
+                "A bigram model is a Markov chain, whose future can be worked out exactly. Choose an n-gram model of order 2.",
+                self._make_one,
+            )
+            return
+        self.show_content()
+        tokens, values = transition_matrix(self._model)
+        self._tokens = tokens
+        self.matrix.show_values(
+            values,
+            float(np.quantile(values, 0.98)) or 1,
+            tokens,
+            tokens,
+            lambda a, b: (
+                f"P({visible(tokens[b])} | {visible(tokens[a])}) = {percent(values[a, b])}"
+            ),
+        )
+        self._follow()
+
+    def _follow(self) -> None:
+        model, typed = self._model, self.token.text()
+        if not model or not self._tokens or not isinstance(model.core, NgramModel):
+            return
+        shown = {visible(token): token for token in self._tokens}
+        ids = (
+            model.vocabulary.encode([shown.get(typed, self._tokens[0])])
+            if typed in shown or not typed
+            else model.encode(typed, closed=False)
+        )
+        start, k = int(ids[-1]) if len(ids) else 0, self.steps.value()
+        after, names = model.core.after_steps(start, k), model.vocabulary.tokens
+        self._title.setText(f"Exactly {counted(k, 'token')} after {visible(names[start])}")
+        self.table.show_rows(
+            [
+                (names[n], float(after[n]), float(model.core.unigram[n]))
+                for n in np.argsort(-after)[:100]
+            ]
+        )

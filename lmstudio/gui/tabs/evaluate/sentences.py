@@ -1,0 +1,191 @@
+"""Typed text coloured by surprise, its lines ranked, and the chain rule behind each."""
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QCheckBox
+
+from lmstudio.base.display import counted, figure, percent, visible
+from lmstudio.base.errors import StudioError
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.tabs.evaluate.working import WorkingView
+from lmstudio.gui.widgets.layout import above, beside, column, holding, label, tooltip
+from lmstudio.gui.widgets.panels import Switch, View, view_of
+from lmstudio.gui.widgets.table import Column, Table, number
+from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places, surprise_wash
+from lmstudio.inference.chain_rule import Factor, Sentence, explain_sentences
+from lmstudio.inference.model import TextModel
+
+_EXAMPLE = "She opened the door and looked at the river.\nShe opened the river and looked at the door.\nDoor the at looked she and river the opened."
+
+
+def probability_text(log_prob: float) -> str:
+    """Also where the number is too small for a float."""
+    if log_prob > -700 or math.isinf(log_prob):
+        return figure(math.exp(log_prob))
+    exponent, rest = divmod(log_prob / math.log(10), 1)
+    return f"{10**rest:.2f}e{exponent:.0f}"
+
+
+def _describe(factor: Factor) -> str:
+    expected = ",  ".join(f"{visible(token)} {percent(p)}" for token, p in factor.expected)
+    unknown = " (unknown, so read as <unk>)" * (factor.id == 0)
+    return f"{visible(factor.span.token)}{unknown}\nProbability {figure(factor.probability)}, rank {factor.rank:,}\nExpected:  {expected}"
+
+
+class Sentences(View):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._model: TextModel | None = None
+        self._scored_by: TextModel  # the model behind `sentences`
+        self.sentences: list[Sentence] = []
+        self._owners: list[tuple[int, int]] = []  # for each marked token, its sentence and place
+        self._chosen = (0, 0)
+        self.editor = TokenText("Text to score", 1.35)
+        self.editor.setPlainText(_EXAMPLE)
+        self.editor.setPlaceholderText("Type or paste some text, with one sentence to a line.")
+        self.by_line = QCheckBox(
+            "Each line on its own",
+            checked=True,
+            toolTip=tooltip(
+                "Score each line afresh and rank the lines, or score the text as a whole."
+            ),
+        )
+        self.summary = label(wrap=True)
+        self.ranking = Table(
+            "Sentences",
+            [
+                Column("Sentence", lambda text: text[:300].replace("\n", "↵")),
+                number(
+                    "Per token",
+                    "#{}".format,
+                    4,
+                    "Its place by perplexity, which is fair to long sentences.",
+                ),
+                number("Perplexity", figure, 7),
+                number(
+                    "In total",
+                    "#{}".format,
+                    4,
+                    "Its place by probability, which favours short sentences.",
+                ),
+                number("Probability", probability_text, 8),
+            ],
+        )
+        self.chain = Table(
+            "Chain rule",
+            [
+                Column("Factor"),
+                number("Probability", probability_text, 8),
+                number("Product", probability_text, 8, "Of all the factors so far."),
+                number("Rank", width=5),
+            ],
+        )
+        self.working = WorkingView()
+        self.details = Switch(
+            {
+                "Chain rule": view_of(self.chain, self.chain.export_button()),
+                "Count model's working": self.working,
+            }
+        )
+        self.details.setObjectName("clear")
+        top = holding(column(self.editor, self.summary))
+        self.arrange(
+            beside((above((top, 3), (self.ranking, 2)), 11), (self.details, 9)),
+            self.by_line,
+            self.ranking.export_button(),
+        )
+        typing = QTimer(self, singleShot=True, interval=120)
+        typing.timeout.connect(self.invalidate)
+        self.editor.textChanged.connect(typing.start)
+        self.by_line.toggled.connect(self.invalidate)
+        self.editor.token_clicked.connect(lambda token: self._choose(*self._owners[token]))
+        self.ranking.chosen.connect(lambda row: self._choose(row, 0))
+        self.chain.chosen.connect(lambda row: self._choose(self._chosen[0], row))
+
+    def set_model(self, model: TextModel) -> None:
+        self._model = model
+        self.invalidate()
+
+    def refresh(self) -> None:
+        if model := self._model:
+            text = self.editor.text
+            task = explain_sentences(model, text, self.by_line.isChecked())
+            self._jobs.start(
+                self, task, lambda found: self._show(model, text, found), failed=self._refuse
+            )
+
+    def _refuse(self, error: StudioError) -> None:
+        assert self._model
+        self._show(self._model, "", [])
+        self.summary.setText(str(error))
+
+    def _show(self, model: TextModel, text: str, sentences: list[Sentence]) -> None:
+        self.sentences, self._scored_by = sentences, model
+        self._owners = [
+            (s, n) for s, sentence in enumerate(sentences) for n in range(len(sentence.factors))
+        ]
+        factors = [factor for sentence in sentences for factor in sentence.factors]
+        places = [
+            (s.start + f.span.start, s.start + f.span.stop) for s in sentences for f in s.factors
+        ]
+        self.editor.set_marks(
+            Marks(
+                *editor_places(text, places),
+                lambda n: surprise_wash(factors[n].log_prob),
+                lambda n: _describe(factors[n]),
+                lambda n: None if factors[n].id else "error",
+            )
+        )
+        by_token, in_total = (
+            sorted(getattr(s.score, key) for s in sentences) for key in ("loss", "nats")
+        )
+        self.ranking.show_rows(
+            [
+                (
+                    s.text,
+                    bisect_left(by_token, s.score.loss) + 1,
+                    s.score.perplexity,
+                    bisect_left(in_total, s.score.nats) + 1,
+                    -s.score.nats,
+                )
+                for s in sentences
+            ]
+        )
+        if not self.ranking.sorting:
+            self.ranking.sort_by(1)
+        if sentences:
+            sentence = min(self._chosen[0], len(sentences) - 1)
+            self._choose(sentence, min(self._chosen[1], len(sentences[sentence].factors) - 1))
+        else:
+            self.chain.show_rows([])
+            self.summary.setText(
+                "There is nothing here that this model can read." * bool(text.strip())
+            )
+            self.working.show_message("Type some text, then click one of its tokens.")
+
+    def _choose(self, line: int, place: int) -> None:
+        self._chosen, sentence, model = (line, place), self.sentences[line], self._scored_by
+        score, factors = sentence.score, sentence.factors
+        gap, reach = ("", 12) if model.tokenizer.keeps_spaces else (" ", 3)
+        tokens, rows, product = [visible(factor.span.token) for factor in factors], [], 0.0
+        for n, factor in enumerate(factors):
+            product += factor.log_prob
+            given = "…" * (n > reach) + gap.join(tokens[max(n - reach, 0) : n])
+            rows.append(
+                (f"P({tokens[n]}{' | ' * bool(n)}{given})", factor.log_prob, product, factor.rank)
+            )
+        self.chain.show_rows(rows, place)
+        self.ranking.select(line)
+        self.editor.outline(self._owners.index(self._chosen))
+        words = (
+            f"Probability {probability_text(-score.nats)} over {counted(score.tokens, 'token')}, so perplexity "
+            f"{figure(score.perplexity)}; {score.unknown:,} unknown. Deeper orange is more surprising."
+        )
+        if score.impossible:
+            words = f"Perplexity ∞: the model gives “{visible(score.impossible)}” no chance at all here, and one zero makes the whole product zero."
+        self.summary.setText(words)
+        self.working.show_token(model, np.array([factor.id for factor in factors]), place)

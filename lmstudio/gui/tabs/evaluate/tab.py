@@ -1,0 +1,199 @@
+"""Is this sentence likely, and is my network any good?"""
+
+import dataclasses
+import math
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import Task
+from lmstudio.gui import dialogs
+from lmstudio.gui.tabs.evaluate.chain import Chain
+from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Horizon
+from lmstudio.gui.tabs.evaluate.sentences import Sentences
+from lmstudio.gui.widgets.layout import Choice, button, column, holding, label, row, tooltip
+from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
+from lmstudio.gui.widgets.panels import Page, Switch
+from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.model import TextModel
+from lmstudio.inference.working import with_constant
+from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.runs.saved import SavedModel
+from lmstudio.text.options import TextOptions
+from lmstudio.text.reading import Library, read_library
+from lmstudio.text.sources import Source
+from lmstudio.training.settings import TrainSettings
+
+_TEXTS = {
+    "held": "The model's held-out text",
+    "corpus": "The open corpus",
+    "typed": "The typed sentences",
+}
+_NOTCHES = 10  # of the slider for each power of ten
+_LOWEST, _HIGHEST = -3 * _NOTCHES, 6 * _NOTCHES  # the lowest notch stands for zero
+
+
+class EvaluateTab(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._shelf, jobs = workspace, workspace.shelf, workspace.jobs
+        self._files = Source()
+        self._compared: object = None
+        self.sentences, self.chain = (
+            Sentences(jobs),
+            Chain(("Count a bigram model", partial(self._count, 2))),
+        )
+        self.files, self.board, self.horizon = (
+            view(jobs, self._gather) for view in (Files, Board, Horizon)
+        )
+        self.views = Switch(
+            {
+                "Sentences": self.sentences,
+                "Files": self.files,
+                "Leaderboard": self.board,
+                "k steps ahead": self.horizon,
+                "Bigram chain": self.chain,
+            }
+        )
+        self.constant = QSlider(
+            Qt.Orientation.Horizontal,
+            minimum=_LOWEST,
+            maximum=_HIGHEST,
+            accessibleName="Laplace's constant",
+        )
+        self.constant.setToolTip(
+            tooltip(
+                "The imagined count. Zero is no smoothing; a huge one forgets the context. The saved model stays as it is."
+            )
+        )
+        self._constant_name = label(role="heading")
+        self._smoothing = holding(column(self._constant_name, self.constant, gap=4))
+        self.others = ModelTicks(self._shelf)
+        self._rivals = holding(column(label("Compare with", "heading"), self.others, gap=4))
+        self.text = Choice("Text", "The text to score the models on.", _TEXTS)
+        files = button(
+            "Files…",
+            lambda: self.score_files(dialogs.choose_files(self, "Files to score")),
+            "Score files of your own.",
+            "corpus",
+        )
+        folder = button(
+            "Folder…",
+            lambda: self.score_files(dialogs.choose_folder(self, "Folder to score")),
+            "Score every file in a folder.",
+            "folder",
+        )
+        self._texts = holding(
+            column(label("On this text", "heading"), self.text, row(files, folder), gap=6)
+        )
+        count = button(
+            "Count a Laplace trigram",
+            partial(self._count, 3),
+            "Make a count model of the open text, to compare with and to see worked out.",
+        )
+        self.arrange(
+            [ModelPicker(self._shelf), self._smoothing, self._rivals, self._texts],
+            [count],
+            self.views,
+        )
+        self._shelf.model_changed.connect(self.invalidate)
+        self.constant.valueChanged.connect(self._smooth)
+        self.others.changed.connect(self._compare)
+        self.text.activated.connect(self._compare)
+        self.views.switched.connect(self._show_settings)
+        workspace.corpus_changed.connect(lambda: self.text.value == "corpus" and self._compare())
+        self.sentences.editor.textChanged.connect(
+            lambda: self.text.value == "typed" and self._compare()
+        )
+        self._show_settings()
+
+    def score_files(self, paths: list[str]) -> None:
+        if paths:
+            self._files = Source.of(*paths)
+            self.text.offer(_TEXTS | {"files": self._files.name})
+            self.text.choose("files")
+            self._compare()
+
+    def refresh(self) -> None:
+        if not (saved := self._shelf.model):
+            return
+        architecture = saved.model.architecture
+        constant = architecture.constants[2] * (architecture.smoothing == "laplace")
+        self.constant.blockSignals(True)
+        self.constant.setValue(round(_NOTCHES * math.log10(constant)) if constant else _LOWEST)
+        self.constant.blockSignals(False)
+        self._constant_name.setText(f"Laplace's constant ε = {constant:,.3g}")
+        self._use(saved.model)
+        self._show_settings()
+        # A model that is training changes every second, and scoring a book takes longer.
+        identity = (
+            self._shelf.chosen,
+            None if self._shelf.entries[self._shelf.chosen].live else saved,
+        )
+        if identity != self._compared:
+            self._compared = identity
+            self._compare()
+
+    def _use(self, model: TextModel) -> None:
+        self.sentences.set_model(model)
+        self.chain.set_model(model)
+
+    def _smooth(self, notch: int) -> None:
+        if (saved := self._shelf.model) and not saved.model.architecture.neural:
+            constant = 0.0 if notch == _LOWEST else float(f"{10 ** (notch / _NOTCHES):.2g}")
+            self._constant_name.setText(f"Laplace's constant ε = {constant:,.10g}")
+            self._use(with_constant(saved.model, constant))
+
+    def _show_settings(self) -> None:
+        view, saved = self.views.current, self._shelf.model
+        adjustable = bool(
+            saved
+            and not saved.model.architecture.neural
+            and saved.model.architecture.smoothing != "kneser-ney"
+        )
+        self._smoothing.setVisible(adjustable and not isinstance(view, Comparison))
+        self._texts.setVisible(isinstance(view, Comparison))
+        self._rivals.setVisible(view in (self.board, self.horizon))
+
+    def _compare(self) -> None:
+        for view in (self.files, self.board, self.horizon):
+            view.invalidate()
+
+    def _count(self, order: int) -> None:
+        if corpus := self._workspace.corpus:
+            settings = TrainSettings(model="ngram", order=order, smoothing="laplace")
+            self._workspace.trainer.add(
+                partial(
+                    run_experiment,
+                    Experiment(corpus.library.source, corpus.options, settings),
+                    loaded=corpus,
+                )
+            )
+
+    def _gather(self) -> Task[tuple[list[SavedModel], Library]]:
+        """Notes the choices now, on the window's thread; the task then touches no widget."""
+        shelf, corpus, text = self._shelf, self._workspace.corpus, self.text.value
+        entry, checkpoint, others = (
+            shelf.entries[shelf.chosen],
+            shelf.checkpoint,
+            self.others.entries,
+        )
+        source = self._files if text == "files" else Source(pasted=self.sentences.editor.text)
+
+        def task() -> Task[tuple[list[SavedModel], Library]]:
+            models = [entry.load(checkpoint), *(other.load() for other in others)]
+            if text == "corpus" and corpus:
+                return models, corpus.library
+            if text != "held":
+                return models, (yield from read_library(source, TextOptions()))
+            if not (dataset := (yield from shelf.training_text(models[0]))):
+                raise StudioError(
+                    "This model's training text is no longer there. Choose another text on the left."
+                )
+            library = yield from read_library(Source(pasted=dataset.held_out_text()), TextOptions())
+            held = dataclasses.replace(library.documents[0], name="held-out text")
+            return models, dataclasses.replace(library, documents=(held,))
+
+        return task()

@@ -1,0 +1,65 @@
+"""A count model's working for one token."""
+
+from lmstudio.base.arrays import Ints
+from lmstudio.base.display import figure, visible
+from lmstudio.gui.widgets.layout import column, holding, label
+from lmstudio.gui.widgets.panels import View
+from lmstudio.gui.widgets.table import Column, Table, number
+from lmstudio.inference.model import TextModel
+from lmstudio.inference.working import working_of
+
+
+class WorkingView(View):
+    def __init__(self) -> None:
+        super().__init__()
+        self.formulas, self._context = label(wrap=True), label(role="quiet", wrap=True)
+        self.followers = Table(
+            "Counts after the context",
+            [
+                Column("Token", visible),
+                number("Count", width=6),
+                number("Unsmoothed", figure, 7),
+                number("Smoothed", figure, 7),
+                number(
+                    "Change",
+                    width=6,
+                    show=str,
+                    help="Smoothing takes from common tokens and inflates rare ones.",
+                ),
+            ],
+        )
+        self.arrange(
+            holding(column(self.formulas, self._context, self.followers)),
+            self.followers.export_button(),
+        )
+
+    def show_token(self, model: TextModel, ids: Ints, position: int) -> None:
+        if model.architecture.neural:
+            self.show_message(
+                "A network has no counts to show. Train or choose an n-gram model to see a probability worked out."
+            )
+            return
+        working = working_of(model, ids, position)
+        self.formulas.setText("\n".join(working.formulas))
+        self._context.setText(
+            f"What followed “{working.context}” in training:"
+            if working.context
+            else "With no context:"
+        )
+        self.followers.show_rows(
+            [
+                (
+                    f.token,
+                    f.count,
+                    f.unsmoothed,
+                    f.smoothed,
+                    f"×{f.smoothed / f.unsmoothed:,.2f}"
+                    if f.count
+                    else "from 0"
+                    if f.smoothed
+                    else "",
+                )
+                for f in working.followers
+            ]
+        )
+        self.show_content()

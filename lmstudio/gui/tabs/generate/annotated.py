@@ -1,0 +1,67 @@
+"""What a model makes of the editor's text, worked out on a worker thread."""
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmstudio.base.arrays import Ints
+from lmstudio.base.display import percent, visible
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.gui.shelf import Shelf
+from lmstudio.gui.widgets.token_text import Marks, editor_places, surprise_wash
+from lmstudio.inference.copying import Copy, find_copies
+from lmstudio.inference.next_token import Reading, reread
+from lmstudio.runs.saved import SavedModel
+
+
+@dataclass(frozen=True, eq=False)
+class Annotated:
+    text: str
+    reading: Reading
+    starts: Ints  # each token's place in the editor
+    stops: Ints
+
+    def marks(self, coloured: bool, copies: list[Copy], branch: int | None) -> Marks:
+        reading, owner = self.reading, np.full(len(self.starts), -1)
+        for number, copy in enumerate(copies):
+            owner[copy.start : copy.stop] = number
+
+        def wash(n: int) -> tuple[int | str, float]:
+            if branch is not None and n >= branch:
+                return "disabled", 0.3
+            return surprise_wash(reading.log_probs[n]) if coloured else (0, 0)
+
+        def describe(n: int) -> str:
+            if not reading.ids[n]:
+                return "The model does not know this token, and reads it as <unk>."
+            token = visible(reading.model.vocabulary.tokens[reading.ids[n]])
+            source = f"\nCopied from {copies[owner[n]].source}" if owner[n] >= 0 else ""
+            return f"{token}\nProbability {percent(math.exp(reading.log_probs[n]))}{source}"
+
+        return Marks(
+            self.starts,
+            self.stops,
+            wash,
+            describe,
+            lambda n: "error" if not reading.ids[n] else 2 if owner[n] >= 0 else None,
+        )
+
+
+def annotate(
+    saved: SavedModel, text: str, earlier: Reading | None
+) -> Generator[Progress | Reading, None, Annotated]:
+    """Yields the reading as soon as it is ready, since the bars need nothing else."""
+    reading = yield from reread(saved.model, saved.model.encode(text, closed=False), earlier)
+    yield reading
+    spans = saved.model.tokenizer.spans_as_typed(text, closed=False)
+    return Annotated(
+        text, reading, *editor_places(text, [(span.start, span.stop) for span in spans])
+    )
+
+
+def copies_in(shelf: Shelf, saved: SavedModel, ids: Ints) -> Task[list[Copy] | None]:
+    """None if the training text is no longer there."""
+    dataset = yield from shelf.training_text(saved)
+    return (yield from find_copies(ids, dataset)) if dataset else None

@@ -1,0 +1,71 @@
+"""The sampling settings, which every view of the tab shares."""
+
+import dataclasses
+import secrets
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import describe
+from lmstudio.gui.preferences import Preferences
+from lmstudio.gui.widgets.form import Form
+from lmstudio.gui.widgets.layout import Choice, column, label, tooltip
+from lmstudio.inference.sampling import SampleSettings
+
+PACES = {6: "Slow", 30: "Reading speed", 120: "Quick", 5000: "At once"}  # characters a second
+
+
+class Controls(QWidget):
+    changed = Signal()
+
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
+        self._preferences = preferences
+        self.settings = preferences.get_settings("sampling", SampleSettings)  # the last valid ones
+        sliders = {"temperature": (0, 2, 0.05), "top_k": (0, 40, 1), "top_p": (0, 1, 0.01)}
+        self.form = Form(SampleSettings, list(describe(SampleSettings)), sliders=sliders)
+        self.form.set_values(vars(self.settings))
+        self.pace_choice = Choice("Pace", "How fast the text appears.", PACES)
+        self.pace_choice.choose(preferences.get("pace", 120))
+        self.pace: int = self.pace_choice.value  # a plain number, which the writing thread reads
+        self.form.insert_before("seed", "Pace", self.pace_choice)
+        self.coloured = QCheckBox(
+            "Colour by probability",
+            toolTip=tooltip("The less likely the model found a token, the deeper its orange."),
+        )
+        self.setLayout(column(label("Sampling", "heading"), self.form, self.coloured, gap=6))
+        self.form.changed.connect(self._adopt)
+        self.pace_choice.currentIndexChanged.connect(self._adopt)
+        self.coloured.toggled.connect(self.changed)
+
+    def seeded(self) -> SampleSettings:
+        """With a seed filled in, so that any sample can be written again."""
+        settings = SampleSettings(**self.form.values())
+        return (
+            settings
+            if settings.seed is not None
+            else dataclasses.replace(settings, seed=secrets.randbelow(100_000))
+        )
+
+    def warm(self, by: float) -> None:
+        self.form.fields["temperature"].choose(
+            min(max(round(self.settings.temperature + by, 2), 0), 100)
+        )
+
+    def _adopt(self) -> None:
+        self.pace = self.pace_choice.value
+        self._preferences.set("pace", self.pace)
+        try:
+            self.settings = SampleSettings(**self.form.values())
+        except StudioError:
+            return  # the form is saying why
+        self._preferences.set("sampling", self.settings)
+        self.changed.emit()
+
+
+def describe_sampling(settings: SampleSettings) -> str:
+    cuts = f", top-k {settings.top_k}" * bool(settings.top_k) + f", top-p {settings.top_p:g}" * (
+        settings.top_p < 1
+    )
+    return f"temperature {settings.temperature:g}{cuts}, seed {settings.seed}"

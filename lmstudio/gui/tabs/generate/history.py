@@ -1,0 +1,78 @@
+"""Earlier samples, with their settings."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QApplication
+
+from lmstudio.base.files import write_bytes
+from lmstudio.base.spreadsheet import write_csv
+from lmstudio.base.tasks import Task
+from lmstudio.gui import dialogs
+from lmstudio.gui.tabs.generate.controls import describe_sampling
+from lmstudio.gui.tabs.generate.writer import Sample
+from lmstudio.gui.widgets.layout import allow, tool
+from lmstudio.gui.widgets.panels import Card, view_of
+from lmstudio.gui.widgets.table import Column, Table
+
+_KEPT = 200
+
+
+class History(Card):
+    recalled = Signal(object)
+
+    def __init__(self) -> None:
+        table = Table(
+            "Earlier samples",
+            [
+                Column("Text", lambda text: text[:400].replace("\n", "↵")),
+                Column("Model", width=22),
+                Column("Settings", width=30),
+            ],
+        )
+        view = view_of(table)
+        buttons = [
+            tool("copy", self._copy, "Copy the selected sample"),
+            tool("export", self._save, "Save the selected sample as text, or all of them as CSV"),
+        ]
+        super().__init__("Earlier samples", view, *buttons)
+        self.table, self._view, self._buttons = table, view, buttons
+        self.samples: list[Sample] = []
+        table.activated.connect(lambda: self.recalled.emit(self._selected()))
+        view.show_message(
+            "What the model writes is listed here. Double-click a sample to bring it back."
+        )
+        for each in buttons:
+            allow(each, "Write something first.")
+
+    def add(self, sample: Sample) -> None:
+        self.samples = [sample, *self.samples[: _KEPT - 1]]
+        self.table.show_rows(
+            [(s.prefix + s.text, s.model, describe_sampling(s.settings)) for s in self.samples], 0
+        )
+        self._view.show_content()
+        for each in self._buttons:
+            allow(each)
+
+    def _selected(self) -> Sample:
+        return self.samples[self.table.selected or 0]
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self._selected().prefix + self._selected().text)
+        dialogs.announce(self, "Copied the sample.")
+
+    def _save(self) -> None:
+        sample, rows = self._selected(), self.table.rows
+
+        def write(path: Path) -> Task[None]:
+            if path.suffix.lower() == ".csv":
+                yield from write_csv(path, [column.title for column in self.table.columns], rows)
+            else:
+                write_bytes(path, (sample.prefix + sample.text + "\n").encode(errors="replace"))
+
+        dialogs.save_as(
+            self,
+            "sample",
+            {".txt": "This sample", ".csv": "All samples with their settings"},
+            write,
+        )

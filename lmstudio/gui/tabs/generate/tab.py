@@ -1,0 +1,150 @@
+"""Watching a model write, alone or in front of a room."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+
+from lmstudio.gui.tabs.generate.controls import Controls
+from lmstudio.gui.tabs.generate.history import History
+from lmstudio.gui.tabs.generate.views import Items, Likeliest, PrefixView, Replay, SideBySide
+from lmstudio.gui.tabs.generate.writer import Sample, Writer
+from lmstudio.gui.theme import icon, scaled_font
+from lmstudio.gui.widgets.layout import Action, above, button, column, holding, label, row
+from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
+from lmstudio.gui.widgets.panels import Page, Switch
+from lmstudio.gui.workspace import Workspace
+
+_KEYS = (
+    "Ctrl+Enter write  ·  Ctrl+R again  ·  Alt+1…9 choose  ·  Ctrl+↑↓ temperature {:g}  ·  "
+    "Ctrl+K colour  ·  Ctrl+M model  ·  Ctrl+L clear  ·  Esc leave"
+)
+
+
+class GenerateTab(Page):
+    presentation_wanted = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._shelf = workspace.shelf
+        self.presenting = False
+        self.sampling = Controls(workspace.preferences)
+        self.writer, self.history = Writer(workspace, self.sampling), History()
+        self.others = ModelTicks(workspace.shelf)
+        self._others_panel = holding(column(label("Compare with", "heading"), self.others, gap=4))
+        shared = (workspace, self.sampling, self.writer.editor)
+        self.side_by_side, self.likeliest = SideBySide(*shared, self.others), Likeliest(*shared)
+        self.items, self.replay = Items(*shared), Replay(*shared)
+        self.views = Switch(
+            {
+                "Write": self.writer,
+                "Side by side": self.side_by_side,
+                "Likeliest": self.likeliest,
+                "Items": self.items,
+                "Replay": self.replay,
+            }
+        )
+        self.keys = label(role="quiet", wrap=True)
+        self.keys.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.keys.hide()
+        self.write_button = button(
+            "Write", self.write, "Go on from the text, or stop (Ctrl+Enter).", "play", primary=True
+        )
+        again = button(
+            "Again", self.again, "Take the continuation back and write another (Ctrl+R).", "again"
+        )
+        present = button(
+            "Present",
+            self.presentation_wanted.emit,
+            "Full screen, with only the text and the bars (F11).",
+            "present",
+        )
+        self.arrange(
+            [ModelPicker(workspace.shelf), self.sampling, self._others_panel],
+            [self.write_button, row(again, present)],
+            holding(column(above((self.views, 11), (self.history, 3)), self.keys)),
+        )
+        shortcuts: dict[str, Action] = {
+            "Ctrl+Return": self.write,
+            "Ctrl+Enter": self.write,
+            "Ctrl+R": self.again,
+            "Ctrl+L": partial(self.writer.editor.replace, ""),
+            "Ctrl+K": self.sampling.coloured.toggle,
+            "Ctrl+M": self._next_model,
+            "Ctrl+Up": partial(self.sampling.warm, 0.1),
+            "Ctrl+Down": partial(self.sampling.warm, -0.1),
+            "Esc": self._escape,
+        } | {f"Alt+{n + 1}": partial(self.writer.choose, n) for n in range(9)}
+        for keys, action in shortcuts.items():
+            QShortcut(QKeySequence(keys), self, action)
+        self.writer.editor.left_to_shortcuts = [QKeySequence(keys) for keys in shortcuts]
+        for source in (
+            self.writer.state_changed,
+            self.views.switched,
+            self.sampling.changed,
+            self._shelf.model_changed,
+        ):
+            source.connect(self._show_state)
+        self.writer.written.connect(self.history.add)
+        self.writer.failed.connect(self.notice.show_error)
+        self.history.recalled.connect(self._recall)
+        self.writer.editor.replace("The old woman ")
+        self.writer.editor.document().clearUndoRedoStacks()
+        self._show_state()
+
+    def write(self) -> None:
+        self.notice.hide()
+        if isinstance(view := self.views.current, PrefixView):
+            view.again()
+        elif self.writer.writing:
+            self.writer.stop()
+        else:
+            self.writer.write()
+
+    def again(self) -> None:
+        (self.writer.rewrite if self.views.current is self.writer else self.write)()
+
+    def present(self, presenting: bool) -> None:
+        self.presenting = presenting
+        self.views.reveal(self.writer)
+        for chrome in (self.sidebar, self.history, self.views.header):
+            chrome.setVisible(not presenting)
+        self.keys.setVisible(presenting)
+        self._fit_type()
+        self.writer.editor.setFocus()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.presenting:
+            self._fit_type()
+
+    def _fit_type(self) -> None:
+        self.writer.enlarge(max(self.height() / 400, 1.5) if self.presenting else 1)
+        self.keys.setFont(scaled_font(max(self.height() / 720, 1)))
+
+    def _escape(self) -> None:
+        if self.writer.writing:
+            self.writer.stop()
+        elif self.presenting:
+            self.presentation_wanted.emit()
+
+    def _next_model(self) -> None:
+        paths = list(self._shelf.entries)
+        self._shelf.choose(paths[(paths.index(self._shelf.chosen) + 1) % len(paths)])
+
+    def _recall(self, sample: Sample) -> None:
+        self.views.reveal(self.writer)
+        self.writer.editor.replace(sample.prefix, sample.text)
+
+    def _show_state(self) -> None:
+        in_editor = self.views.current is self.writer
+        stopping, branching = (
+            in_editor and self.writer.writing,
+            in_editor and self.writer.branch is not None,
+        )
+        self.write_button.setText(
+            "Stop" if stopping else "Branch from here" if branching else "Write"
+        )
+        self.write_button.setIcon(icon("stop" if stopping else "play", "white"))
+        self._others_panel.setVisible(self.views.current is self.side_by_side)
+        model = self._shelf.model.origin.name[:60] if self._shelf.model else ""
+        self.keys.setText(f"{model}\n{_KEYS.format(self.sampling.settings.temperature)}")

@@ -1,0 +1,259 @@
+"""The editor and the bars: streaming, choosing a token, and branching."""
+
+import time
+from collections.abc import Generator
+from dataclasses import dataclass
+
+from PySide6.QtCore import QTimer, Signal
+
+from lmstudio.base.arrays import Floats
+from lmstudio.base.display import counted, percent
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import Progress
+from lmstudio.gui.tabs.generate.annotated import Annotated, annotate, copies_in
+from lmstudio.gui.tabs.generate.bars import MOST_BARS, Bars
+from lmstudio.gui.tabs.generate.controls import Controls
+from lmstudio.gui.tabs.generate.editor import SCALE, Editor
+from lmstudio.gui.theme import scaled_font
+from lmstudio.gui.widgets.layout import beside, column, holding, label
+from lmstudio.gui.widgets.panels import View
+from lmstudio.gui.widgets.token_text import text_before
+from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.copying import Copy, copied_share
+from lmstudio.inference.next_token import Reading, next_bars, reread
+from lmstudio.inference.sampling import SampleSettings, Token, continue_text
+from lmstudio.runs.saved import SavedModel
+from lmstudio.text.joining import Joiner
+
+
+@dataclass(eq=False)
+class Sample:
+    model: str
+    settings: SampleSettings
+    prefix: str
+    text: str = ""
+
+
+class Writer(View):
+    state_changed = Signal()
+    written = Signal(object)  # a sample
+    failed = Signal(object)
+
+    def __init__(self, workspace: Workspace, sampling: Controls) -> None:
+        super().__init__()
+        self._shelf, self._jobs, self._sampling = workspace.shelf, workspace.jobs, sampling
+        self.annotated: Annotated | None = None
+        self.copies: list[Copy] = []
+        self.branch: int | None = None  # the token from which the text will be replaced
+        self._reading: Reading | None = None
+        self._following: Floats | None = None
+        self._sample: Sample | None = None  # the one that is streaming in
+        self._outdated = False
+        self.editor, self.bars = Editor(), Bars()
+        self.remarks, self._bars_title = (
+            label(role="quiet", wrap=True),
+            label("Next token", "heading"),
+        )
+        page = holding(column(self.editor, self.remarks, gap=2))
+        self.arrange(beside((page, 5), (holding(column(self._bars_title, self.bars, gap=4)), 2)))
+        self._settled = QTimer(self, singleShot=True, interval=250)
+        self._settled.timeout.connect(self._look_for_copies)
+        self.editor.edited.connect(self.stop)
+        self.editor.textChanged.connect(self._text_changed)
+        self.editor.cursorPositionChanged.connect(lambda: self._set_branch(None))
+        self.editor.token_clicked.connect(self._click)
+        self.bars.chosen.connect(self.choose)
+        self._shelf.model_changed.connect(self._text_changed)
+        sampling.changed.connect(self._repaint)
+
+    @property
+    def writing(self) -> bool:
+        return self._sample is not None
+
+    @property
+    def prefix(self) -> str:
+        """The text that the next token follows."""
+        cut = self._cut()
+        return self.editor.text if cut is None else text_before(self.editor.text, cut)
+
+    def write(self, replacing_from: int | None = None) -> None:
+        self.stop()
+        if not (saved := self._shelf.model):
+            return
+        try:
+            settings = self._sampling.seeded()
+        except StudioError as error:
+            self.failed.emit(error)
+            return
+        cut = self._cut() if replacing_from is None else replacing_from
+        if cut is not None:
+            self.editor.write("", cut)
+        sample = self._sample = Sample(saved.origin.name, settings, self.editor.text)
+
+        def append(token: Token) -> None:
+            self.editor.write(token.text, same_step=bool(sample.text) or cut is not None)
+            sample.text += token.text
+
+        def end() -> None:
+            if self._sample is sample:
+                self.stop()
+
+        self._jobs.start(
+            "write", self._paced(saved, sample), event=append, failed=self.failed.emit, ended=end
+        )
+        self.state_changed.emit()
+
+    def rewrite(self) -> None:
+        self.write(self.editor.generated_tail())
+
+    def stop(self) -> None:
+        sample, self._sample = self._sample, None
+        if sample:
+            self._jobs.cancel("write")
+            if sample.text:
+                self.written.emit(sample)
+            self.state_changed.emit()
+
+    def choose(self, number: int) -> None:
+        if (saved := self._shelf.model) and number < len(self.bars.bars):
+            self.stop()
+            self.editor.write(
+                Joiner(saved.model.tokenizer, self.prefix).add(self.bars.bars[number].token),
+                self._cut(),
+            )
+
+    def enlarge(self, factor: float) -> None:
+        self.editor.setFont(scaled_font(SCALE * factor))
+        self.editor.document().setDocumentMargin(4 * factor**2)
+        self.bars.setFont(scaled_font(1.1 * factor))
+        self.bars.setMinimumWidth(self.bars.fontMetrics().horizontalAdvance("0" * 24))
+        for small in (self.remarks, self._bars_title):
+            small.setFont(scaled_font(max(0.7 * factor, 1)))
+
+    def refresh(self) -> None:
+        """Read the text again. Changes that come meanwhile wait, so that they cannot pile up."""
+        self._outdated = self._jobs.busy("read")
+        if (saved := self._shelf.model) and not self._outdated:
+            task = annotate(saved, self.editor.text, self._reading)
+            self._jobs.start(
+                "read", task, self._adopt, event=self._take_reading, ended=self._catch_up
+            )
+
+    def _paced(self, saved: SavedModel, sample: Sample) -> Generator[Progress | Token, None, None]:
+        due = time.monotonic()
+        for event in continue_text(saved.model, sample.prefix, sample.settings):
+            yield event
+            if isinstance(event, Token):
+                due = (
+                    max(due, time.monotonic() - 0.1) + min(len(event.text), 6) / self._sampling.pace
+                )
+                time.sleep(min(max(due - time.monotonic(), 0), 0.5))
+
+    def _text_changed(self) -> None:
+        self._set_branch(None)
+        self.invalidate()
+
+    def _catch_up(self) -> None:
+        if self._outdated:
+            self.invalidate()
+
+    def _take_reading(self, reading: Reading) -> None:
+        self._reading = reading
+        if self.branch is None:
+            self._show_bars(reading.following)
+
+    def _adopt(self, annotated: Annotated) -> None:
+        if not (
+            self.annotated
+            and annotated.text.startswith(self.annotated.text)
+            and annotated.reading.model is self.annotated.reading.model
+        ):
+            self.copies = []
+        self.annotated = annotated
+        self._repaint()
+        self._settled.start()
+
+    def _repaint(self) -> None:
+        if self.annotated:
+            self.editor.set_marks(
+                self.annotated.marks(self._sampling.coloured.isChecked(), self.copies, self.branch)
+            )
+        self.editor.outline(self.branch)
+        self._show_bars(self._following)
+
+    def _show_bars(self, following: Floats | None) -> None:
+        self._following = following
+        if self._reading and following is not None:
+            try:
+                self.bars.show_bars(
+                    next_bars(self._reading.model, following, self._sampling.settings, MOST_BARS)
+                )
+            except StudioError as error:
+                self.bars.show_bars([])
+                self.remarks.setText(str(error))
+
+    def _look_for_copies(self) -> None:
+        saved, annotated = self._shelf.model, self.annotated
+        if not saved or not annotated or annotated.reading.model is not saved.model:
+            return
+        ids = annotated.reading.ids
+
+        def show(copies: list[Copy] | None) -> None:
+            if self.annotated is not annotated:
+                return
+            self.copies, unknown = copies or [], int((ids == 0).sum())
+            remarks = [
+                f"Red line: {counted(unknown, 'token')} that the model does not know."
+            ] * bool(unknown)
+            if copies is None:
+                remarks.append(
+                    "The training text is no longer there, so copied spans cannot be marked."
+                )
+            elif copies:
+                sources = list(dict.fromkeys(copy.source for copy in copies))
+                more = f" and {len(sources) - 2} more" * (len(sources) > 2)
+                remarks.append(
+                    f"Green line: {percent(copied_share(copies, len(ids)))} is copied from {', '.join(sources[:2])}{more}."
+                )
+            else:
+                remarks.append("No stretch of this is copied from the training text.")
+            self.remarks.setText(" ".join(remarks) if len(ids) else "")
+            self._repaint()
+
+        self._jobs.start("copies", copies_in(self._shelf, saved, ids), show)
+
+    def _click(self, token: int) -> None:
+        self.stop()
+        annotated = self.annotated
+        if (
+            annotated
+            and annotated.text == self.editor.text
+            and self.editor.is_generated(int(annotated.starts[token]))
+        ):
+            self._set_branch(token)
+
+    def _set_branch(self, token: int | None) -> None:
+        if token == self.branch or not self.annotated:
+            return
+        self.branch, reading = token, self.annotated.reading
+        self._bars_title.setText("Next token" if token is None else "Instead of the marked token")
+        self._following = reading.following if token is None and reading is self._reading else None
+        if token is None:
+            self._jobs.cancel("branch")
+        else:
+            self._jobs.start(
+                "branch",
+                reread(reading.model, reading.ids[:token], reading),
+                lambda found: self._show_bars(found.following),
+            )
+        self._repaint()
+        self.state_changed.emit()
+
+    def _cut(self) -> int | None:
+        """Where the branch begins, with the space before its token."""
+        if self.branch is None or not self.annotated:
+            return None
+        spaced = self.branch and not self.annotated.reading.model.tokenizer.keeps_spaces
+        return int(
+            self.annotated.stops[self.branch - 1] if spaced else self.annotated.starts[self.branch]
+        )

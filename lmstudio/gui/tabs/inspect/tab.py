@@ -1,0 +1,197 @@
+"""A look inside a recurrent network as it reads."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QScrollArea, QSpinBox
+
+from lmstudio.base.display import visible
+from lmstudio.base.errors import StudioError
+from lmstudio.gui.tabs.inspect.unrolled import Diagram, Equations
+from lmstudio.gui.tabs.inspect.views import Finder, Gradients, Neighbours
+from lmstudio.gui.widgets.heat_map import HeatMap
+from lmstudio.gui.widgets.layout import (
+    Choice,
+    above,
+    allow,
+    beside,
+    column,
+    fields,
+    holding,
+    label,
+    tool,
+    tooltip,
+)
+from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
+from lmstudio.gui.widgets.panels import Card, Page, Switch, view_of
+from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
+from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.inspection import TOKEN_LIMIT, Inspection, UnitMatch, inspect_text
+from lmstudio.runs.saved import SavedModel
+
+_EXAMPLE = (
+    '"Come in out of the rain," she said. He stood at the door and shook the water from his coat.\n'
+    '"I cannot stay long," he said, "but I would like some tea." She put the kettle on the stove.'
+)
+
+
+class InspectTab(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._shelf, self._jobs = workspace.shelf, workspace.jobs
+        self.inspection: Inspection | None = None
+        self.position = 10
+        self.editor = TokenText("Text to inspect", 1.3)
+        self.editor.setPlainText(_EXAMPLE)
+        self.layer = Choice("Layer", "Which of the stacked layers to look at.")
+        self.quantity = Choice(
+            "Quantity",
+            "The hidden state, or a gate, which lets between none (0) and all (1) of something through.",
+        )
+        self.unit = QSpinBox(
+            accessibleName="Unit",
+            toolTip=tooltip("One number of the state. Arrow keys step through them."),
+        )
+        self.unit.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.finder, self.others = Finder(self._jobs, self.editor), ModelTicks(self._shelf)
+        self._rivals = holding(column(label("Compare with", "heading"), self.others, gap=4))
+        self._inside = holding(
+            column(
+                label("Colour the text by", "heading"),
+                fields(("Layer", self.layer), ("Quantity", self.quantity), ("Unit", self.unit)),
+                self.finder,
+            )
+        )
+        self.diagram, self.equations, self.heat_map = (
+            Diagram(),
+            Equations(),
+            HeatMap("Units over the text"),
+        )
+        self._scroller = QScrollArea(widgetResizable=True)
+        self._scroller.setWidget(self.heat_map)
+        self.gradients, self.neighbours = Gradients(self._jobs, self.others), Neighbours()
+        self.views = Switch(
+            {
+                "Unrolled": beside((self.diagram, 7), (self.equations, 4)),
+                "Heat map": view_of(self._scroller, *self.heat_map.controls),
+                "Gradient by distance": self.gradients,
+                "Nearest tokens": self.neighbours,
+            }
+        )
+        self.body = view_of(self.views)
+        self.back = tool("left", partial(self.step, -1), "One token back (Alt+Left)")
+        self.forward = tool("right", partial(self.step, 1), "One token on (Alt+Right)")
+        self._key = label(role="quiet")
+        self._text_card = Card("Text", self.editor, self._key, self.back, self.forward)
+        self.arrange(
+            [ModelPicker(self._shelf), self._inside, self._rivals],
+            [],
+            above((self._text_card, 1), (self.body, 3)),
+        )
+        typing = QTimer(self, singleShot=True, interval=120)
+        typing.timeout.connect(self.invalidate)
+        self.editor.textChanged.connect(typing.start)
+        self._shelf.model_changed.connect(self.invalidate)
+        for source in (self.layer.activated, self.quantity.activated, self.unit.valueChanged):
+            source.connect(self._paint)
+        for source in (self.editor.token_clicked, self.diagram.picked):
+            source.connect(self.go_to)
+        self.heat_map.picked.connect(self._pick_cell)
+        self.finder.found.connect(self._show_unit)
+        self.views.switched.connect(
+            lambda: self._rivals.setVisible(self.views.current is self.gradients)
+        )
+        self._rivals.hide()
+        QShortcut(QKeySequence("Alt+Left"), self, partial(self.step, -1))
+        QShortcut(QKeySequence("Alt+Right"), self, partial(self.step, 1))
+
+    def refresh(self) -> None:
+        if saved := self._shelf.model:
+            self._jobs.call(
+                self,
+                partial(inspect_text, saved.model, self.editor.text),
+                partial(self._adopt, saved),
+                self._refuse,
+            )
+
+    def step(self, by: int) -> None:
+        self.go_to(self.position + by)
+
+    def go_to(self, position: int) -> None:
+        if inspection := self.inspection:
+            self.position = min(max(position, 0), len(inspection.ids) - 1)
+            self.editor.outline(self.position)
+            self.diagram.show_step(inspection, self.position)
+            self.neighbours.show_token(inspection, self.position)
+            self.heat_map.chosen = (self.unit.value(), self.position)
+            self.heat_map.update()
+            self._scroller.ensureVisible(self.heat_map.column_centre(self.position), 0)
+
+    def _refuse(self, error: StudioError) -> None:
+        self.inspection = None
+        self.finder.set_inspection(None)
+        self.editor.set_marks(None)
+        self._key.clear()
+        self.body.show_message(error)
+        for control in (self._inside, self.back, self.forward):
+            allow(control, str(error))
+
+    def _adopt(self, saved: SavedModel, inspection: Inspection) -> None:
+        self.inspection, architecture = inspection, inspection.model.architecture
+        self.body.show_content()
+        for control in (self._inside, self.back, self.forward):
+            allow(control)
+        self._text_card.title.setText(
+            f"Text: the first {TOKEN_LIMIT:,} tokens" if inspection.cut else "Text"
+        )
+        self.layer.offer({n: str(n + 1) for n in range(architecture.layers)})
+        self.quantity.offer({name: name.capitalize() for name in inspection.trace[0]})
+        self.unit.setMaximum(architecture.hidden - 1)
+        self.finder.set_inspection(inspection)
+        self.equations.describe(architecture)
+        self.gradients.show_text(saved, inspection.text)
+        self._paint()
+
+    def _paint(self) -> None:
+        if not (inspection := self.inspection):
+            return
+        name, unit = self.quantity.value, self.unit.value()
+        values = inspection.trace[self.layer.value][name]  # [tokens, units]
+        tokens, own = [span.token for span in inspection.spans], values[:, unit]
+        reach = 1.0 if "gate" in name else float(np.abs(own).max()) or 1.0
+        self._key.setText(
+            "clear 0, orange 1" if "gate" in name else f"blue {-reach:.2g}, orange +{reach:.2g}"
+        )
+
+        def describe(row: int, token: int) -> str:
+            return f"After {visible(tokens[token])}, {name} {row} is {values[token, row]:+.3f}"
+
+        places = editor_places(
+            inspection.text, [(span.start, span.stop) for span in inspection.spans]
+        )
+        self.editor.set_marks(
+            Marks(
+                *places,
+                lambda n: (int(own[n] > 0), 0.65 * abs(float(own[n])) / reach),
+                partial(describe, unit),
+                lambda n: None if inspection.ids[n] else "error",
+            )
+        )
+        scale = 1.0 if "gate" in name else float(np.quantile(np.abs(values[:200]), 0.98)) or 1.0
+        self.heat_map.show_values(
+            values.T, scale, list(map(str, range(values.shape[1]))), tokens, describe
+        )
+        self.go_to(self.position)
+
+    def _pick_cell(self, unit: int, position: int) -> None:
+        self.position = position
+        self.unit.setValue(unit)
+        self.go_to(position)
+
+    def _show_unit(self, match: UnitMatch) -> None:
+        self.layer.choose(match.layer)
+        self.quantity.choose(match.quantity)
+        self.unit.setValue(match.unit)
+        self._paint()

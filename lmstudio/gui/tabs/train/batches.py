@@ -1,0 +1,90 @@
+"""The first batches laid over the text, under each way of sampling."""
+
+import numpy as np
+
+from lmstudio.base.arrays import Ints
+from lmstudio.base.display import visible
+from lmstudio.gui.widgets.layout import button, column, holding, label, row
+from lmstudio.gui.widgets.panels import View
+from lmstudio.gui.widgets.table import Column, Table, number
+from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
+from lmstudio.gui.workspace import Workspace
+from lmstudio.text.joining import Joiner
+from lmstudio.training.batches import epoch_starts
+
+_TOKENS, _BATCH, _STEPS, _SHOWN = 100, 2, 6, 3
+_ABOUT = {
+    "sequential": "Sequential: each row goes on where it stopped, so its state can carry over.",
+    "random": "Random: the stretches are shuffled, so each one starts from an empty state.",
+}
+
+
+class Batches(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._epoch = workspace, 0
+        self.texts = {
+            sampling: TokenText(f"{sampling} batches", 1.1, read_only=True) for sampling in _ABOUT
+        }
+        columns = [
+            number("Batch", width=4),
+            number("Row", width=3),
+            Column("Inputs"),
+            Column("Labels"),
+        ]
+        self.tables = {
+            sampling: Table(f"{sampling} inputs and labels", columns) for sampling in _ABOUT
+        }
+        self._caption = label(role="quiet", wrap=True)
+        sides = (
+            column(label(about, wrap=True), self.texts[s], self.tables[s], gap=2)
+            for s, about in _ABOUT.items()
+        )
+        for text in self.texts.values():
+            text.setMaximumHeight(4 * text.fontMetrics().lineSpacing())
+        self.arrange(
+            holding(column(self._caption, row(*sides, gap=18))),
+            button("Next epoch", self._next_epoch, "Every epoch starts at a new random offset."),
+        )
+        workspace.corpus_changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        corpus = self._workspace.corpus
+        if not corpus or len(corpus.ids) < (_SHOWN + 1) * _BATCH * _STEPS:
+            self.show_message("This text is too short to show batches on. Open a longer one.")
+            return
+        self.show_content()
+        tokens = [token[:30] for token in corpus.types.decode(corpus.ids[:_TOKENS])]
+        pieces = [piece.replace("\n", "↵") for piece in map(Joiner(corpus.tokenizer).add, tokens)]
+        stops = np.cumsum([len(piece) for piece in pieces]).tolist()
+        places = editor_places("".join(pieces), list(zip([0, *stops], stops, strict=False)))
+        gap = "" if corpus.tokenizer.unit == "char" else " "
+        for sampling in _ABOUT:
+            starts = epoch_starts(len(tokens), _BATCH, _STEPS, sampling, 0, self._epoch)
+            owner, rows = np.full(len(tokens), -1), []
+            for (batch, line), start in np.ndenumerate(starts[:_SHOWN]):
+                owner[start : start + _STEPS] = batch
+                inputs, labels = (
+                    gap.join(map(visible, tokens[at : at + _STEPS])) for at in (start, start + 1)
+                )
+                rows.append((batch + 1, line + 1, inputs, labels))
+            self.tables[sampling].show_rows(rows)
+            self.texts[sampling].setPlainText("".join(pieces))
+            self.texts[sampling].set_marks(_marks(places, owner))
+            if sampling == "sequential":
+                self._caption.setText(
+                    f"In miniature: {_BATCH} rows of {_STEPS} steps. Epoch {self._epoch + 1} skips an offset of "
+                    f"{starts.min()}. Batches 1, 2 and 3 are blue, orange and green; a label is the next token."
+                )
+
+    def _next_epoch(self) -> None:
+        self._epoch += 1
+        self.invalidate()
+
+
+def _marks(places: tuple[Ints, Ints], owner: Ints) -> Marks:
+    return Marks(
+        *places,
+        lambda n: (int(owner[n]), 0.35 * (owner[n] >= 0)),
+        lambda n: f"Token {n}" + (f", an input of batch {owner[n] + 1}" if owner[n] >= 0 else ""),
+    )

@@ -1,0 +1,168 @@
+"""The curves of the ticked runs."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats
+from lmstudio.base.display import figure
+from lmstudio.gui.widgets.layout import Choice
+from lmstudio.gui.widgets.panels import Offer, View
+from lmstudio.gui.widgets.plot import Mark, Plot, Series
+from lmstudio.runs.saved import Run
+
+_POINTS = 150  # more would only cost the training time
+AXES = {"seconds": "Seconds", "step": "Steps", "epoch": "Epochs"}
+_SCALES: dict[str, Callable[[Any], Any]] = {
+    "Perplexity": lambda loss: np.exp(np.minimum(loss, 100)),
+    "Loss": lambda loss: loss,
+    "Bits": lambda loss: loss / math.log(2),
+}
+_TITLES = {"Perplexity": "Perplexity", "Loss": "Loss, nats per token", "Bits": "Bits per token"}
+_OTHERS = {
+    "gradient_norm": "Gradient norm",
+    "learning_rate": "Learning rate",
+    "tokens_per_second": "Tokens per second",
+}
+
+
+def _column(run: Run, axis: str, field: str) -> tuple[Floats, Floats]:
+    pairs = [
+        (getattr(p, axis), value)
+        for p in run.manifest.history
+        if (value := getattr(p, field)) is not None
+    ]
+    x, y = np.array(pairs, float).reshape(-1, 2).T
+    if len(x) <= _POINTS:
+        return x, y
+    edges = np.unique(
+        (np.linspace(0, 1, _POINTS, endpoint=False) ** 1.5 * len(x)).astype(int)
+    )  # finer early on
+    sizes = np.diff(edges, append=len(x))
+    y = (
+        np.maximum.reduceat(y, edges)
+        if field == "gradient_norm"
+        else np.add.reduceat(y, edges) / sizes
+    )
+    return np.add.reduceat(x, edges) / sizes, y
+
+
+class Curves(View):
+    def __init__(self, start: Offer) -> None:
+        super().__init__()
+        self._start = start
+        self._runs: Sequence[tuple[Run, int]] = ()
+        self._focus: Run | None = None
+        self.plot = Plot("Training curves")
+        quantities = {name: name for name in _SCALES} | _OTHERS
+        self.quantity = Choice(
+            "Quantity",
+            "Perplexity, loss and bits are one measure on three scales; lower is better.",
+            quantities,
+        ).fitted()
+        self.axis = Choice(
+            "Against",
+            "What runs along the bottom.",
+            {key: f"by {name.lower()}" for key, name in AXES.items()},
+        ).fitted()
+        self.arrange(self.plot, self.quantity, self.axis, *self.plot.controls)
+        self.quantity.currentIndexChanged.connect(self.invalidate)
+        self.axis.currentIndexChanged.connect(self.invalidate)
+
+    def show_runs(self, runs: Sequence[tuple[Run, int]], focus: Run | None) -> None:
+        """Runs with their colours. The level lines and the mark belong to `focus`."""
+        self._runs, self._focus = runs, focus
+        self.invalidate()
+
+    def refresh(self) -> None:
+        if not self._runs or not self._focus:
+            self.show_message(
+                "Train a model on the open text and watch its perplexity fall, or tick an earlier run below.",
+                self._start,
+            )
+            return
+        self.show_content()
+        axis, focus = self.axis.value, self._focus
+        budget = focus.manifest.plan.budget
+        ends = [
+            getattr(run.manifest.history[-1], axis) for run, _ in self._runs if run.manifest.history
+        ]
+        if focus.manifest.status == "training" and budget.unit.startswith(axis):
+            ends.append(budget.end)
+        x_range = (0, max(ends, default=0) or 1)
+        self.plot.across.whole = axis == "step"
+        if self.quantity.value in _SCALES:
+            self._draw_losses(focus, x_range)
+        else:
+            field, clip = self.quantity.value, focus.manifest.plan.clip
+            self.plot.set_axes(AXES[axis], _OTHERS[field], log_y=field == "gradient_norm")
+            series = [
+                Series(run.name, *_column(run, axis, field), colour) for run, colour in self._runs
+            ]
+            top = max((each.y.max() for each in series if len(each.y)), default=1)
+            gradient = field == "gradient_norm"
+            self.plot.draw(
+                series,
+                [(f"clipped above {clip:g}", clip)] if gradient and clip else [],
+                (),
+                x_range,
+                None if gradient else (0, top),
+            )
+
+    def _draw_losses(self, focus: Run, x_range: tuple[float, float]) -> None:
+        axis, scale, alone = self.axis.value, _SCALES[self.quantity.value], len(self._runs) == 1
+        series, losses, settled = [], [], []
+        for run, colour in self._runs:
+            manifest = run.manifest
+            part = " (a fixed part)" * (manifest.validation_tokens < manifest.corpus.valid_tokens)
+            train_x, train = _column(run, axis, "train_loss")
+            valid_x, valid = _column(run, axis, "valid_loss")
+            if not manifest.plan.architecture.neural and manifest.best.valid_loss is not None:
+                valid_x, valid = np.array(x_range, float), np.full(2, manifest.best.valid_loss)
+            if len(train):
+                series.append(
+                    Series(
+                        "Training text" * alone,
+                        train_x,
+                        scale(train),
+                        1 if alone else colour,
+                        "faint",
+                    )
+                )
+            series.append(
+                Series(
+                    f"Held-out text{part}" if alone and manifest.history else run.name,
+                    valid_x,
+                    scale(valid),
+                    0 if alone else colour,
+                )
+            )
+            losses += [*train, *valid]
+            settled += [*valid[valid_x >= 0.08 * x_range[1]], *valid[-1:]]
+        if not alone:
+            series.append(Series("thin: training text", [], [], "quiet", "faint"))
+        baselines = [baseline.loss for baseline in focus.baselines]
+        # An explosion must not flatten the rest, and rivals differ only after their first steps.
+        ceiling = math.log(focus.manifest.plan.architecture.vocabulary) + 1
+        high = min(
+            max(losses + baselines if alone else settled or losses, default=ceiling), ceiling
+        )
+        low = min([*losses, *baselines * alone, high])
+        best = focus.manifest.best
+        marks = []
+        if best.valid_loss is not None and best.step and focus.manifest.history:
+            marks.append(
+                Mark(
+                    getattr(best, axis),
+                    scale(best.valid_loss),
+                    f"best {figure(scale(best.valid_loss))}",
+                    True,
+                )
+            )
+        levels = [(f"{b.name}  {figure(scale(b.loss))}", scale(b.loss)) for b in focus.baselines]
+        self.plot.set_axes(
+            AXES[axis], _TITLES[self.quantity.value], log_y=self.quantity.value == "Perplexity"
+        )
+        self.plot.draw(series, levels, marks, x_range, (scale(low), scale(high)))

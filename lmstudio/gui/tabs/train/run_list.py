@@ -1,0 +1,212 @@
+"""The saved runs: ticked to overlay, selected to act on."""
+
+import dataclasses
+import itertools
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QApplication, QMenu
+
+from lmstudio.base.display import duration, figure, percent, perplexity
+from lmstudio.gui import actions, dialogs
+from lmstudio.gui.widgets.layout import add_action, allow, button
+from lmstudio.gui.widgets.panels import View
+from lmstudio.gui.widgets.table import Column, Table, number
+from lmstudio.gui.workspace import Workspace
+from lmstudio.runs.comparisons import differences
+from lmstudio.runs.experiment import Experiment
+from lmstudio.runs.saved import Run
+
+
+class RunList(View):
+    changed = Signal()  # the ticks or the selection
+    resume_wanted = Signal(object, bool)  # a run, and whether for a further budget
+    duplicate_wanted = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._shelf = workspace, workspace.shelf
+        self.ticked: dict[Path, int] = {}  # with each one's colour
+        self._focus: Path | None = None
+        self._paths: list[Path] = []
+        self.table = Table(
+            "Runs",
+            [
+                Column("Run"),
+                number("Perplexity", figure, 7, "The best checkpoint on the held-out text."),
+                number(
+                    "<unk>",
+                    percent,
+                    5,
+                    "The share of held-out tokens that the model does not know.",
+                ),
+                number("Time", duration, 5),
+                Column(
+                    "State", width=16, help="For ticked runs, the settings in which they differ."
+                ),
+            ],
+        )
+        self.table.ticks = {}
+        self.menu = QMenu(self)
+        self.menu.aboutToShow.connect(self.fill_menu)
+        self.actions_button = button(
+            "Actions    ", None, "Resume, rename, export or delete the selected run."
+        )
+        self.actions_button.setMenu(self.menu)
+        self.arrange(self.table, self.actions_button, self.table.export_button())
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(
+            lambda at: self.menu.popup(self.table.viewport().mapToGlobal(at))
+        )
+        self.table.chosen.connect(self._select)
+        self.table.toggled.connect(self._toggle)
+        self._shelf.listed.connect(self._update)
+        self._shelf.model_changed.connect(self.invalidate)
+        workspace.trainer.changed.connect(self.invalidate)
+        workspace.trainer.started.connect(self.add_tick)
+
+    @property
+    def focus(self) -> Run | None:
+        return self._shelf.runs.get(self._focus) if self._focus else None
+
+    def shown(self) -> list[Run]:
+        """The ticked runs, or failing that the selected one."""
+        return [self._shelf.runs[path] for path in self.ticked] or (
+            [self.focus] if self.focus else []
+        )
+
+    def add_tick(self, path: Path, joins: bool) -> None:
+        if not joins:
+            self.ticked.clear()
+        self.ticked.setdefault(
+            path, next(n for n in itertools.count() if n not in self.ticked.values())
+        )
+        self._focus = path
+        self._update()
+
+    def refresh(self) -> None:
+        runs, shown = self._shelf.runs, self.shown()
+        self._paths = list(runs)
+        differing = dict(
+            zip(self.ticked, differences([run.manifest for run in shown]), strict=False)
+        )
+        rows = []
+        for path, run in runs.items():
+            manifest, training = run.manifest, path == self._workspace.trainer.path
+            state = "training" if training else manifest.status.replace("training", "interrupted")
+            seconds = (manifest.history[-1] if manifest.history else manifest.latest).seconds
+            loss = run.valid_loss
+            rows.append(
+                (
+                    run.name,
+                    None if loss is None else perplexity(loss),
+                    manifest.corpus.unknown_rate,
+                    seconds,
+                    differing.get(path) or state,
+                )
+            )
+        self.table.ticks = {self._paths.index(path): colour for path, colour in self.ticked.items()}
+        self.table.show_rows(rows, self._paths.index(self._focus) if self._focus in runs else None)
+        allow(self.actions_button, "" if self.focus else "Select a run first.")
+        if rows:
+            self.show_content()
+        else:
+            self.show_message("Every run is saved by itself and listed here.")
+
+    def fill_menu(self) -> None:
+        self.menu.clear()
+        if not (run := self.focus):
+            return
+        path, manifest = run.folder.path, run.manifest
+        busy = "Stop this run first." if path == self._workspace.trainer.path else ""
+        stuck = busy or (
+            "A count model is complete." if not manifest.plan.architecture.neural else ""
+        )
+        stuck = stuck or (
+            "It diverged. Duplicate its settings and lower the learning rate."
+            if manifest.status == "diverged"
+            else ""
+        )
+        add = partial(add_action, self.menu)
+        add("Generate from it", partial(self._generate, path))
+        allow(
+            add("Resume", partial(self.resume_wanted.emit, run, False)),
+            stuck or "It has finished." * (manifest.status == "finished"),
+        )
+        allow(add("Train for longer…", partial(self.resume_wanted.emit, run, True)), stuck)
+        add("Duplicate its settings", partial(self.duplicate_wanted.emit, Experiment.of_run(run)))
+        self.menu.addSeparator()
+        add("Rename…", partial(self._rename, run))
+        add("Notes…", partial(self._annotate, run))
+        add("Copy the command", partial(self._copy_command, run))
+        add("Show the folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
+        add(
+            "Export the model…", partial(actions.export_model, self, run.name, path, ".safetensors")
+        )
+        add("Report on the ticked runs…", partial(actions.export_report, self, self.shown()))
+        self.menu.addSeparator()
+        allow(add("Move to the trash…", partial(self._delete, run)), busy)
+
+    def _update(self) -> None:
+        self.ticked = {
+            path: colour for path, colour in self.ticked.items() if path in self._shelf.runs
+        }
+        if not self.focus:
+            self._focus = next(iter(self.ticked), None)
+        self.invalidate()
+        self.changed.emit()
+
+    def _select(self, row: int) -> None:
+        self._focus = self._paths[row]
+        self._update()
+
+    def _toggle(self, row: int) -> None:
+        if self.ticked.pop(self._paths[row], None) is None:
+            self.add_tick(self._paths[row], joins=True)
+        else:
+            self._update()
+
+    def _generate(self, path: Path) -> None:
+        self._shelf.choose(path)
+        self._workspace.tab_wanted.emit("Generate")
+
+    def _rename(self, run: Run) -> None:
+        if (
+            name := dialogs.ask_line(self, "Rename", "What should this run be called?", run.name)
+        ) is not None:
+            self._save_notes(run, name=name.strip())
+
+    def _annotate(self, run: Run) -> None:
+        if (
+            text := dialogs.ask_text(
+                self,
+                "Notes",
+                "These are kept with the run and appear in its report.",
+                run.notes.text,
+            )
+        ) is not None:
+            self._save_notes(run, text=text)
+
+    def _save_notes(self, run: Run, **changes: str) -> None:
+        notes = dataclasses.replace(run.notes, **changes)
+        run.folder.write_notes(notes)
+        self._shelf.put(
+            dataclasses.replace(self._shelf.runs.get(run.folder.path, run), notes=notes)
+        )
+
+    def _copy_command(self, run: Run) -> None:
+        QApplication.clipboard().setText(Experiment.of_run(run).command())
+        pasted = " Save the pasted text as pasted.txt first." * bool(
+            run.manifest.corpus.source.pasted
+        )
+        dialogs.announce(self, "Copied the command." + pasted)
+
+    def _delete(self, run: Run) -> None:
+        if dialogs.confirm(self, f"Move “{run.name}” to the trash?", "Move to the trash"):
+            path = run.folder.path
+            self._workspace.jobs.cancel(("baselines", path))
+            self._workspace.jobs.call(
+                ("delete", path), run.folder.move_to_trash, lambda _: self._shelf.remove(path)
+            )

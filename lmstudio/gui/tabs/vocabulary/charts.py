@@ -1,0 +1,151 @@
+"""The pictures of a corpus: Zipf, growth, coverage, sparsity and dispersion."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from lmstudio.base.axes import tick_label
+from lmstudio.base.display import counted, figure, percent, visible
+from lmstudio.gui.widgets.plot import Mark, Plot, Series
+from lmstudio.stats.concordance import Usage
+from lmstudio.stats.growth import Coverage, Growth, Sparsity
+from lmstudio.stats.ngrams import NgramTable
+from lmstudio.stats.survey import Survey
+from lmstudio.text.corpus import Corpus
+
+_LABELLED_RANKS = 12
+
+
+def shown_gram(table: NgramTable, row: int) -> str:
+    tokens = table.corpus.types.decode(table.ids(row))
+    return ("" if table.corpus.tokenizer.unit == "char" else " ").join(
+        visible(token[:200]) for token in tokens
+    )
+
+
+def _probe(table: NgramTable, rank: float) -> Mark:
+    row = min(max(round(min(rank, len(table))), 1), len(table)) - 1
+    count = int(table.counts[row])
+    return Mark(
+        row + 1,
+        count,
+        f"{shown_gram(table, row)[:80]}\nrank {row + 1:,}, seen {counted(count, 'time')}",
+    )
+
+
+def draw_zipf(plot: Plot, surveys: Sequence[Survey], main: Survey | None) -> None:
+    """Each order's series has the colour number `order - 1`. The fits are those of `main`."""
+    series = [
+        Series(
+            f"{s.table.order}-grams", *s.corners, s.table.order - 1, probe=partial(_probe, s.table)
+        )
+        for s in surveys
+    ]
+    if main and (line := main.line):
+        ranks = np.array([1, line.last_rank], float)
+        name = f"Line: slope {line.slope:.2f}, ranks 1–{line.last_rank:,}"
+        series.append(
+            Series(name, ranks, line.scale / ranks**line.slope, "text", "dashed", hoverable=False)
+        )
+    if main and (law := main.law):
+        counts = np.geomspace(law.xmin, main.table.counts[0], 60)
+        ranks = law.ranks(counts)
+        name = f"Power law: α {law.alpha:.2f}, xmin {law.xmin:,}"
+        series.append(
+            Series(name, ranks[ranks >= 1], counts[ranks >= 1], "quiet", "dotted", hoverable=False)
+        )
+    plot.set_axes("Rank", "Count", log_x=True, log_y=True)
+    plot.draw(series)
+
+
+def mark_zipf(plot: Plot, table: NgramTable, selected: int | None) -> None:
+    rows = dict.fromkeys(
+        [*([] if selected is None else [selected]), *range(min(len(table), _LABELLED_RANKS))]
+    )
+    plot.set_marks(
+        [
+            Mark(row + 1, int(table.counts[row]), shown_gram(table, row), row == selected)
+            for row in rows
+        ]
+    )
+
+
+def draw_growth(plot: Plot, growth: Growth) -> None:
+    series = [Series("Distinct tokens so far", growth.tokens, growth.distinct)]
+    if growth.k and growth.beta is not None:
+        name = f"Heaps' law: {figure(growth.k)} × tokens^{growth.beta:.2f}"
+        series.append(
+            Series(name, growth.tokens, growth.k * growth.tokens**growth.beta, "text", "dashed")
+        )
+    plot.set_axes("Tokens read", "Distinct tokens")
+    plot.draw(series)
+
+
+def draw_coverage(plot: Plot, coverage: Coverage) -> None:
+    def probe(count: float) -> Mark:
+        n = int(np.abs(np.log(coverage.min_counts / max(count, 1))).argmin())
+        words = (
+            f"A minimum count of {coverage.min_counts[n]:,} keeps {counted(int(coverage.kept[n]), 'token')}\n"
+            f"and turns {percent(coverage.unknown[n])} of the text into <unk>"
+        )
+        return Mark(coverage.min_counts[n], 100 * coverage.unknown[n], words)
+
+    plot.up.suffix = "%"
+    plot.set_axes("Minimum count", "Share lost", log_x=True)
+    lost = 100 * (1 - coverage.kept / coverage.kept[0])
+    plot.draw(
+        [
+            Series(
+                "Of the text, turned into <unk>",
+                coverage.min_counts,
+                100 * coverage.unknown,
+                probe=probe,
+            ),
+            Series("Of the distinct tokens", coverage.min_counts, lost, 1),
+        ],
+        y_range=(0, 100),
+    )
+
+
+def draw_sparsity(plot: Plot, found: Sequence[Sparsity]) -> None:
+    orders = [each.order for each in found]
+    plot.across.whole = True
+    plot.set_axes("N-gram order", "N-grams", log_y=True)
+    plot.draw(
+        [
+            Series("Possible", orders, [float(each.possible) for each in found], 1, "dots"),
+            Series("Seen", orders, [each.seen for each in found], 0, "dots"),
+            Series(
+                "Seen more than once",
+                orders,
+                [each.seen - each.seen_once for each in found],
+                2,
+                "dots",
+            ),
+        ],
+        marks=[
+            Mark(
+                each.order,
+                each.seen,
+                f"1 in {tick_label(float(f'{each.possible / each.seen:.2g}'))}",
+            )
+            for each in found[1:]
+            if each.seen
+        ],
+    )
+
+
+def draw_dispersion(plot: Plot, corpus: Corpus, usage: Usage, name: str) -> None:
+    (documents, places), files = usage.marks, corpus.library.documents
+    counts = usage.per_document.tolist()
+    plot.up.names = [
+        f"{'…' * (len(d.name) > 34)}{d.name[-34:]} ({n:,})"
+        for d, n in zip(files, counts, strict=True)
+    ]
+    plot.up.whole, plot.across.suffix = True, "%"
+    plot.up.picture = None  # the names may be new while the range is not
+    plot.box.invertY(True)
+    plot.set_axes("Place in the file", "")
+    ticks = Series(f"Where “{name}” occurs", 100 * places, documents, style="ticks")
+    plot.draw([ticks], x_range=(0, 100), y_range=(-0.5, len(files) - 0.5))

@@ -1,0 +1,147 @@
+"""Light and dark, for widgets and plots alike."""
+
+import functools
+from dataclasses import dataclass
+from string import Template
+
+import numpy as np
+from PySide6.QtCore import QByteArray, QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from lmstudio.base.arrays import Floats, Ints
+from lmstudio.base.axes import SERIES
+from lmstudio.base.places import bundled
+
+MODES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+GAP = 10  # between cards, and around them
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    surface: str
+    field: str
+    border: str
+    edge: str
+    text: str
+    quiet: str
+    disabled: str
+    accent: str
+    accent_hover: str
+    link: str
+    wash: str
+    selection: str
+    error: str
+    error_wash: str
+    series: tuple[str, ...]
+
+
+LIGHT = Colours(
+    window="#f2f4f8", surface="#ffffff", field="#ffffff", border="#e0e4eb", edge="#c9d0db",
+    text="#1c2330", quiet="#5d6779", disabled="#9aa3b2", accent="#1769c4", accent_hover="#1259a8",
+    link="#135cae", wash="#e7f0fb", selection="#cfe2f8", error="#b3261e", error_wash="#fdebe9",
+    series=SERIES,
+)  # fmt: skip
+DARK = Colours(
+    window="#14171d", surface="#1d2129", field="#161a20", border="#2c323d", edge="#3f4755",
+    text="#e5e9f0", quiet="#9ba5b5", disabled="#667082", accent="#2f78d2", accent_hover="#4088e0",
+    link="#86bcff", wash="#22334b", selection="#2b4770", error="#ff9b91", error_wash="#45262a",
+    series=("#56B4E9", "#F08A3C", "#2FC49B", "#E08FBF", "#F0D442", "#6F8FF0", "#B39DDB", "#AAAAAA"),
+)  # fmt: skip
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mode = ""
+        self.colours = LIGHT
+        QApplication.setStyle("Fusion")
+        font = QApplication.font()
+        font.setPointSizeF(max(font.pointSizeF(), 10))
+        QApplication.setFont(font)
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply)
+
+    def choose(self, mode: str) -> None:
+        if mode != self.mode:
+            self.mode = mode
+            self._apply()
+
+    def colour(self, name: str | int, alpha: float = 1.0) -> QColor:
+        """A colour by its role, or a series colour by its number."""
+        series = self.colours.series
+        colour = QColor(
+            series[name % len(series)] if isinstance(name, int) else getattr(self.colours, name)
+        )
+        colour.setAlphaF(alpha)
+        return colour
+
+    def heat(self, values: Floats) -> Ints:
+        """RGB for values from -1 (blue) through 0 (the background) to 1 (orange)."""
+        rgb = (self.colour(name).toTuple() for name in (0, "surface", 1))
+        low, zero, high = np.array(list(rgb), np.float32)[:, :3]
+        values = values.clip(-1, 1)[..., None]
+        return np.asarray(
+            zero + np.abs(values) * (np.where(values < 0, low, high) - zero), np.uint8
+        )
+
+    def _apply(self) -> None:
+        dark_system = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        self.colours = (
+            DARK if self.mode == "dark" or (self.mode == "system" and dark_system) else LIGHT
+        )
+        palette, role = QPalette(self.colour("surface"), self.colour("window")), QPalette.ColorRole
+        for name, roles in {
+            "text": (
+                role.WindowText,
+                role.Text,
+                role.ButtonText,
+                role.HighlightedText,
+                role.ToolTipText,
+            ),
+            "surface": (role.Base, role.ToolTipBase),
+            "window": (role.AlternateBase,),
+            "quiet": (role.PlaceholderText,),
+            "selection": (role.Highlight,),
+            "link": (role.Link,),
+        }.items():
+            for each in roles:
+                palette.setColor(each, self.colour(name))
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.setPalette(palette)
+        sheet = Template(bundled("resources/style.qss").read_text(encoding="utf-8"))
+        application.setStyleSheet(
+            sheet.substitute(vars(self.colours), icons=bundled("resources/icons").as_posix())
+        )
+        self.changed.emit()
+
+
+@functools.cache
+def theme() -> Theme:
+    return Theme()
+
+
+@functools.cache
+def icon(name: str, colour: str = "#7b8698") -> QIcon:
+    """The default grey reads on both themes, so icons need no repainting."""
+    source = (
+        bundled(f"resources/icons/{name}.svg")
+        .read_bytes()
+        .replace(b"currentColor", colour.encode())
+    )
+    picture = QPixmap(96, 96)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        QSvgRenderer(QByteArray(source)).render(painter)
+    return QIcon(picture)
+
+
+def scaled_font(scale: float, bold: bool = False) -> QFont:
+    font = QApplication.font()
+    font.setPointSizeF(font.pointSizeF() * scale)
+    font.setBold(bold)
+    return font

@@ -1,0 +1,113 @@
+"""The queue of runs: one trains at a time, on a worker thread."""
+
+import dataclasses
+import gc
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from lmstudio.base.errors import StudioError
+from lmstudio.gui.jobs import Job, Jobs
+from lmstudio.gui.shelf import Shelf
+from lmstudio.runs.saved import Run, open_run
+from lmstudio.runs.train import Training, Update, record_baselines
+from lmstudio.training.devices import list_devices, warm_up
+from lmstudio.training.plan import Hardware
+
+
+class Trainer(QObject):
+    changed = Signal()  # started, paused, queued or ended
+    started = Signal(object, bool)  # a run's path, and whether it joins the curves already shown
+    failed = Signal(object)
+    devices_found = Signal()
+
+    def __init__(self, parent: QObject, jobs: Jobs, shelf: Shelf) -> None:
+        super().__init__(parent)
+        self._jobs, self._shelf = jobs, shelf
+        self.queue: deque[Callable[[], Training]] = deque()
+        self.job: Job | None = None
+        self.path: Path | None = None  # of the run in progress, once it has a folder
+        self.devices: list[Hardware] = []
+        self._joins = False
+
+    @property
+    def paused(self) -> bool:
+        return bool(self.job and not self.job.running.is_set())
+
+    def load_torch(self) -> None:
+        def load() -> list[Hardware]:
+            warm_up()
+            return list_devices()
+
+        def adopt(devices: list[Hardware]) -> None:
+            gc.freeze()  # torch's objects never die, and walking them takes a third of a second
+            self.devices = devices
+            self.devices_found.emit()
+
+        self._jobs.call("torch", load, adopt)
+
+    def add(self, *trainings: Callable[[], Training]) -> None:
+        self.queue.extend(trainings)
+        if not self.job:
+            self._joins = False
+            self._start_next()
+        self.changed.emit()
+
+    def toggle_pause(self) -> None:
+        if self.job and not self.job.cancelled:
+            (self.job.running.set if self.paused else self.job.running.clear)()
+            self.changed.emit()
+
+    def stop(self) -> None:
+        """Stop and save the run in progress, and drop those that wait."""
+        self.queue.clear()
+        if self.job:
+            self.job.cancel()
+        self.changed.emit()
+
+    def _start_next(self) -> None:
+        self.job = self._jobs.start(
+            "train",
+            self.queue.popleft()(),
+            event=self._follow,
+            failed=self.failed.emit,
+            ended=self._end,
+        )
+
+    def _follow(self, update: Update) -> None:
+        first, self.path = self.path is None, update.folder.path
+        self._shelf.follow(update, first)
+        if first:
+            path = self.path
+            self._jobs.start(
+                ("baselines", path),
+                record_baselines(update.folder, update.dataset),
+                lambda _: self._take_baselines(path),
+                failed=lambda _: None,
+            )
+            self.started.emit(path, self._joins)
+            self._joins = True
+            self.changed.emit()
+
+    def _take_baselines(self, path: Path) -> None:
+        if run := self._shelf.runs.get(path):
+            self._shelf.put(dataclasses.replace(run, baselines=run.folder.read_baselines()))
+
+    def _end(self) -> None:
+        path, self.job, self.path = self.path, None, None
+        if path:
+            self._shelf.settle(path, _reopened(path))
+        else:
+            self._shelf.rescan()  # it may have been saved in the instant before it was stopped
+        if self.queue:
+            self._start_next()
+        self.changed.emit()
+
+
+def _reopened(path: Path) -> Run | None:
+    try:
+        return open_run(path)
+    except StudioError:
+        return None

@@ -1,0 +1,199 @@
+"""Small makers of labels, buttons and layouts. Users' text stays plain text in all of them."""
+
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QComboBox,
+    QFormLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPlainTextEdit,
+    QPushButton,
+    QSizePolicy,
+    QSplitter,
+    QToolButton,
+    QWidget,
+)
+
+from lmstudio.gui.theme import GAP, icon
+
+Part = QWidget | QLayout | None  # None stretches
+Action = Callable[[], object]
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so make it HTML that shows the text as it is."""
+    return f"<p style='white-space:pre-wrap'>{escape(text)}</p>" if text else ""
+
+
+def raw_text(editor: QPlainTextEdit) -> str:
+    """As typed; `toPlainText` would change no-break spaces."""
+    return editor.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setText(text)
+    made.setProperty("role", role)
+    if wrap:
+        made.setMinimumWidth(1)  # a long word or path must not widen the window
+    return made
+
+
+def button(
+    text: str, action: Action | None, help: str, picture: str = "", primary: bool = False
+) -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("primary", primary)
+    if picture:
+        made.setIcon(icon(picture, "white") if primary else icon(picture))
+    _wire(made, action, help)
+    return made
+
+
+def tool(picture: str, action: Action | None, help: str) -> QToolButton:
+    made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    made.setIcon(icon(picture))
+    made.setAccessibleName(help)
+    _wire(made, action, help)
+    return made
+
+
+def _wire(made: QAbstractButton, action: Action | None, help: str) -> None:
+    made.setToolTip(tooltip(help))
+    if action:
+        made.clicked.connect(lambda: action())
+
+
+def allow(control: QWidget | QAction, why_not: str = "") -> None:
+    """Enable a control, or disable it and have its tooltip say why."""
+    if control.property("help") is None:
+        control.setProperty("help", control.toolTip())
+    control.setEnabled(not why_not)
+    control.setToolTip(tooltip(why_not) or control.property("help"))
+
+
+def add_action(
+    menu: QMenu, text: str, action: Action, shortcut: Any = None, help: str = ""
+) -> QAction:
+    made = menu.addAction(text)
+    made.triggered.connect(lambda: action())
+    made.setToolTip(tooltip(help))
+    menu.setToolTipsVisible(True)
+    if shortcut:
+        made.setShortcut(shortcut)
+    return made
+
+
+class Choice(QComboBox):
+    """A list of values with labels. It never widens its panel or takes the mouse wheel."""
+
+    def __init__(self, name: str, help: str, choices: Mapping[Any, str] | None = None) -> None:
+        super().__init__(accessibleName=name, toolTip=tooltip(help), maxVisibleItems=20)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(5)
+        self._values: list[Any] = []
+        self.offer(choices or {})
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()] if self._values else None
+
+    def choose(self, value: Any) -> None:
+        if value in self._values:
+            self.setCurrentIndex(self._values.index(value))
+
+    def offer(self, choices: Mapping[Any, str]) -> None:
+        """Change the list quietly, keeping the value if it is still there."""
+        if list(choices.items()) == [
+            (value, self.itemText(n)) for n, value in enumerate(self._values)
+        ]:
+            return
+        before, blocked = self.value, self.blockSignals(True)
+        self.clear()
+        self._values = list(choices)
+        self.addItems(list(choices.values()))
+        self.choose(before)
+        self.blockSignals(blocked)
+
+    def fitted(self) -> "Choice":
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        return self
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 600))
+        super().showPopup()
+
+    def wheelEvent(self, event: Any) -> None:
+        event.ignore()
+
+
+def _box(
+    direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int, gap: int
+) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(gap)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def row(*parts: Part, margin: int = 0, gap: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, margin, gap)
+
+
+def column(*parts: Part, margin: int = 0, gap: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, margin, gap)
+
+
+def fields(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
+    layout = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(6)
+    for name, field in rows:
+        layout.addRow(field_name(name), field)
+    return layout
+
+
+def field_name(text: str) -> QLabel:
+    """Of one width, so that the forms of a sidebar line up."""
+    made = label(text)
+    made.setMinimumWidth(made.fontMetrics().horizontalAdvance("Subword merges"))
+    return made
+
+
+def holding(layout: QLayout, name: str = "clear") -> QWidget:
+    made = QWidget(objectName=name)
+    made.setLayout(layout)
+    return made
+
+
+def split(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
+    """Parts with their shares of the room."""
+    made = QSplitter(orientation, childrenCollapsible=False, handleWidth=GAP)
+    made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+    for part, _ in parts:
+        made.addWidget(part)
+    made.setSizes([1000 * share for _, share in parts])
+    return made
+
+
+def beside(*parts: tuple[QWidget, int]) -> QSplitter:
+    return split(Qt.Orientation.Horizontal, *parts)
+
+
+def above(*parts: tuple[QWidget, int]) -> QSplitter:
+    return split(Qt.Orientation.Vertical, *parts)

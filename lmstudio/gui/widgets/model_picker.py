@@ -1,0 +1,117 @@
+"""Choosing the model in use, and ticking models to compare."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from lmstudio.base.display import counted, figure, perplexity
+from lmstudio.gui.shelf import Entry, Shelf
+from lmstudio.gui.widgets.layout import Choice, column, label, tooltip
+
+
+class ModelPicker(QWidget):
+    """Every tab has one, and they all show the same choice."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        super().__init__()
+        self._shelf = shelf
+        self.models = Choice(
+            "Model", "A saved run, the run in progress, or a model that you opened."
+        )
+        self.checkpoints = Choice(
+            "Checkpoint",
+            "The best did best on held-out text; the latest is where training stopped.",
+        )
+        self._about = label(role="quiet", wrap=True)
+        self.setLayout(
+            column(label("Model", "heading"), self.models, self.checkpoints, self._about, gap=6)
+        )
+        self.models.activated.connect(lambda: shelf.choose(self.models.value))
+        self.checkpoints.activated.connect(
+            lambda: shelf.choose(shelf.chosen, self.checkpoints.value)
+        )
+        shelf.listed.connect(self._update)
+        shelf.model_changed.connect(self._update)
+        self._update()
+
+    def _update(self) -> None:
+        shelf, entries = self._shelf, self._shelf.entries
+        self.models.offer(
+            {path: entry.name + " (training)" * bool(entry.live) for path, entry in entries.items()}
+        )
+        self.models.choose(shelf.chosen)
+        entry = entries[shelf.chosen]
+        manifest = entry.run.manifest if entry.run and not entry.live else None
+        self.checkpoints.setVisible(bool(manifest and manifest.best.step != manifest.latest.step))
+        if manifest:
+            marks = {None: ("Best", manifest.best), "latest": ("Latest", manifest.latest)}
+            self.checkpoints.offer(
+                {
+                    key: f"{name}: step {m.step:,}, epoch {m.epoch:.1f}"
+                    for key, (name, m) in marks.items()
+                }
+            )
+            self.checkpoints.choose(shelf.checkpoint)
+        if saved := shelf.model:
+            final = saved.run and not entry.live and not shelf.checkpoint
+            model, loss = (
+                saved.model,
+                saved.run.valid_loss if saved.run and final else saved.origin.valid_loss,
+            )
+            words = f"{model.architecture.summary}, {counted(len(model.vocabulary), model.tokenizer.noun)}"
+            self._about.setText(
+                words + ("" if loss is None else f", perplexity {figure(perplexity(loss))}")
+            )
+
+
+class ModelTicks(QListWidget):
+    """Models to set beside the one in use."""
+
+    changed = Signal()
+
+    def __init__(self, shelf: Shelf) -> None:
+        super().__init__(objectName="boxed", accessibleName="Models to compare")
+        self.setToolTip(tooltip("Tick the models to set beside the one in use."))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFixedHeight(128)
+        self._shelf = shelf
+        self._ticked: set[Path] = set()
+        self._listed: dict[Path, str] = {}
+        self.itemChanged.connect(self._toggle)
+        shelf.listed.connect(self._update)
+        shelf.model_changed.connect(self._update)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [
+            entry
+            for path, entry in self._shelf.entries.items()
+            if path in self._ticked and path in self._listed
+        ]
+
+    def _update(self) -> None:
+        others = {
+            path: e.name for path, e in self._shelf.entries.items() if path != self._shelf.chosen
+        }
+        if others == self._listed and self.count():
+            return
+        before, self._listed = self._ticked & self._listed.keys(), others
+        self.clear()
+        for path, name in others.items():
+            item = QListWidgetItem(name)
+            item.setToolTip(tooltip(name))
+            item.setCheckState(
+                Qt.CheckState.Checked if path in self._ticked else Qt.CheckState.Unchecked
+            )
+            self.addItem(item)
+        if not others:
+            self.addItem("Train another model to compare.")
+            self.item(0).setFlags(Qt.ItemFlag.NoItemFlags)
+        if before != self._ticked & others.keys():
+            self.changed.emit()
+
+    def _toggle(self, item: QListWidgetItem) -> None:
+        if self._listed:
+            self._ticked ^= {list(self._listed)[self.row(item)]}
+            self.changed.emit()

@@ -1,0 +1,194 @@
+"""The furniture of a tab: page, cards, view switches, notices and empty states."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QScrollArea,
+    QSizePolicy,
+    QStackedLayout,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
+
+from lmstudio.gui.theme import GAP, icon
+from lmstudio.gui.widgets.layout import Action, Part, button, column, holding, label, row, tool
+
+Offer = tuple[str, Action]  # the text of a button, and what it does
+
+
+class Lazy(QWidget):
+    """Does its work only while it can be seen, and catches up when it next is."""
+
+    _stale = True
+
+    def refresh(self) -> None:
+        """Bring what is shown up to date."""
+
+    def invalidate(self) -> None:
+        self._stale = not self.isVisible()
+        if not self._stale:
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._stale = False
+            self.refresh()
+
+
+class Page(Lazy):
+    """A tab: settings on the left with the main action at their foot, the picture on the right."""
+
+    def arrange(self, settings: list[Part], actions: list[Part], picture: QWidget) -> None:
+        self.notice = Notice()
+        scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(holding(column(*settings, None, margin=12)))
+        self.sidebar = QFrame(objectName="sidebar")
+        self.sidebar.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 14 + 186)
+        self.sidebar.setLayout(column(scroller, column(*actions, margin=12 * bool(actions)), gap=0))
+        main = column(self.notice, picture, margin=GAP, gap=GAP)
+        main.setStretchFactor(picture, 1)
+        self.setLayout(row(self.sidebar, main, gap=0))
+
+
+class Card(QFrame):
+    def __init__(self, title: str | QWidget, body: QWidget, *extras: QWidget) -> None:
+        super().__init__(objectName="card")
+        self.title = label(title if isinstance(title, str) else "", "heading")
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title.setMinimumHeight(24)
+        header = row(*([] if isinstance(title, str) else [title]), self.title, *extras)
+        header.setStretchFactor(self.title, 1)
+        self.header = holding(header)
+        layout = column(self.header, body, margin=GAP, gap=4)
+        layout.setContentsMargins(GAP, 6, GAP, 8)
+        layout.setStretchFactor(body, 1)
+        self.setLayout(layout)
+
+
+class Switch(Card):
+    """A card that shows one of several views. A view's `controls` join the header with it."""
+
+    switched = Signal()
+
+    def __init__(self, views: Mapping[str, QWidget], *extras: QWidget) -> None:
+        bar, stack = QTabBar(objectName="switch", drawBase=False, expanding=False), QStackedWidget()
+        bar.setUsesScrollButtons(False)
+        bar.setAccessibleName("View")
+        controls = [getattr(view, "controls", []) for view in views.values()]
+        super().__init__(bar, stack, *(control for own in controls for control in own), *extras)
+        self.bar, self._stack, self._controls = bar, stack, controls
+        for name, view in views.items():
+            bar.addTab(name)
+            stack.addWidget(view)
+        bar.currentChanged.connect(self._switch)
+        self._switch(0)
+
+    @property
+    def current(self) -> QWidget:
+        return self._stack.currentWidget()
+
+    def reveal(self, view: QWidget) -> None:
+        self.bar.setCurrentIndex(self._stack.indexOf(view))
+
+    def _switch(self, index: int) -> None:
+        for number, own in enumerate(self._controls):
+            for control in own:
+                control.setVisible(number == index)
+        self._stack.setCurrentIndex(index)
+        self.switched.emit()
+
+
+class Message(QWidget):
+    """Words, and perhaps a button that acts on them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.words = label(wrap=True)
+        self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.button = button("", self._accept, "")
+        self._offer: Offer | None = None
+
+    def say(self, text: object, offer: Offer | None = None) -> None:
+        self.words.setText(str(text))
+        self._offer = offer
+        self.button.setText(offer[0] if offer else "")
+        self.button.setVisible(bool(offer))
+
+    def _accept(self) -> None:
+        if self._offer:
+            self._offer[1]()
+
+
+class Notice(Message):
+    """A strip that explains an error or makes a suggestion, in place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        layout = row(self.words, self.button, tool("close", self.hide, "Dismiss"), margin=8)
+        layout.setStretchFactor(self.words, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def show_error(self, text: object, offer: Offer | None = None) -> None:
+        self.show_hint(text, offer, error=True)
+
+    def show_hint(self, text: object, offer: Offer | None = None, error: bool = False) -> None:
+        self.setProperty("error", error)
+        self.style().polish(self)
+        self.say(text, offer)
+        self.show()
+
+    def _accept(self) -> None:
+        self.hide()
+        super()._accept()
+
+
+class View(Lazy):
+    """Content, or in its place a message that says what to do next."""
+
+    def arrange(self, content: QWidget, *controls: QWidget) -> None:
+        self.controls = list(controls)
+        self.message = Message()
+        self.message.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.words.setProperty("role", "quiet")
+        self.message.setLayout(
+            column(None, self.message.words, row(None, self.message.button, None), None, margin=16)
+        )
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(content)
+        self._pages.addWidget(self.message)
+
+    def show_content(self) -> None:
+        self._pages.setCurrentIndex(0)
+
+    def show_message(self, text: object, offer: Offer | None = None) -> None:
+        self.message.say(text, offer)
+        self._pages.setCurrentIndex(1)
+
+
+def view_of(content: QWidget, *controls: QWidget) -> View:
+    view = View()
+    view.arrange(content, *controls)
+    return view
+
+
+class Fold(QWidget):
+    def __init__(self, title: str, content: QWidget) -> None:
+        super().__init__()
+        self.toggle = tool("right", None, f"Show or hide: {title}")
+        self.toggle.setText(title)
+        self.toggle.setCheckable(True)
+        self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggle.toggled.connect(content.setVisible)
+        self.toggle.toggled.connect(
+            lambda opened: self.toggle.setIcon(icon("down" if opened else "right"))
+        )
+        self.setLayout(column(self.toggle, content))
+        content.hide()

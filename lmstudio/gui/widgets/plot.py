@@ -1,0 +1,321 @@
+"""The line plot. pyqtgraph draws curves and axes; legend and labels are painted as plain text."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPen
+
+from lmstudio.base.arrays import Floats
+from lmstudio.base.axes import linear_ticks, log_ticks, tick_label
+from lmstudio.base.display import figure
+from lmstudio.gui.theme import theme
+from lmstudio.gui.widgets import annotations, pictures
+from lmstudio.gui.widgets.layout import tool
+
+_REACH = 40  # pixels within which the mouse is at a curve
+
+
+class Mark(NamedTuple):
+    x: float
+    y: float
+    text: str
+    ringed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str  # an empty one stays out of the legend
+    x: Any
+    y: Any
+    colour: int | str = 0
+    style: str = "line"  # or faint, dashed, dotted, dots, ticks
+    probe: Callable[[float], Mark] | None = None  # what stands at an x; else the nearest point
+    hoverable: bool = True
+
+
+class _Axis(pg.AxisItem):  # type: ignore[misc]
+    """Plain round labels. A log axis holds log10 values, so zooming far out cannot overflow."""
+
+    log = False
+    suffix = ""
+    names: Sequence[str] | None = None  # instead of numbers
+    whole = False
+
+    def place(self, values: Any) -> Floats:
+        values = np.asarray(values, float)
+        return np.asarray(np.log10(np.where(values > 0, values, np.nan)) if self.log else values)
+
+    def value(self, place: float) -> float:
+        return float(10 ** min(place, 300) if self.log else place)
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        room = 15 if self.names else 34 if self.orientation == "left" else 75
+        ticks = (log_ticks if self.log else linear_ticks)(
+            *sorted((low, high)), max(int(size / room), 2)
+        )
+        return [
+            (
+                1,
+                self.place(
+                    [tick for tick in ticks if not self.whole or tick == round(tick)]
+                ).tolist(),
+            )
+        ]
+
+    def tickStrings(self, places: list[float], scale: float, spacing: float) -> list[str]:
+        if self.names:
+            return [self.names[int(n)] if 0 <= n < len(self.names) else "" for n in places]
+        return [tick_label(self.value(place)) + self.suffix for place in places]
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    picked = Signal(object, object)  # a series, and the mark on it
+
+    def __init__(self, name: str) -> None:
+        across, up = _Axis("bottom"), _Axis("left")
+        super().__init__(axisItems={"bottom": across, "left": up}, enableMenu=False)
+        self.across, self.up, self.box = across, up, self.getViewBox()
+        self.series: Sequence[Series] = ()
+        self.levels: Sequence[tuple[str, float]] = ()
+        self.marks: Sequence[Mark] = ()
+        self._items: list[Any] = []
+        self._titles = ("", "")
+        self._full_view: tuple[Any, Any] | None = None
+        self._hover: tuple[Series, Mark] | None = None
+        self._pressed_at, self._zoomed = QPointF(), False
+        self.setAccessibleName(name)
+        self.setMinimumSize(160, 110)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.hideButtons()
+        self.showGrid(True, True, 0.09)
+        self.box.disableAutoRange()
+        self.box.sigRangeChangedManually.connect(self._note_zoom)
+        self.controls = [
+            tool("fit", self.reset_view, "Back to the full view (or double-click the plot)"),
+            pictures.export_button(self, self.paint_picture, self._numbers),
+        ]
+        theme().changed.connect(self._restyle)
+        self._restyle()
+
+    def set_axes(
+        self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False
+    ) -> None:
+        if (x_title, y_title) != self._titles:
+            self._titles, self.across.log, self.up.log, self._zoomed = (
+                (x_title, y_title),
+                log_x,
+                log_y,
+                False,
+            )
+            self._restyle()
+
+    def draw(
+        self,
+        series: Sequence[Series],
+        levels: Sequence[tuple[str, float]] = (),
+        marks: Sequence[Mark] = (),
+        x_range: tuple[float, float] | None = None,
+        y_range: tuple[float, float] | None = None,
+    ) -> None:
+        self.series, self.levels, self.marks, self._hover = series, levels, marks, None
+        xs, ys = self._plot_series()
+        ys.append(self.up.place([value for _, value in levels]))
+        self._full_view = (
+            _extent([self.across.place(x_range)] if x_range else xs),
+            _extent([self.up.place(y_range)] if y_range else ys),
+        )
+        self._make_room()
+        if not self._zoomed:
+            self.reset_view()
+
+    def set_marks(self, marks: Sequence[Mark]) -> None:
+        self.marks = marks
+        self.viewport().update()
+
+    def reset_view(self) -> None:
+        self._zoomed = False
+        if self._full_view:
+            (left, right), (bottom, top) = self._full_view
+            wide, tall = right - left, top - bottom
+            self.box.setLimits(
+                xMin=left - 9 * wide, xMax=right + 9 * wide, minXRange=wide / 1e5,
+                yMin=bottom - 9 * tall, yMax=top + 9 * tall, minYRange=tall / 1e5,
+            )  # fmt: skip
+            self.box.setRange(
+                xRange=(left - wide / 60, right + wide / 60),
+                yRange=(bottom - tall / 20, top + tall / 14),
+                padding=0,
+            )
+        self.viewport().update()
+
+    def pixel(self, x: float, y: float) -> QPointF:
+        return QPointF(
+            self.box.mapViewToScene(QPointF(float(self.across.place(x)), float(self.up.place(y))))
+        )
+
+    def paint_picture(self, painter: QPainter) -> None:
+        self._hover = None
+        painter.fillRect(self.rect(), theme().colour("surface"))
+        self.render(painter, QRectF(self.rect()), self.rect())
+
+    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        area = self.box.sceneBoundingRect()
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(self.font())
+        annotations.paint_legend(painter, self._legend())
+        heights = [(name, self.pixel(1, value).y()) for name, value in self.levels]
+        annotations.paint_levels(
+            painter, area, [(name, y) for name, y in heights if area.top() <= y <= area.bottom()]
+        )
+        points = [(self.pixel(mark.x, mark.y), mark) for mark in self.marks]
+        annotations.paint_marks(
+            painter, area, [(at, m.text, m.ringed) for at, m in points if area.contains(at)]
+        )
+        if self._hover:
+            series, mark = self._hover
+            annotations.paint_readout(
+                painter, area, self.pixel(mark.x, mark.y), mark.text, series.colour
+            )
+        painter.restore()
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if "_titles" in vars(self):  # pyqtgraph resizes once while it is being built
+            self._make_room()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        self._hover = self._nearest(event.position())
+        self.viewport().update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self._pressed_at = event.position()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        still = (event.position() - self._pressed_at).manhattanLength() < 4
+        if still and (found := self._nearest(event.position())):
+            self.picked.emit(*found)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.reset_view()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover = None
+        self.viewport().update()
+
+    def _note_zoom(self) -> None:
+        self._zoomed = True
+
+    def _plot_series(self) -> tuple[list[Floats], list[Floats]]:
+        while len(self._items) > len(self.series):
+            self.removeItem(self._items.pop())
+        while len(self._items) < len(self.series):
+            self._items.append(pg.PlotDataItem(antialias=True))
+            self.addItem(self._items[-1])
+        xs, ys = [], []
+        for item, series in zip(self._items, self.series, strict=True):
+            x, y = self.across.place(series.x), self.up.place(series.y)
+            drawable = np.isfinite(x) & np.isfinite(y)
+            xs.append(x[drawable])
+            ys.append(y[drawable])
+            pen = annotations.series_pen(series.colour, series.style)
+            if series.style == "ticks":
+                item.setData(
+                    xs[-1].repeat(2),
+                    (ys[-1][:, None] + [-0.35, 0.35]).ravel(),
+                    pen=pen,
+                    connect="pairs",
+                    symbol=None,
+                )
+            else:
+                dotted = series.style == "dots" or len(xs[-1]) == 1
+                item.setData(
+                    xs[-1],
+                    ys[-1],
+                    pen=pen,
+                    connect="all",
+                    symbol="o" if dotted else None,
+                    symbolSize=7,
+                    symbolPen=None,
+                    symbolBrush=pen.color(),
+                )
+        return xs, ys
+
+    def _legend(self) -> list[tuple[QPointF, str, QPen]]:
+        entries = [
+            (s.name, annotations.series_pen(s.colour, s.style)) for s in self.series if s.name
+        ]
+        return annotations.flow_legend(self.fontMetrics(), entries, self.width())
+
+    def _make_room(self) -> None:
+        metrics, legend = self.fontMetrics(), self._legend()
+        top = legend[-1][0].y() + metrics.height() if legend else 6
+        right = max((metrics.horizontalAdvance(name) for name, _ in self.levels), default=0) + 16
+        self.plotItem.layout.setContentsMargins(2, top, right, 2)
+
+    def _nearest(self, mouse: QPointF) -> tuple[Series, Mark] | None:
+        place = self.box.mapSceneToView(mouse)
+        found, nearest = None, float(_REACH)
+        for series in self.series:
+            if not (series.hoverable and len(series.x)):
+                continue
+            if series.probe:
+                mark = series.probe(self.across.value(place.x()))
+            else:
+                x_size, y_size = self.box.viewPixelSize()
+                gaps = np.hypot(
+                    (self.across.place(series.x) - place.x()) / x_size,
+                    (self.up.place(series.y) - place.y()) / y_size,
+                )
+                n = int(np.nan_to_num(gaps, nan=math.inf).argmin())
+                mark = self._describe(series, float(series.x[n]), float(series.y[n]))
+            gap = self.pixel(mark.x, mark.y) - mouse
+            if (distance := math.hypot(gap.x(), gap.y())) < nearest:
+                found, nearest = (series, mark), distance
+        return found
+
+    def _describe(self, series: Series, x: float, y: float) -> Mark:
+        lines = [series.name] * bool(series.name)
+        for title, axis, value in zip(self._titles, (self.across, self.up), (x, y), strict=True):
+            number = f"{value:,.0f}" if value.is_integer() and value < 1e9 else figure(value)
+            lines.append(
+                axis.names[int(value)] if axis.names else f"{title}: {number}{axis.suffix}"
+            )
+        return Mark(x, y, "\n".join(lines))
+
+    def _numbers(self) -> tuple[list[str], list[tuple[object, ...]]]:
+        rows: list[tuple[object, ...]] = [
+            (s.name, float(x), self.up.names[int(y)] if self.up.names else float(y))
+            for s in self.series
+            for x, y in zip(s.x, s.y, strict=True)
+        ]
+        return ["Series", *self._titles], rows + [
+            (name, None, value) for name, value in self.levels
+        ]
+
+    def _restyle(self) -> None:
+        self.setBackground(theme().colour("surface"))
+        for axis, title in zip((self.across, self.up), self._titles, strict=True):
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(theme().colour("edge"))
+            axis.setTickPen(theme().colour("text"))
+            axis.setTextPen(theme().colour("quiet"))
+            axis.setStyle(tickLength=0, tickTextOffset=6, hideOverlappingLabels=False)
+            axis.setLabel(title or None, color=theme().colours.quiet)  # always our own words
+        self._plot_series()
+
+
+def _extent(parts: Sequence[Floats]) -> tuple[float, float]:
+    values = np.concatenate([np.zeros(0), *parts])
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    return (low, high) if high - low > 1e-9 * max(abs(high), 1) else (low - 0.5, high + 0.5)

@@ -1,0 +1,202 @@
+"""One table for every list, from five rows to millions. Rows are read only when they are shown."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QToolButton
+
+from lmstudio.base.spreadsheet import write_csv
+from lmstudio.gui import dialogs
+from lmstudio.gui.theme import theme
+from lmstudio.gui.widgets.layout import tool, tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Rows = Sequence[Sequence[Any]]
+
+MOST_ROWS = 2_000_000  # Qt keeps a record for each; search and export reach the rest
+_ROLE = Qt.ItemDataRole
+_DISPLAY, _ALIGNMENT, _TOOLTIP = (
+    _ROLE.DisplayRole.value,
+    _ROLE.TextAlignmentRole.value,
+    _ROLE.ToolTipRole.value,
+)
+_CHECK, _DECORATION = _ROLE.CheckStateRole.value, _ROLE.DecorationRole.value
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+whole = "{:,}".format
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    show: Callable[[Any], str] = str
+    width: int = 0  # in digits; 0 shares the spare room
+    right: bool = False
+    help: str = ""
+
+
+def number(
+    title: str, show: Callable[[Any], str] = whole, width: int = 9, help: str = ""
+) -> Column:
+    return Column(title, show, width, right=True, help=help)
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, table: "Table") -> None:
+        super().__init__(table)
+        self.table = table
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.table.order)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.table.columns)
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        table = self.table
+        if role in (_DISPLAY, _TOOLTIP):
+            value = table.rows[table.order[index.row()]][index.column()]
+            text = "" if value is None else table.columns[index.column()].show(value)
+            return text if role == _DISPLAY else tooltip(text[:600]) if len(text) > 12 else None
+        if role == _ALIGNMENT:
+            return _RIGHT if table.columns[index.column()].right else _LEFT
+        if table.ticks is not None and role in (_CHECK, _DECORATION) and index.column() == 0:
+            colour = table.ticks.get(table.order[index.row()])
+            if role == _DECORATION:
+                return theme().colour("border" if colour is None else colour)
+            return Qt.CheckState.Unchecked if colour is None else Qt.CheckState.Checked
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = _CHECK) -> bool:
+        self.table.toggled.emit(self.table.order[index.row()])
+        return True
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        return flags | Qt.ItemFlag.ItemIsUserCheckable if self.table.ticks is not None else flags
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        column, sorting = self.table.columns[section], self.table.sorting
+        # Qt's own arrow would cover the end of a title that is aligned to the right.
+        arrow = " " + "▴▾"[sorting[1]] if sorting and sorting[0] == section else ""
+        return {
+            _DISPLAY: column.title + arrow,
+            _TOOLTIP: tooltip(column.help),
+            _ALIGNMENT: _RIGHT if column.right else _LEFT,
+        }.get(role)
+
+
+class Table(QTableView):
+    """Row numbers in its signals and methods are places in `rows`, however it is sorted."""
+
+    chosen = Signal(int)
+    toggled = Signal(int)
+    sort_wanted = Signal()  # instead of sorting, if the owner does that
+
+    def __init__(self, name: str, columns: Sequence[Column], sorts_itself: bool = True) -> None:
+        super().__init__(
+            showGrid=False, wordWrap=False, tabKeyNavigation=False, accessibleName=name
+        )
+        self.columns = columns
+        self.rows: Rows = []
+        self.order: Sequence[int] = []
+        self.ticks: dict[int, int] | None = None  # ticked rows, with their series colours
+        self.sorting: tuple[int, bool] | None = None  # column, descending
+        self._sorts_itself, self._quiet = sorts_itself, False
+        self._model = _Model(self)
+        self.setModel(self._model)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.sectionClicked.connect(self.sort_by)
+        for place, column in enumerate(columns):
+            if column.width:
+                texts = ("0" * column.width, column.title + " ▾")
+                header.resizeSection(
+                    place, 16 + max(map(self.fontMetrics().horizontalAdvance, texts))
+                )
+            else:
+                header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        self.selectionModel().selectionChanged.connect(self._announce)
+
+    @property
+    def selected(self) -> int | None:
+        ranges = self.selectionModel().selection()
+        return self.order[ranges.first().top()] if ranges.count() else None
+
+    def show_rows(self, rows: Rows, selected: int | None = None) -> None:
+        order: Sequence[int] = range(min(len(rows), MOST_ROWS))
+        if self.sorting and self._sorts_itself:
+            place, descending = self.sorting
+            order = sorted(order, key=lambda n: _sort_key(rows[n][place]), reverse=descending)
+        if len(order) == len(self.order):  # keeps the scroll position and the keyboard's place
+            self.rows, self.order = rows, order
+            self.viewport().update()
+        else:
+            self._model.beginResetModel()
+            self.rows, self.order = rows, order
+            self._model.endResetModel()
+        self.select(selected)
+
+    def select(self, row: int | None) -> None:
+        """Without emitting `chosen`."""
+        if row != self.selected:
+            self._quiet = True
+            if row is None or row >= len(self.order):
+                self.clearSelection()
+            else:
+                self.setCurrentIndex(self._model.index(self.order.index(row), 0))
+            self._quiet = False
+
+    def sort_by(self, place: int) -> None:
+        descending = not self.sorting[1] if self.sorting and self.sorting[0] == place else False
+        selected, self.sorting = self.selected, (place, descending)
+        self._model.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(self.columns) - 1)
+        if self._sorts_itself:
+            self.show_rows(self.rows, selected)
+        self.sort_wanted.emit()
+
+    def export_button(self) -> QToolButton:
+        return tool("export", self.export, f"Save as CSV: {self.accessibleName()}")
+
+    def export(self) -> None:
+        header, rows = [column.title for column in self.columns], self.rows
+        order = self.order if self._sorts_itself else range(len(rows))
+        dialogs.save_as(
+            self,
+            self.accessibleName(),
+            {".csv": "CSV table"},
+            lambda path: write_csv(path, header, (rows[n] for n in order)),
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        place = event.key() - Qt.Key.Key_1
+        if event.matches(QKeySequence.StandardKey.Copy) and self.selected is not None:
+            QApplication.clipboard().setText("\t".join(map(str, self.rows[self.selected])))
+        elif event.modifiers() == Qt.KeyboardModifier.NoModifier and 0 <= place < len(self.columns):
+            self.sort_by(place)
+        else:
+            super().keyPressEvent(event)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's would read every row."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Entering from Python takes the interpreter lock once, and not once for each cell.
+        super().paintEvent(event)
+
+    def _announce(self) -> None:
+        if not self._quiet and self.selected is not None:
+            self.chosen.emit(self.selected)
+
+
+def _sort_key(value: Any) -> tuple[bool, Any]:
+    return value is None, value.casefold() if isinstance(value, str) else value or 0

@@ -1,0 +1,152 @@
+"""Text whose tokens can be coloured, underlined, hovered and clicked."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QEvent, QLineF, QMimeData, QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit, QToolTip
+
+from lmstudio.base.arrays import Ints
+from lmstudio.gui.theme import scaled_font, theme
+from lmstudio.gui.widgets.layout import raw_text, tooltip
+
+SURPRISING_BITS = 10  # one chance in a thousand gets the full colour
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Tokens by their places in the editor, with a wash and perhaps an underline for each."""
+
+    starts: Ints
+    stops: Ints
+    wash: Callable[[int], tuple[int | str, float]]  # colour and strength
+    describe: Callable[[int], str]
+    underline: Callable[[int], int | str | None] = lambda _: None
+
+
+def editor_places(text: str, ranges: Sequence[tuple[int, int]]) -> tuple[Ints, Ints]:
+    """Qt counts UTF-16 units, so an emoji takes two places."""
+    wide = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4") > 0xFFFF
+    places = np.append(0, np.cumsum(1 + wide))[np.array(ranges, int).reshape(-1, 2)]
+    return places[:, 0], places[:, 1]
+
+
+def text_before(text: str, place: int) -> str:
+    return text.encode("utf-16-le", "surrogatepass")[: 2 * place].decode("utf-16-le", "ignore")
+
+
+def surprise_wash(log_prob: float) -> tuple[int, float]:
+    return 1, 0.6 * min(-log_prob / np.log(2) / SURPRISING_BITS, 1)
+
+
+class TokenText(QPlainTextEdit):
+    """Marks are painted behind the text, so they leave the document and its undo history alone."""
+
+    token_clicked = Signal(int)
+
+    def __init__(self, name: str, scale: float = 1.0, read_only: bool = False) -> None:
+        super().__init__(accessibleName=name, tabChangesFocus=True, readOnly=read_only)
+        self.setFont(scaled_font(scale))
+        self.setMinimumHeight(40)
+        self.marks: Marks | None = None
+        self.outlined: int | None = None
+
+    @property
+    def text(self) -> str:
+        return raw_text(self)
+
+    def set_marks(self, marks: Marks | None) -> None:
+        self.marks = marks
+        self.viewport().update()
+
+    def outline(self, token: int | None) -> None:
+        self.outlined = token
+        self.viewport().update()
+
+    def scroll_to_token(self, token: int) -> None:
+        if self.marks and token < len(self.marks.starts) and not self.textCursor().hasSelection():
+            cursor = self.textCursor()
+            cursor.setPosition(
+                min(int(self.marks.starts[token]), self.document().characterCount() - 1)
+            )
+            self.setTextCursor(cursor)
+
+    def token_at(self, point: QPoint) -> int | None:
+        line = QRectF(0, point.y(), self.viewport().width(), 1)
+        return next((token for token, box in self.token_boxes(line) if box.contains(point)), None)
+
+    def move_to_end(self) -> None:
+        self.moveCursor(QTextCursor.MoveOperation.End)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if marks := self.marks:
+            with QPainter(self.viewport()) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                for token, box in self.token_boxes(QRectF(event.rect())):
+                    colour, strength = marks.wash(token)
+                    if strength > 0.01:
+                        painter.fillRect(
+                            box.adjusted(0, 1, -0.6, -1), theme().colour(colour, strength)
+                        )
+                    if (line := marks.underline(token)) is not None:
+                        painter.setPen(QPen(theme().colour(line), 2, c=Qt.PenCapStyle.FlatCap))
+                        painter.drawLine(
+                            QLineF(box.left(), box.bottom() - 2, box.right(), box.bottom() - 2)
+                        )
+                    if token == self.outlined:
+                        painter.setPen(QPen(theme().colour("link"), 1.6))
+                        painter.drawRoundedRect(box.adjusted(-0.5, 1, 0, -1), 3, 3)
+        super().paintEvent(event)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file is for the window to open."""
+        return not source.hasUrls() and super().canInsertFromMimeData(source)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self.marks:
+            token = self.token_at(event.pos())
+            QToolTip.showText(
+                event.globalPos(),
+                "" if token is None else tooltip(self.marks.describe(token)),
+                self,
+            )
+            return True
+        return super().viewportEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        token = self.token_at(event.position().toPoint())
+        if token is not None and not self.textCursor().hasSelection():
+            self.token_clicked.emit(token)
+
+    def token_boxes(self, area: QRectF) -> Iterator[tuple[int, QRectF]]:
+        """The box of each token, line by line, for the lines that touch `area`."""
+        marks, block = self.marks, self.firstVisibleBlock()
+        while marks and block.isValid():
+            corner = self.blockBoundingGeometry(block).translated(self.contentOffset()).topLeft()
+            layout, base = block.layout(), block.position()
+            for number in range(layout.lineCount()):
+                line = layout.lineAt(number)
+                top = corner.y() + line.y()
+                if top > area.bottom():
+                    return
+                if top + line.height() < area.top():
+                    continue
+                first, last = line.textStart(), line.textStart() + line.textLength()
+                ends_block = number == layout.lineCount() - 1  # then the line end is a token too
+                low = int(marks.stops.searchsorted(base + first, "right"))
+                for token in range(low, int(marks.starts.searchsorted(base + last + ends_block))):
+                    start, stop = (
+                        max(int(marks.starts[token]) - base, first),
+                        min(int(marks.stops[token]) - base, last),
+                    )
+                    left, right = sorted(line.cursorToX(place)[0] for place in (start, stop))  # type: ignore[index]
+                    yield (
+                        token,
+                        QRectF(
+                            corner.x() + left, top, right - left or line.height() / 3, line.height()
+                        ),
+                    )
+            block = block.next()

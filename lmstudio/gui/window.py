@@ -1,0 +1,167 @@
+"""The main window: the tabs, and whatever is opened or dropped on them."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar
+
+from lmstudio.gui.manual import Manual
+from lmstudio.gui.menus import build_menus
+from lmstudio.gui.status import StatusBar
+from lmstudio.gui.tabs.corpus.tab import CorpusTab
+from lmstudio.gui.tabs.evaluate.tab import EvaluateTab
+from lmstudio.gui.tabs.generate.tab import GenerateTab
+from lmstudio.gui.tabs.inspect.tab import InspectTab
+from lmstudio.gui.tabs.train.tab import TrainTab
+from lmstudio.gui.tabs.vocabulary.tab import VocabularyTab
+from lmstudio.gui.theme import icon, theme
+from lmstudio.gui.widgets.layout import button, column, holding, row
+from lmstudio.gui.widgets.panels import Notice, Page
+from lmstudio.gui.workspace import STORIES, Workspace
+from lmstudio.runs.experiment import is_experiment
+from lmstudio.runs.saved import is_saved_model
+from lmstudio.text.sources import Source
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, paths: Sequence[str] = ()) -> None:
+        super().__init__(acceptDrops=True, windowTitle="Language Model Studio")
+        self.workspace = workspace = Workspace(self)
+        theme().choose(workspace.preferences.get("theme", "system"))
+        self.setWindowIcon(icon("app"))
+        self.notice = Notice()
+        self.corpus, self.vocabulary = CorpusTab(workspace), VocabularyTab(workspace)
+        self.train, self.generate = TrainTab(workspace), GenerateTab(workspace)
+        self.evaluate, self.inspect = EvaluateTab(workspace), InspectTab(workspace)
+        self.pages: dict[str, Page] = {
+            "Corpus": self.corpus,
+            "Vocabulary": self.vocabulary,
+            "Train": self.train,
+            "Generate": self.generate,
+            "Evaluate": self.evaluate,
+            "Inspect": self.inspect,
+        }
+        self.manual: Manual | None = None
+        self._state_before_presenting = self.windowState()
+        self._arrange()
+        build_menus(self)
+
+        workspace.jobs.failed.connect(self.notice.show_error)
+        workspace.corpus_failed.connect(lambda: self.show_tab("Corpus"))
+        workspace.tab_wanted.connect(self.show_tab)
+        workspace.training_wanted.connect(self.start_training)
+        workspace.trainer.changed.connect(self._offer_training)
+        self.generate.presentation_wanted.connect(self.toggle_presentation)
+
+        self.resize(QSize(1280, 760).boundedTo(self.screen().availableSize()))
+        self.restoreGeometry(QByteArray.fromHex(workspace.preferences.get("geometry", "").encode()))
+        self.show_tab("Vocabulary")
+        workspace.open(STORIES)
+        self.open(paths)
+        QTimer.singleShot(400, self, workspace.trainer.load_torch)  # once the window is up
+
+    def _arrange(self) -> None:
+        self.tabs = QTabBar(
+            drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Tabs"
+        )
+        self._stack = QStackedWidget()
+        for name, page in self.pages.items():
+            self.tabs.addTab(icon(name.lower()), name)
+            self._stack.addWidget(page)
+        self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
+        self.tabs.currentChanged.connect(self._offer_training)
+        self.train_button = button(
+            "Train a model",
+            self.start_training,
+            "Train on the open text (Ctrl+T).",
+            "play",
+            primary=True,
+        )
+        self._header = QFrame(objectName="header")
+        layout = row(self.tabs, None, self.train_button)
+        layout.setContentsMargins(6, 0, 10, 0)
+        self._header.setLayout(layout)
+        main = column(self._header, self.notice, self._stack, gap=0)
+        main.setStretchFactor(self._stack, 1)
+        self.setCentralWidget(holding(main, "page"))
+        self.status = StatusBar(self.workspace)
+        self.setStatusBar(self.status)
+
+    def open(self, paths: Sequence[str]) -> None:
+        """Texts, runs, models and experiments, in any mix."""
+        texts = []
+        for address in Source.of(*paths).paths:
+            if is_experiment(address):
+                self.train.open_experiment(Path(address))
+                self.show_tab("Train")
+            elif is_saved_model(Path(address)):
+                self.workspace.shelf.open(Path(address))
+                self.show_tab("Generate")
+            else:
+                texts.append(address)
+        if texts:
+            self.workspace.open(Source(tuple(texts)))
+            if self._stack.currentWidget() not in (self.vocabulary, self.train):
+                self.show_tab("Corpus")
+
+    def show_tab(self, name: str) -> None:
+        if self.generate.presenting and name != "Generate":
+            self.toggle_presentation()
+        self.tabs.setCurrentIndex(list(self.pages).index(name))
+
+    def start_training(self) -> None:
+        self.show_tab("Train")
+        self.train.start()
+
+    def show_manual(self) -> None:
+        self.manual = self.manual or Manual(self)
+        self.manual.show()
+        self.manual.raise_()
+
+    def toggle_presentation(self) -> None:
+        presenting = not self.generate.presenting
+        self.show_tab("Generate")
+        for chrome in (self.menuBar(), self._header, self.status):
+            chrome.setVisible(not presenting)
+        if presenting:
+            self._state_before_presenting = self.windowState()
+        self.setWindowState(
+            Qt.WindowState.WindowFullScreen if presenting else self._state_before_presenting
+        )
+        self.generate.present(presenting)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        data = event.mimeData()
+        if paths := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]:
+            self.open(paths)
+        elif data.hasUrls():
+            self.notice.show_error(
+                "That is a link, not a file. Save the page first, then drop the file here."
+            )
+        else:
+            self.workspace.open(Source(pasted=data.text()))
+            self.show_tab("Corpus")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.generate.presenting:
+            self.toggle_presentation()
+        preferences = self.workspace.preferences
+        preferences.set("geometry", bytes(self.saveGeometry().toHex().data()).decode())
+        preferences.set("theme", theme().mode)
+        preferences.flush()
+        self.hide()
+        for error in self.workspace.jobs.shut_down():
+            print(error, file=sys.stderr)
+        event.accept()
+
+    def _offer_training(self) -> None:
+        """The one-click way to a model, on the tabs that come before there is one."""
+        exploring = self._stack.currentWidget() in (self.corpus, self.vocabulary)
+        self.train_button.setVisible(exploring and not self.workspace.trainer.job)

@@ -1,0 +1,91 @@
+"""The state that the tabs share: the corpus, the saved models, and the run in progress."""
+
+import dataclasses
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.preferences import Preferences
+from lmstudio.gui.shelf import Shelf
+from lmstudio.gui.trainer import Trainer
+from lmstudio.text import samples
+from lmstudio.text.corpus import Corpus, load_corpus
+from lmstudio.text.downloads import Download, fetch
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Source
+
+STORIES = Source(("sample:stories",))
+# These describe one particular text, so the next text does not inherit them.
+_PARTICULAR = {"lines": False, "shuffle": False, "encoding": None, "max_tokens": None}
+
+
+class Workspace(QObject):
+    corpus_changed = Signal()
+    corpus_failed = Signal(object)  # the error; the corpus that was open stays open
+    tab_wanted = Signal(str)
+    training_wanted = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.preferences = Preferences()
+        self.shelf = Shelf(self, self.jobs, self.preferences)
+        self.trainer = Trainer(self, self.jobs, self.shelf)
+        self.corpus: Corpus | None = None
+        self.source = STORIES  # these two are what was last asked for, which may have failed
+        self.options = self.preferences.get_settings("text", TextOptions)
+
+    @property
+    def loading(self) -> bool:
+        return self.jobs.busy("corpus")
+
+    def open(self, source: Source, suggested: dict[str, Any] | None = None) -> None:
+        if suggested is None and len(source.paths) == 1:
+            sample = samples.SAMPLES.get(source.paths[0].removeprefix(samples.PREFIX))
+            suggested = sample.suggested if sample else None
+        self.load(source, TextOptions.pick(vars(self.options) | _PARTICULAR | (suggested or {})))
+
+    def download(self, entry: Download) -> None:
+        plain = {"clean": "none", "strip_boilerplate": False}
+        self.jobs.start(
+            "corpus",
+            fetch(entry),
+            lambda path: self.open(Source.of(path), plain | entry.suggested),
+            failed=self.corpus_failed.emit,
+        )
+
+    def change_options(self, **changes: Any) -> None:
+        options = dataclasses.replace(self.options, **changes)
+        # Only another encoding or cleaning can rescue a text that failed to open.
+        rescue = (options.encoding, options.clean) != (self.options.encoding, self.options.clean)
+        settled = self.corpus and not self.loading and not rescue
+        self.load(
+            self.corpus.library.source if self.corpus and settled else self.source,
+            options,
+            self.corpus,
+        )
+
+    def reload(self) -> None:
+        if self.corpus:
+            self.load(self.corpus.library.source, self.corpus.options)
+
+    def load(self, source: Source, options: TextOptions, loaded: Corpus | None = None) -> None:
+        self.source, self.options = source, options
+        self.jobs.start(
+            "corpus",
+            load_corpus(source, options, loaded=loaded),
+            self._adopt,
+            failed=self.corpus_failed.emit,
+        )
+
+    def recent(self) -> list[Source]:
+        return [Source(tuple(paths)) for paths in self.preferences.get("recent", list[list[str]]())]
+
+    def _adopt(self, corpus: Corpus) -> None:
+        self.corpus, source = corpus, corpus.library.source
+        self.preferences.set("text", TextOptions.pick(vars(corpus.options) | _PARTICULAR))
+        if source.paths and not source.paths[0].startswith(samples.PREFIX):
+            recent = dict.fromkeys([source.paths, *(earlier.paths for earlier in self.recent())])
+            self.preferences.set("recent", list(recent)[:8])
+        self.corpus_changed.emit()

@@ -1,0 +1,86 @@
+"""A text's probability taken apart, factor by factor."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.inference.model import TextModel
+from lmstudio.inference.scoring import Score
+from lmstudio.text.tokenizer import Span
+
+CHARACTER_LIMIT = 50_000
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One token's part in the chain rule."""
+
+    span: Span
+    id: int
+    log_prob: float
+    rank: int  # 1 if it was the model's first choice
+    expected: tuple[tuple[str, float], ...]  # the model's first choices, with their probabilities
+
+    @property
+    def probability(self) -> float:
+        return math.exp(self.log_prob)
+
+    @property
+    def bits(self) -> float:
+        return -self.log_prob / math.log(2) + 0.0  # adding zero turns -0.0 into 0.0
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    start: int  # its place in the whole text; the factors' places count from here
+    factors: list[Factor]
+    score: Score
+
+
+def explain_sentences(model: TextModel, text: str, by_line: bool = True) -> Task[list[Sentence]]:
+    """Each line scored afresh, or all of the text as one."""
+    if len(text) > CHARACTER_LIMIT:
+        raise StudioError(
+            f"This text has {len(text):,} characters, and at most {CHARACTER_LIMIT:,} are shown "
+            "token by token. Shorten it, or score it as a file."
+        )
+    sentences, start = [], 0
+    for line in text.split("\n") if by_line else [text]:
+        if line.strip() and (factors := (yield from _factors(model, line))):
+            sentences.append(Sentence(line, start, factors, _score(model, line, factors)))
+        start += len(line) + 1
+        yield Progress("Scoring", start / (len(text) + 1))
+    return sentences
+
+
+def _factors(model: TextModel, text: str) -> Task[list[Factor]]:
+    spans, ids = model.read(text)
+    state, factors = model.start(), []
+    shown = min(3, len(model.vocabulary))
+    for position, (span, token) in enumerate(zip(spans, ids.tolist(), strict=True)):
+        log_probs = np.fmax(model.core.predict(state), -np.inf)  # an overflow counts as zero
+        first = np.argpartition(-log_probs, shown - 1)[:shown]
+        expected = tuple(
+            (model.vocabulary.tokens[choice], math.exp(log_probs[choice]))
+            for choice in first[np.argsort(-log_probs[first])]
+        )
+        rank = 1 + int((log_probs > log_probs[token]).sum())
+        factors.append(Factor(span, token, float(log_probs[token]), rank, expected))
+        state = model.core.advance(state, ids[position : position + 1])
+        if position % 64 == 63:
+            yield Progress("Scoring", position / len(ids))
+    return factors
+
+
+def _score(model: TextModel, text: str, factors: list[Factor]) -> Score:
+    return Score(
+        -sum(factor.log_prob for factor in factors),
+        len(factors),
+        sum(factor.id == 0 for factor in factors),
+        model.tokenizer.count_characters(text),
+        next((factor.span.token for factor in factors if math.isinf(factor.log_prob)), None),
+    )

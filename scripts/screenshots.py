@@ -1,0 +1,134 @@
+"""Drive the real window through every view and save a picture of each.
+
+    xvfb-run -s "-screen 0 1920x1080x24" .venv/bin/python scripts/screenshots.py
+
+With no arguments it remakes the manual's pictures. `--all` keeps every view, for a look at another
+size, theme or corpus.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+
+from lmstudio.gui.app import create_application
+from lmstudio.gui.theme import theme
+from lmstudio.gui.window import MainWindow
+from lmstudio.training.settings import TrainSettings
+
+IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+IN_THE_MANUAL = {"corpus", "zipf", "train", "write", "sentences", "unrolled"}
+
+
+class Tour:
+    def __init__(self, application, given):
+        self.application, self.given = application, given
+        self.window = MainWindow(given.corpus)
+        self.window.setGeometry(0, 0, *map(int, given.size.split("x")))
+        self.window.show()
+        self.workspace = self.window.workspace
+
+    def wait(self, seconds=0.0, until=lambda: True):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end or not until():
+            self.application.processEvents()
+            time.sleep(0.01)
+
+    def settle(self):
+        self.wait(0.45, lambda: self.workspace.jobs.idle)
+        self.wait(0.1, lambda: self.workspace.jobs.idle)
+
+    def shoot(self, name, settle=True):
+        for mode in self.given.themes if self.given.all or name in IN_THE_MANUAL else ():
+            theme().choose(mode)
+            self.settle() if settle else self.wait(0.1)
+            suffix = f"-{mode}" * (len(self.given.themes) > 1)
+            self.window.grab().save(str(self.given.out / f"{name}{suffix}.png"))
+
+    def each_view(self, switch, names):
+        for index, name in enumerate(names):
+            switch.bar.setCurrentIndex(index)
+            self.shoot(name)
+        switch.bar.setCurrentIndex(0)
+
+    def train(self, **settings):
+        self.window.train.setup.set_settings(TrainSettings(**settings))
+        self.window.start_training()
+
+    def run(self):
+        window, shelf = self.window, self.workspace.shelf
+        self.settle()
+        window.show_tab("Corpus")
+        self.shoot("corpus")
+        window.show_tab("Vocabulary")
+        self.each_view(
+            window.vocabulary.pictures, ["zipf", "growth", "coverage", "sparsity", "dispersion"]
+        )
+        window.vocabulary.lists.bar.setCurrentIndex(1)
+        self.each_view(window.vocabulary.usage, ["keywords", "neighbours"])
+        window.show_tab("Train")
+        self.shoot("untrained")
+        for order, smoothing in ((2, "laplace"), (6, "kneser-ney")):
+            self.train(model="ngram", order=order, smoothing=smoothing)
+            self.settle()
+        self.train(seconds=self.given.seconds)
+        self.wait(self.given.seconds * 0.6)
+        self.shoot("training", settle=False)
+        self.settle()
+        self.each_view(window.train.pictures, ["train", "batches"])
+        network, _, bigram = list(shelf.runs)
+
+        window.show_tab("Generate")
+        generate = window.generate
+        generate.sampling.form.set_values({"temperature": 0.6, "length": 520, "seed": 3})
+        generate.sampling.pace_choice.choose(5000)
+        generate.sampling.coloured.setChecked(True)
+        generate.writer.editor.replace(self.given.prefix)
+        generate.write()
+        self.each_view(generate.views, ["write", "side-by-side", "likeliest", "items", "replay"])
+
+        window.show_tab("Evaluate")
+        for row in range(window.evaluate.others.count()):
+            window.evaluate.others.item(row).setCheckState(Qt.CheckState.Checked)
+        self.each_view(window.evaluate.views, ["sentences", "files", "leaderboard", "k-step"])
+        shelf.choose(bigram)
+        window.evaluate.sentences.details.bar.setCurrentIndex(1)
+        window.evaluate.sentences.chain.selectRow(5)
+        self.shoot("working")
+        window.evaluate.views.reveal(window.evaluate.chain)
+        self.shoot("chain")
+
+        window.show_tab("Inspect")
+        self.shoot("no-inside")
+        shelf.choose(network)
+        self.settle()
+        window.inspect.finder.search()
+        self.each_view(window.inspect.views, ["unrolled", "heat-map", "gradient", "nearest"])
+        size = window.size()
+        window.toggle_presentation()
+        window.resize(size)  # without a window manager, nothing else would
+        self.shoot("presentation")
+        window.close()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", nargs="*")
+    parser.add_argument("--out", type=Path, default=IMAGES)
+    parser.add_argument("--size", default="1280x720")
+    parser.add_argument("--themes", nargs="+", default=["light"])
+    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--prefix", default="The old woman ")
+    parser.add_argument("--all", action="store_true")
+    given = parser.parse_args()
+    given.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["LMSTUDIO_HOME"] = home
+        Tour(create_application(), given).run()
+
+
+if __name__ == "__main__":
+    main()
