@@ -23,6 +23,12 @@ def write_failure(path: Path, error: OSError) -> StudioError:
     )
 
 
+def damaged(path: Path, detail: str) -> StudioError:
+    return StudioError(
+        f"{path} is damaged or was edited ({detail.rstrip('.')}). Restore it from a copy."
+    )
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and move into place only once all of it is on the disk."""
@@ -60,9 +66,7 @@ def parse_json(data: bytes | str, kind: type[T], origin: Path, newest_format: in
         if found <= newest_format:
             return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeError, StudioError) as error:
-        raise StudioError(
-            f"{origin} is damaged or was edited ({str(error).rstrip('.')}). Restore it from a copy."
-        ) from error
+        raise damaged(origin, str(error)) from error
     raise StudioError(
         f"{origin} was saved in a newer format ({found}; this version reads up to "
         f"{newest_format}). Update Language Model Studio to open it."

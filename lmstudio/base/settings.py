@@ -104,7 +104,7 @@ class Settings:
 
 
 @functools.cache
-def describe(group: type[Settings]) -> dict[str, Setting]:
+def describe(group: type) -> dict[str, Setting]:
     hints = typing.get_type_hints(group)
     return {
         field.name: Setting(

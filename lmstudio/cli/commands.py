@@ -51,7 +51,8 @@ def train(given: Namespace) -> None:
         print(f"{run.name}: {counted(summary['steps'], 'step')} in {duration(summary['seconds'])}")
         print(
             f"Held-out perplexity {figure(summary['valid_perplexity'])} on "
-            f"{counted(corpus.valid_tokens, 'token')}, {percent(corpus.unknown_rate)} of them unknown"
+            f"{counted(corpus.valid_tokens, 'token')}, {percent(corpus.unknown_rate)} of them "
+            "unknown"
         )
         print(summary["diagnosis"])
         print(f"Saved in {run.folder.path}")
@@ -129,11 +130,13 @@ def score(given: Namespace) -> None:
         f"{figure(whole.bits_per_character)} bits per character"
     )
     print(
-        f"{counted(whole.tokens, 'token')}, {whole.unknown:,} unknown ({percent(whole.unknown_rate)})"
+        f"{counted(whole.tokens, 'token')}, {whole.unknown:,} unknown "
+        f"({percent(whole.unknown_rate)})"
     )
     if whole.impossible:
         print(
-            f"The model gives “{visible(whole.impossible)}” no chance at all. Smoothing prevents that."
+            f"The model gives “{visible(whole.impossible)}” no chance at all. Smoothing prevents "
+            "that."
         )
 
 

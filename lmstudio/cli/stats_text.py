@@ -17,7 +17,10 @@ def stats_lines(report: dict[str, Any], by_character: bool) -> Iterator[str]:
     encodings = ", ".join(dict.fromkeys(file["encoding"] for file in files))
     yield f"Files        {len(files):,} ({encodings})"
     yield f"Tokens       {report['tokens']:,}"
-    yield f"Vocabulary   {report['vocabulary']:,} with special tokens; {percent(report['unknown_rate'])} unknown"
+    yield (
+        f"Vocabulary   {report['vocabulary']:,} with special tokens; "
+        f"{percent(report['unknown_rate'])} unknown"
+    )
     yield (
         f"{seen['order']}-grams      {seen['seen']:,} distinct of {figure(seen['possible'])} "
         f"possible; {seen['seen_once']:,} seen once"
@@ -25,7 +28,9 @@ def stats_lines(report: dict[str, Any], by_character: bool) -> Iterator[str]:
     if zipf["slope"] is not None:
         yield f"Zipf line    slope {zipf['slope']:.2f} over ranks 1 to {zipf['slope_ranks'][1]:,}"
     if zipf["alpha"] is not None:
-        yield f"Power law    alpha {zipf['alpha']:.2f} from xmin {zipf['xmin']} (maximum likelihood)"
+        yield (
+            f"Power law    alpha {zipf['alpha']:.2f} from xmin {zipf['xmin']} (maximum likelihood)"
+        )
     if heaps["k"] is not None:
         yield f"Heaps' law   distinct ≈ {figure(heaps['k'])} × tokens^{heaps['beta']:.2f}"
     yield ""
@@ -42,4 +47,7 @@ def stats_lines(report: dict[str, Any], by_character: bool) -> Iterator[str]:
     if "keywords" in report:
         yield "\n         G²       here  elsewhere"
         for word in report["keywords"]:
-            yield f"{word['log_likelihood']:>11.1f}{word['here']:>11,}{word['elsewhere']:>11,}  {visible(word['token'])}"
+            yield (
+                f"{word['log_likelihood']:>11.1f}{word['here']:>11,}{word['elsewhere']:>11,}  "
+                f"{visible(word['token'])}"
+            )

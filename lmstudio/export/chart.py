@@ -71,7 +71,8 @@ def chart(
     parts.append(_text((_LEFT + right) / 2, _HEIGHT - 8, x_title))
     parts.append(f'<g transform="rotate(-90)">{_text(-(_TOP + _BOTTOM) / 2, 14, y_title)}</g>')
     legend = "".join(
-        f'<span><i class="{"faint" * c.faint}" style="background:{c.colour}"></i>{escape(c.label)}</span>'
+        f'<span><i class="{"faint" * c.faint}" style="background:{c.colour}"></i>'
+        f"{escape(c.label)}</span>"
         for c in curves
     )
     title = escape(f"{y_title} against {x_title}")

@@ -116,7 +116,8 @@ def onnx_bytes(model: TextModel) -> bytes:
 
 def _recurrent(model: TextModel, token: _Value, state: _Value) -> tuple[_Value, int, list[int]]:
     architecture, weights, graph = model.architecture, model.weights, token.graph
-    cell, rows = CELLS[architecture.kind], []
+    cell = CELLS[architecture.kind]
+    rows: list[_Value] = []
     x = (
         graph.apply("Gather", weights["embedding.weight"], token)
         if architecture.embedding

@@ -11,8 +11,7 @@ from lmstudio.base.places import bundled
 from lmstudio.base.settings import describe
 from lmstudio.export.chart import Curve, chart
 from lmstudio.inference.sampling import glimpse
-from lmstudio.runs.comparisons import resolved_settings
-from lmstudio.runs.manifest import CorpusRecord
+from lmstudio.runs.manifest import CorpusRecord, resolved_settings
 from lmstudio.runs.saved import Run, SavedModel
 from lmstudio.text.options import CLEANINGS, UNITS
 from lmstudio.training.settings import TrainSettings

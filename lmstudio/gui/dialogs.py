@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from lmstudio.base.tasks import Task
 from lmstudio.gui.jobs import Jobs
-from lmstudio.gui.widgets.layout import column, label, raw_text
+from lmstudio.gui.widgets.layout import column, label, named, raw_text
 from lmstudio.text.formats import ENDINGS
 
 
@@ -82,13 +82,13 @@ def ask(parent: QWidget, title: str, prompt: str, *fields: QWidget) -> bool:
 
 
 def ask_line(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
-    field = QLineEdit(text, accessibleName=title)
+    field = named(QLineEdit(text), title)
     field.selectAll()
     return field.text() if ask(parent, title, prompt, field) else None
 
 
 def ask_text(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
-    field = QPlainTextEdit(text, tabChangesFocus=True, accessibleName=title)
+    field = named(QPlainTextEdit(text, tabChangesFocus=True), title)
     field.setMinimumSize(600, 300)
     return raw_text(field) if ask(parent, title, prompt, field) else None
 

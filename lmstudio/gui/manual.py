@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from lmstudio.base.places import bundled
 from lmstudio.gui.theme import scaled_font
-from lmstudio.gui.widgets.layout import row
+from lmstudio.gui.widgets.layout import named, row
 
 PAGES = (
     "tour",
@@ -30,10 +30,10 @@ class Manual(QDialog):
         self.setWindowTitle("Manual")
         self.resize(1020, 660)
         self._pages = [bundled(f"docs/{page}.md").read_text(encoding="utf-8") for page in PAGES]
-        self.contents = QListWidget(accessibleName="Pages")
+        self.contents = named(QListWidget(), "Pages")
         self.contents.setFixedWidth(200)
         self.contents.addItems([page.partition("\n")[0].lstrip("# ") for page in self._pages])
-        self.browser = QTextBrowser(openLinks=False, accessibleName="Manual page")
+        self.browser = named(QTextBrowser(openLinks=False), "Manual page")
         self.browser.setFont(scaled_font(1.08))
         self.browser.document().setDocumentMargin(18)
         self.setLayout(row(self.contents, self.browser, margin=10, gap=10))

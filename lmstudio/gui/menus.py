@@ -116,7 +116,10 @@ def _view(menu: QMenu, window: "MainWindow") -> None:
 
 
 def _help(menu: QMenu, window: "MainWindow") -> None:
-    about = f"Language Model Studio {lmstudio.__version__}, under the MIT licence. Your runs are kept in {home()}."
+    about = (
+        f"Language Model Studio {lmstudio.__version__}, under the MIT licence. Your runs are kept "
+        f"in {home()}."
+    )
     add_action(menu, "&Manual", window.show_manual, "F1")
     add_action(
         menu, "Show the &data folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))

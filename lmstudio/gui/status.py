@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from lmstudio.base.display import counted
 from lmstudio.gui.jobs import Job
-from lmstudio.gui.widgets.layout import label, tool
+from lmstudio.gui.widgets.layout import label, named, tool
 from lmstudio.gui.workspace import Workspace
 
 _BLINK = 0.25  # seconds; quicker work is not worth showing
@@ -22,7 +22,7 @@ class StatusBar(QStatusBar):
         self.corpus, self.activity = label(role="quiet"), label()
         self.corpus.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._device = label("Loading torch…", "quiet")
-        self._bar = QProgressBar(textVisible=False, maximum=200, accessibleName="Progress")
+        self._bar = named(QProgressBar(textVisible=False, maximum=200), "Progress")
         self._bar.setFixedWidth(140)
         self.cancel = tool("close", self._cancel, "Cancel")
         self.setContentsMargins(8, 0, 8, 0)

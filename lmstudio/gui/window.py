@@ -18,7 +18,7 @@ from lmstudio.gui.tabs.inspect.tab import InspectTab
 from lmstudio.gui.tabs.train.tab import TrainTab
 from lmstudio.gui.tabs.vocabulary.tab import VocabularyTab
 from lmstudio.gui.theme import icon, theme
-from lmstudio.gui.widgets.layout import button, column, holding, row
+from lmstudio.gui.widgets.layout import button, column, holding, named, row
 from lmstudio.gui.widgets.panels import Notice, Page
 from lmstudio.gui.workspace import STORIES, Workspace
 from lmstudio.runs.experiment import is_experiment
@@ -28,7 +28,9 @@ from lmstudio.text.sources import Source
 
 class MainWindow(QMainWindow):
     def __init__(self, paths: Sequence[str] = ()) -> None:
-        super().__init__(acceptDrops=True, windowTitle="Language Model Studio")
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.setWindowTitle("Language Model Studio")
         self.workspace = workspace = Workspace(self)
         theme().choose(workspace.preferences.get("theme", "system"))
         self.setWindowIcon(icon("app"))
@@ -64,9 +66,7 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(400, self, workspace.trainer.load_torch)  # once the window is up
 
     def _arrange(self) -> None:
-        self.tabs = QTabBar(
-            drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="Tabs"
-        )
+        self.tabs = named(QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), "Tabs")
         self._stack = QStackedWidget()
         for name, page in self.pages.items():
             self.tabs.addTab(icon(name.lower()), name)
@@ -80,7 +80,8 @@ class MainWindow(QMainWindow):
             "play",
             primary=True,
         )
-        self._header = QFrame(objectName="header")
+        self._header = QFrame()
+        self._header.setObjectName("header")
         layout = row(self.tabs, None, self.train_button)
         layout.setContentsMargins(6, 0, 10, 0)
         self._header.setLayout(layout)

@@ -23,7 +23,7 @@ def k_step_accuracy(model: TextModel, ids: Ints, steps: int = STEPS) -> Task[Flo
         state, read = model.core.advance(state, ids[read:start]), start
         imagined = state
         for k in range(steps):
-            guess = model.core.predict(imagined)[1:].argmax(keepdims=True) + 1  # never <unk>
+            guess = model.core.predict(imagined)[1:].argmax(0, keepdims=True) + 1  # never <unk>
             hits[k] += guess[0] == ids[start + k]
             imagined = model.core.advance(imagined, guess)
         yield Progress("Predicting ahead", trial / len(starts))

@@ -48,7 +48,8 @@ class Reading:
 
 
 def reread(model: TextModel, ids: Ints, earlier: Reading | None = None) -> Task[Reading]:
-    states, scores = [model.start()], [np.zeros(0)]
+    states = [model.start()]
+    scores: list[Floats] = [np.zeros(0)]
     if earlier and earlier.model is model:
         length = min(len(ids), len(earlier.ids))
         same = int(np.append(ids[:length] == earlier.ids[:length], False).argmin())

@@ -69,7 +69,10 @@ def _formula(model: TextModel, term: Term, token: int) -> str:
     if not term.total:
         return f"{left} = {lower}, as above: this context was never seen"
     if model.architecture.smoothing == "kneser-ney":
-        middle = f"({term.count:,} − {term.adjustment:.2f}) / {term.total:,} + {figure(term.leftover)} × {lower}"
+        middle = (
+            f"({term.count:,} − {term.adjustment:.2f}) / {term.total:,} + {figure(term.leftover)} "
+            f"× {lower}"
+        )
     elif model.architecture.smoothing == "laplace":
         constant = f"{term.adjustment:.3g}"
         middle = f"({term.count:,} + {constant} × {lower}) / ({term.total:,} + {constant})"

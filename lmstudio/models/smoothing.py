@@ -27,7 +27,7 @@ class Smoothed:
 
 def laplace(counts: Ints, contexts: Ints, context_count: int, constant: float) -> Smoothed:
     """(n(context, token) + e P_lower) / (n(context) + e)."""
-    totals = np.bincount(contexts, counts, context_count)
+    totals = np.bincount(contexts, counts, context_count).astype(float)
     denominators = totals + constant
     leftover = np.divide(constant, denominators, out=np.ones(context_count), where=totals > 0)
     return Smoothed(
@@ -39,7 +39,7 @@ def kneser_ney(counts: Ints, contexts: Ints, context_count: int) -> Smoothed:
     """Take a discount from every count, and leave what was taken to the shorter context."""
     discounts = estimate_discounts(counts)
     taken = np.array(discounts)[np.minimum(counts, 3)]
-    totals = np.bincount(contexts, counts, context_count)
+    totals = np.bincount(contexts, counts, context_count).astype(float)
     freed = np.bincount(contexts, taken, context_count)
     leftover = np.divide(freed, totals, out=np.ones(context_count), where=totals > 0)
     share = (counts - taken) / totals[contexts]

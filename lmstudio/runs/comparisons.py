@@ -9,7 +9,7 @@ from typing import Any
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import describe
 from lmstudio.runs.experiment import Experiment
-from lmstudio.runs.manifest import Manifest
+from lmstudio.runs.manifest import Manifest, resolved_settings
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 from lmstudio.training.plan import Plan
@@ -70,17 +70,6 @@ LESSONS = (
         ("rnn-tanh", "gru"),
     ),
 )
-
-
-def resolved_settings(plan: Plan) -> dict[str, Any]:
-    """The value that every setting took in a plan, but for the budget and the device."""
-    values = vars(plan) | vars(plan.architecture) | {"model": plan.architecture.kind}
-    if plan.architecture.smoothing == "laplace":
-        values |= dict(zip(("e1", "e2", "e3"), plan.architecture.constants, strict=True))
-    unused = {"device", *unused_by(plan.architecture.kind)}
-    return {
-        name: values[name] for name in describe(TrainSettings) if name in values.keys() - unused
-    }
 
 
 def sweep(base: Experiment, plan: Plan, setting: str, typed: str) -> list[Experiment]:

@@ -13,9 +13,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.files import PARTIAL, parse_json, write_failure, write_json
+from lmstudio.base.files import PARTIAL, damaged, parse_json, write_failure, write_json
 from lmstudio.base.places import home
-from lmstudio.runs.manifest import FORMAT, Manifest
+from lmstudio.runs.manifest import FORMAT, Manifest, check_plan
 from lmstudio.runs.model_file import ENDING
 from lmstudio.training.baselines import Baseline
 
@@ -57,7 +57,12 @@ class RunFolder:
                 f"There is no run at {self.path} (run.json: {error.strerror}). Name a folder that "
                 "training made."
             ) from error
-        return parse_json(data, Manifest, self.manifest_path, FORMAT)
+        manifest = parse_json(data, Manifest, self.manifest_path, FORMAT)
+        try:
+            check_plan(manifest.plan)
+        except StudioError as error:
+            raise damaged(self.manifest_path, str(error).partition(". ")[0]) from error
+        return manifest
 
     def write_manifest(self, manifest: Manifest) -> None:
         write_json(self.manifest_path, manifest)

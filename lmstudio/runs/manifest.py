@@ -1,16 +1,19 @@
 """What run.json holds: everything about a run but its weights."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import describe
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 from lmstudio.training.plan import Plan
 from lmstudio.training.records import Point
-from lmstudio.training.settings import TrainSettings
+from lmstudio.training.settings import BUDGETS, TrainSettings, unused_by
 
 FORMAT = 1
 
@@ -82,6 +85,24 @@ class Manifest:
     result: Result | None = None
     moments: tuple[Moment, ...] = ()
     history: tuple[Point, ...] = ()
+
+
+def resolved_settings(plan: Plan) -> dict[str, Any]:
+    """The value that every setting took in a plan, but for the budget and the device."""
+    values = vars(plan) | vars(plan.architecture) | {"model": plan.architecture.kind}
+    if plan.architecture.smoothing == "laplace":
+        values |= dict(zip(("e1", "e2", "e3"), plan.architecture.constants, strict=True))
+    unused = {"device", *unused_by(plan.architecture.kind)}
+    return {
+        name: values[name] for name in describe(TrainSettings) if name in values.keys() - unused
+    }
+
+
+def check_plan(plan: Plan) -> None:
+    """Raises StudioError for a stored plan that no settings could have made."""
+    TrainSettings(**resolved_settings(plan), device=plan.device)
+    if plan.budget.unit not in BUDGETS or not 0 <= plan.budget.start < plan.budget.end:
+        raise StudioError("Its budget makes no sense.")
 
 
 def describe_corpus(dataset: Dataset) -> CorpusRecord:

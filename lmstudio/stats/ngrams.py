@@ -69,7 +69,7 @@ def whole_starts(corpus: Corpus, order: int, part: slice) -> Ints:
         if corpus.eos is not None:
             inner = corpus.ids[part.start + back - 1 : part.stop + back - 1]
             whole[: len(inner)] &= inner != corpus.eos
-    return part.start + np.flatnonzero(whole)
+    return np.flatnonzero(whole) + int(part.start)
 
 
 def _count(corpus: Corpus, order: int, shorter: dict[int, Ints]) -> Task[_Counted]:

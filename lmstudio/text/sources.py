@@ -145,7 +145,7 @@ def _walk(path: Path, name: str, visited: set[Path], chosen: bool = False) -> It
                 yield from _walk(child, label if chosen else f"{name}/{label}", visited)
         elif chosen or path.is_file():
             visited.add(real)
-            yield Entry(name, path.stat().st_size, partial(path.open, "rb"))
+            yield Entry(name, path.stat().st_size, lambda: path.open("rb"))
         else:
             yield Entry(name, skipped="It is a broken link or not an ordinary file.")
     except (OSError, RuntimeError) as error:  # resolve() raises RuntimeError on a loop of links

@@ -39,7 +39,8 @@ def diagnose(history: Sequence[Point], diverged: bool = False) -> Diagnosis:
         return Diagnosis(
             "memorised",
             f"Memorised: perplexity is {figure(perplexity(train))} on the training text but "
-            f"{figure(perplexity(now))} on unseen text, so it recites; use more text or stop sooner.",
+            f"{figure(perplexity(now))} on unseen text, so it recites; use more text or stop "
+            "sooner.",
         )
     if now > 1.02 * best + 0.01 and train < best:
         return Diagnosis(

@@ -11,7 +11,9 @@ PRESET_NOTES = {
     "auto": "Fits the model's size, regularisation and schedule to your text and your time.",
     "textbook": "The recipe of Dive into Deep Learning: a tanh RNN reads 10,000 characters 500 "
     "times, until it knows them by heart.",
-    "classic": "PyTorch's word-model example: two LSTM layers of 200, trained by SGD for six epochs.",
+    "classic": (
+        "PyTorch's word-model example: two LSTM layers of 200, trained by SGD for six epochs."
+    ),
 }
 SAMPLINGS = {"sequential": "Sequential", "random": "Random"}
 OPTIMIZERS = {"soap": "SOAP", "muon": "Muon", "adam": "Adam", "sgd": "SGD"}

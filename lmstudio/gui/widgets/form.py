@@ -3,12 +3,22 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import Setting, Settings, describe
-from lmstudio.gui.widgets.layout import Choice, column, field_name, fields, label, row, tooltip
+from lmstudio.gui.widgets.layout import (
+    Choice,
+    column,
+    field_name,
+    fields,
+    label,
+    named,
+    row,
+    slider,
+    tooltip,
+)
 
 
 def as_typed(value: object) -> str:
@@ -21,7 +31,9 @@ class Entry(QLineEdit):
     changed = Signal()
 
     def __init__(self, declared: Setting) -> None:
-        super().__init__(accessibleName=declared.label, toolTip=tooltip(declared.help))
+        super().__init__()
+        self.setAccessibleName(declared.label)
+        self.setToolTip(tooltip(declared.help))
         self.declared = declared
         self.setMinimumWidth(44)
         self.setMaxLength(10_000_000)  # room for a long list of stop words
@@ -121,7 +133,7 @@ class Form(QWidget):
 
     def _field(self, declared: Setting, choices: Mapping[Any, str] | None) -> Any:
         if declared.kind is bool and declared.default is not None:
-            tick = Tick(declared.label, toolTip=tooltip(declared.help))
+            tick = named(Tick(declared.label), declared.label, declared.help)
             tick.toggled.connect(self._check)
             return tick
         choices = (
@@ -163,18 +175,15 @@ def _problem_of(entry: Entry) -> str:
 
 def _slider(entry: Entry, low: float, high: float, step: float) -> QSlider:
     """A slider and its entry follow each other. The entry may go beyond the slider's range."""
-    slider = QSlider(
-        Qt.Orientation.Horizontal, accessibleName=entry.accessibleName(), toolTip=entry.toolTip()
-    )
-    slider.setRange(round(low / step), round(high / step))
+    made = slider(entry.declared.label, entry.declared.help, round(low / step), round(high / step))
     entry.setFixedWidth(48)
 
     def follow() -> None:
         if not _problem_of(entry):
-            slider.blockSignals(True)
-            slider.setValue(round(min(entry.value, high) / step))
-            slider.blockSignals(False)
+            made.blockSignals(True)
+            made.setValue(round(min(entry.value, high) / step))
+            made.blockSignals(False)
 
-    slider.valueChanged.connect(lambda notch: entry.choose(notch * step))
+    made.valueChanged.connect(lambda notch: entry.choose(notch * step))
     entry.changed.connect(follow)
-    return slider
+    return made

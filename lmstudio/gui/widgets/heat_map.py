@@ -30,7 +30,8 @@ class HeatMap(QWidget):
     picked = Signal(int, int)  # row, column
 
     def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name)
+        super().__init__()
+        self.setAccessibleName(name)
         self.values: Floats = np.zeros((0, 0))
         self.chosen: tuple[int, int] | None = None
         self._scale, self._left, self._upright = 1.0, 0, True

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from html import escape
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QFormLayout,
     QLabel,
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QPushButton,
     QSizePolicy,
+    QSlider,
     QSplitter,
     QToolButton,
     QWidget,
@@ -24,6 +26,7 @@ from PySide6.QtWidgets import (
 
 from lmstudio.gui.theme import GAP, icon
 
+W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None stretches
 Action = Callable[[], object]
 
@@ -36,6 +39,25 @@ def tooltip(text: str) -> str:
 def raw_text(editor: QPlainTextEdit) -> str:
     """As typed; `toPlainText` would change no-break spaces."""
     return editor.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+
+def named(widget: W, name: str, help: str = "") -> W:
+    """With a name for screen readers, and a tooltip."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(tooltip(help))
+    return widget
+
+
+def slider(name: str, help: str, low: int = 0, high: int = 0) -> QSlider:
+    made = named(QSlider(Qt.Orientation.Horizontal), name, help)
+    made.setRange(low, high)
+    return made
+
+
+def tick(text: str, help: str, checked: bool = False) -> QCheckBox:
+    made = named(QCheckBox(text), text, help)
+    made.setChecked(checked)
+    return made
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -96,7 +118,9 @@ class Choice(QComboBox):
     """A list of values with labels. It never widens its panel or takes the mouse wheel."""
 
     def __init__(self, name: str, help: str, choices: Mapping[Any, str] | None = None) -> None:
-        super().__init__(accessibleName=name, toolTip=tooltip(help), maxVisibleItems=20)
+        super().__init__(maxVisibleItems=20)
+        self.setAccessibleName(name)
+        self.setToolTip(tooltip(help))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(5)
         self._values: list[Any] = []
@@ -176,7 +200,8 @@ def field_name(text: str) -> QLabel:
 
 
 def holding(layout: QLayout, name: str = "clear") -> QWidget:
-    made = QWidget(objectName=name)
+    made = QWidget()
+    made.setObjectName(name)
     made.setLayout(layout)
     return made
 

@@ -59,7 +59,10 @@ class ModelPicker(QWidget):
                 saved.model,
                 saved.run.valid_loss if saved.run and final else saved.origin.valid_loss,
             )
-            words = f"{model.architecture.summary}, {counted(len(model.vocabulary), model.tokenizer.noun)}"
+            words = (
+                f"{model.architecture.summary}, "
+                f"{counted(len(model.vocabulary), model.tokenizer.noun)}"
+            )
             self._about.setText(
                 words + ("" if loss is None else f", perplexity {figure(perplexity(loss))}")
             )
@@ -71,7 +74,9 @@ class ModelTicks(QListWidget):
     changed = Signal()
 
     def __init__(self, shelf: Shelf) -> None:
-        super().__init__(objectName="boxed", accessibleName="Models to compare")
+        super().__init__()
+        self.setObjectName("boxed")
+        self.setAccessibleName("Models to compare")
         self.setToolTip(tooltip("Tick the models to set beside the one in use."))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedHeight(128)

@@ -44,10 +44,12 @@ class Page(Lazy):
 
     def arrange(self, settings: list[Part], actions: list[Part], picture: QWidget) -> None:
         self.notice = Notice()
-        scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setWidget(holding(column(*settings, None, margin=12)))
-        self.sidebar = QFrame(objectName="sidebar")
+        self.sidebar = QFrame()
+        self.sidebar.setObjectName("sidebar")
         self.sidebar.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 14 + 186)
         self.sidebar.setLayout(column(scroller, column(*actions, margin=12 * bool(actions)), gap=0))
         main = column(self.notice, picture, margin=GAP, gap=GAP)
@@ -57,7 +59,8 @@ class Page(Lazy):
 
 class Card(QFrame):
     def __init__(self, title: str | QWidget, body: QWidget, *extras: QWidget) -> None:
-        super().__init__(objectName="card")
+        super().__init__()
+        self.setObjectName("card")
         self.title = label(title if isinstance(title, str) else "", "heading")
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.title.setMinimumHeight(24)
@@ -76,12 +79,14 @@ class Switch(Card):
     switched = Signal()
 
     def __init__(self, views: Mapping[str, QWidget], *extras: QWidget) -> None:
-        bar, stack = QTabBar(objectName="switch", drawBase=False, expanding=False), QStackedWidget()
+        bar, stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        bar.setObjectName("switch")
         bar.setUsesScrollButtons(False)
         bar.setAccessibleName("View")
         controls = [getattr(view, "controls", []) for view in views.values()]
         super().__init__(bar, stack, *(control for own in controls for control in own), *extras)
         self.bar, self._stack, self._controls = bar, stack, controls
+        self._views = list(views.values())
         for name, view in views.items():
             bar.addTab(name)
             stack.addWidget(view)
@@ -90,7 +95,7 @@ class Switch(Card):
 
     @property
     def current(self) -> QWidget:
-        return self._stack.currentWidget()
+        return self._views[self.bar.currentIndex()]
 
     def reveal(self, view: QWidget) -> None:
         self.bar.setCurrentIndex(self._stack.indexOf(view))

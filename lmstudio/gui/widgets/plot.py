@@ -56,7 +56,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         room = 15 if self.names else 34 if self.orientation == "left" else 75
         ticks = (log_ticks if self.log else linear_ticks)(
-            *sorted((low, high)), max(int(size / room), 2)
+            min(low, high), max(low, high), max(int(size / room), 2)
         )
         return [
             (

@@ -99,9 +99,9 @@ class Table(QTableView):
     sort_wanted = Signal()  # instead of sorting, if the owner does that
 
     def __init__(self, name: str, columns: Sequence[Column], sorts_itself: bool = True) -> None:
-        super().__init__(
-            showGrid=False, wordWrap=False, tabKeyNavigation=False, accessibleName=name
-        )
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
+        self.setAccessibleName(name)
         self.columns = columns
         self.rows: Rows = []
         self.order: Sequence[int] = []

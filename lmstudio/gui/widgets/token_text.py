@@ -47,7 +47,8 @@ class TokenText(QPlainTextEdit):
     token_clicked = Signal(int)
 
     def __init__(self, name: str, scale: float = 1.0, read_only: bool = False) -> None:
-        super().__init__(accessibleName=name, tabChangesFocus=True, readOnly=read_only)
+        super().__init__(tabChangesFocus=True, readOnly=read_only)
+        self.setAccessibleName(name)
         self.setFont(scaled_font(scale))
         self.setMinimumHeight(40)
         self.marks: Marks | None = None

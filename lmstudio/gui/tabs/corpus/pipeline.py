@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSlider
 
 from lmstudio.base.display import counted, visible
 from lmstudio.gui.jobs import Jobs
-from lmstudio.gui.widgets.layout import beside, column, label, row, tooltip
+from lmstudio.gui.widgets.layout import beside, column, label, row, slider
 from lmstudio.gui.widgets.panels import Card, Lazy
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
 from lmstudio.text.corpus import Corpus
@@ -63,13 +62,9 @@ class Pipeline(Lazy):
         self.panes = [
             TokenText(name, 1.05, read_only=True) for name in ("Text as written", "Tokens", "Ids")
         ]
-        self.position = QSlider(
-            Qt.Orientation.Horizontal,
-            accessibleName="Place in the text",
-            singleStep=100,
-            pageStep=_TOKENS,
-        )
-        self.position.setToolTip(tooltip("Move through the text."))
+        self.position = slider("Place in the text", "Move through the text.")
+        self.position.setSingleStep(100)
+        self.position.setPageStep(_TOKENS)
         self._where = label(role="quiet")
         self._where.setFixedWidth(330)
         cards = beside(*((Card(pane.accessibleName(), pane), 1) for pane in self.panes))
@@ -97,7 +92,10 @@ class Pipeline(Lazy):
         def describe(n: int) -> str:
             own = int(corpus.ids[passage.start + n])
             fate = f"id {own}" if passage.ids[n] == own else "pruned to <unk>, id 0"
-            return f"{visible(corpus.types.tokens[own][:200])}\n{fate}; seen {counted(int(corpus.counts[own]), 'time')}"
+            return (
+                f"{visible(corpus.types.tokens[own][:200])}\n{fate}; seen "
+                f"{counted(int(corpus.counts[own]), 'time')}"
+            )
 
         def wash(n: int) -> tuple[int | str, float]:
             return (_WASHES[n % len(_WASHES)], 0.2) if passage.ids[n] else ("error", 0.4)

@@ -20,26 +20,9 @@ from lmstudio.text.options import CLEANINGS, TextOptions
 from lmstudio.text.sources import Source
 
 _ENCODINGS = (
-    "utf-8",
-    "utf-16",
-    "cp1252",
-    "latin-1",
-    "mac-roman",
-    "cp850",
-    "cp1250",
-    "cp1251",
-    "koi8-r",
-)
-_ENCODINGS += (
-    "cp1253",
-    "cp1254",
-    "cp1255",
-    "cp1256",
-    "gb18030",
-    "big5",
-    "shift_jis",
-    "euc-jp",
-    "euc-kr",
+    *("utf-8", "utf-16", "cp1252", "latin-1", "mac-roman", "cp850"),
+    *("cp1250", "cp1251", "koi8-r", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("gb18030", "big5", "shift_jis", "euc-jp", "euc-kr"),
 )
 _TOTALS = {
     "Tokens": "The length of the text in the chosen unit.",
@@ -57,7 +40,8 @@ class CorpusTab(Page):
         files = button(
             "Files…",
             lambda: self._open(dialogs.choose_files(self, "Open files")),
-            "Open text, Markdown, HTML, EPUB, PDF, DOCX, gzip or zip files. You can also drop them on the window.",
+            "Open text, Markdown, HTML, EPUB, PDF, DOCX, gzip or zip files. You can also drop "
+            "them on the window.",
             "corpus",
         )
         folder = button(
@@ -102,12 +86,19 @@ class CorpusTab(Page):
         self._files_card = Card("Files", self.files, self.files.export_button())
         self.arrange(
             [
-                label("Open a text", "heading"), row(files, folder), row(paste, self.samples),
-                label("Make tokens", "heading"), self.form, Fold("Advanced", self.advanced),
+                label("Open a text", "heading"),
+                row(files, folder),
+                row(paste, self.samples),
+                label("Make tokens", "heading"),
+                self.form,
+                Fold("Advanced", self.advanced),
             ],
             [],
-            above((self.pipeline, 7), (beside((Card("Totals", holding(grid)), 1), (self._files_card, 3)), 3)),
-        )  # fmt: skip
+            above(
+                (self.pipeline, 7),
+                (beside((Card("Totals", holding(grid)), 1), (self._files_card, 3)), 3),
+            ),
+        )
         self.form.changed.connect(self._apply)
         self.advanced.changed.connect(self._apply)
         self.files.chosen.connect(self._go_to_file)

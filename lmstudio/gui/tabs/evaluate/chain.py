@@ -1,12 +1,19 @@
 """A bigram model as a Markov chain: its transition matrix, and where k steps lead."""
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QSlider
+from PySide6.QtWidgets import QLineEdit
 
 from lmstudio.base.display import counted, percent, visible
 from lmstudio.gui.widgets.heat_map import HeatMap
-from lmstudio.gui.widgets.layout import beside, column, fields, holding, label, tooltip
+from lmstudio.gui.widgets.layout import (
+    beside,
+    column,
+    fields,
+    holding,
+    label,
+    named,
+    slider,
+)
 from lmstudio.gui.widgets.panels import Offer, View
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.inference.model import TextModel
@@ -21,20 +28,15 @@ class Chain(View):
         self._model: TextModel | None = None
         self._tokens: list[str] = []
         self.matrix = HeatMap("Transition matrix")
-        self.token = QLineEdit(accessibleName="Starting token", placeholderText="or click a row")
-        self.steps = QSlider(
-            Qt.Orientation.Horizontal,
-            minimum=1,
-            maximum=20,
-            value=2,
-            pageStep=1,
-            accessibleName="Steps ahead",
+        self.token = named(QLineEdit(placeholderText="or click a row"), "Starting token")
+        self.steps = slider(
+            "Steps ahead",
+            "How many tokens ahead. Every path in between is summed, so the answer is exact.",
+            1,
+            20,
         )
-        self.steps.setToolTip(
-            tooltip(
-                "How many tokens ahead. Every path in between is summed, so the answer is exact."
-            )
-        )
+        self.steps.setValue(2)
+        self.steps.setPageStep(1)
         self.table = Table(
             "Distribution k tokens on",
             [
@@ -71,7 +73,8 @@ class Chain(View):
         if not self._model or self._model.architecture.order != 2:
             self._tokens = []
             self.show_message(
-                "A bigram model is a Markov chain, whose future can be worked out exactly. Choose an n-gram model of order 2.",
+                "A bigram model is a Markov chain, whose future can be worked out exactly. "
+                "Choose an n-gram model of order 2.",
                 self._make_one,
             )
             return

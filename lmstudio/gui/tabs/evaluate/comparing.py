@@ -75,7 +75,8 @@ class Files(Comparison):
             ],
         )
         about = label(
-            "The lower a file's perplexity, the more it is like the text that the model was trained on.",
+            "The lower a file's perplexity, the more it is like the text that the model was "
+            "trained on.",
             "quiet",
             wrap=True,
         )
@@ -116,7 +117,8 @@ class Board(Comparison):
             "Spelled out",
             figure,
             7,
-            "Bits per character when each unknown token is also spelled out, so that a small vocabulary gains nothing.",
+            "Bits per character when each unknown token is also spelled out, so that a small "
+            "vocabulary gains nothing.",
         )
         size = number("Size", help="Parameters, or n-grams kept.")
         self.table = Table(
@@ -181,7 +183,8 @@ class Horizon(Comparison):
         self.plot.across.whole, self.plot.up.suffix = True, "%"
         self.plot.set_axes("k, tokens ahead", "Accuracy")
         about = label(
-            "Each model is fed its own guesses for k − 1 steps. Errors add up, so it soon does no better than a blind guess.",
+            "Each model is fed its own guesses for k − 1 steps. Errors add up, so it soon does "
+            "no better than a blind guess.",
             "quiet",
             wrap=True,
         )

@@ -5,20 +5,22 @@ from bisect import bisect_left
 
 import numpy as np
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox
 
 from lmstudio.base.display import counted, figure, percent, visible
 from lmstudio.base.errors import StudioError
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.tabs.evaluate.working import WorkingView
-from lmstudio.gui.widgets.layout import above, beside, column, holding, label, tooltip
+from lmstudio.gui.widgets.layout import above, beside, column, holding, label, tick
 from lmstudio.gui.widgets.panels import Switch, View, view_of
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places, surprise_wash
 from lmstudio.inference.chain_rule import Factor, Sentence, explain_sentences
 from lmstudio.inference.model import TextModel
 
-_EXAMPLE = "She opened the door and looked at the river.\nShe opened the river and looked at the door.\nDoor the at looked she and river the opened."
+_EXAMPLE = (
+    "She opened the door and looked at the river.\nShe opened the river and looked at the door.\n"
+    "Door the at looked she and river the opened."
+)
 
 
 def probability_text(log_prob: float) -> str:
@@ -32,7 +34,10 @@ def probability_text(log_prob: float) -> str:
 def _describe(factor: Factor) -> str:
     expected = ",  ".join(f"{visible(token)} {percent(p)}" for token, p in factor.expected)
     unknown = " (unknown, so read as <unk>)" * (factor.id == 0)
-    return f"{visible(factor.span.token)}{unknown}\nProbability {figure(factor.probability)}, rank {factor.rank:,}\nExpected:  {expected}"
+    return (
+        f"{visible(factor.span.token)}{unknown}\nProbability {figure(factor.probability)}, rank "
+        f"{factor.rank:,}\nExpected:  {expected}"
+    )
 
 
 class Sentences(View):
@@ -47,12 +52,10 @@ class Sentences(View):
         self.editor = TokenText("Text to score", 1.35)
         self.editor.setPlainText(_EXAMPLE)
         self.editor.setPlaceholderText("Type or paste some text, with one sentence to a line.")
-        self.by_line = QCheckBox(
+        self.by_line = tick(
             "Each line on its own",
+            "Score each line afresh and rank the lines, or score the text as a whole.",
             checked=True,
-            toolTip=tooltip(
-                "Score each line afresh and rank the lines, or score the text as a whole."
-            ),
         )
         self.summary = label(wrap=True)
         self.ranking = Table(
@@ -182,10 +185,15 @@ class Sentences(View):
         self.ranking.select(line)
         self.editor.outline(self._owners.index(self._chosen))
         words = (
-            f"Probability {probability_text(-score.nats)} over {counted(score.tokens, 'token')}, so perplexity "
-            f"{figure(score.perplexity)}; {score.unknown:,} unknown. Deeper orange is more surprising."
+            f"Probability {probability_text(-score.nats)} over {counted(score.tokens, 'token')}, "
+            "so perplexity "
+            f"{figure(score.perplexity)}; {score.unknown:,} unknown. Deeper orange is more "
+            "surprising."
         )
         if score.impossible:
-            words = f"Perplexity ∞: the model gives “{visible(score.impossible)}” no chance at all here, and one zero makes the whole product zero."
+            words = (
+                f"Perplexity ∞: the model gives “{visible(score.impossible)}” no chance at all "
+                "here, and one zero makes the whole product zero."
+            )
         self.summary.setText(words)
         self.working.show_token(model, np.array([factor.id for factor in factors]), place)

@@ -4,16 +4,13 @@ import dataclasses
 import math
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSlider
-
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.tabs.evaluate.chain import Chain
 from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Horizon
 from lmstudio.gui.tabs.evaluate.sentences import Sentences
-from lmstudio.gui.widgets.layout import Choice, button, column, holding, label, row, tooltip
+from lmstudio.gui.widgets.layout import Choice, button, column, holding, label, row, slider
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Page, Switch
 from lmstudio.gui.workspace import Workspace
@@ -57,16 +54,12 @@ class EvaluateTab(Page):
                 "Bigram chain": self.chain,
             }
         )
-        self.constant = QSlider(
-            Qt.Orientation.Horizontal,
-            minimum=_LOWEST,
-            maximum=_HIGHEST,
-            accessibleName="Laplace's constant",
-        )
-        self.constant.setToolTip(
-            tooltip(
-                "The imagined count. Zero is no smoothing; a huge one forgets the context. The saved model stays as it is."
-            )
+        self.constant = slider(
+            "Laplace's constant",
+            "The imagined count. Zero is no smoothing; a huge one forgets the context. The saved "
+            "model stays as it is.",
+            _LOWEST,
+            _HIGHEST,
         )
         self._constant_name = label(role="heading")
         self._smoothing = holding(column(self._constant_name, self.constant, gap=4))
@@ -103,10 +96,8 @@ class EvaluateTab(Page):
         self.others.changed.connect(self._compare)
         self.text.activated.connect(self._compare)
         self.views.switched.connect(self._show_settings)
-        workspace.corpus_changed.connect(lambda: self.text.value == "corpus" and self._compare())
-        self.sentences.editor.textChanged.connect(
-            lambda: self.text.value == "typed" and self._compare()
-        )
+        workspace.corpus_changed.connect(partial(self._text_changed, "corpus"))
+        self.sentences.editor.textChanged.connect(partial(self._text_changed, "typed"))
         self._show_settings()
 
     def score_files(self, paths: list[str]) -> None:
@@ -157,6 +148,10 @@ class EvaluateTab(Page):
         self._texts.setVisible(isinstance(view, Comparison))
         self._rivals.setVisible(view in (self.board, self.horizon))
 
+    def _text_changed(self, which: str) -> None:
+        if self.text.value == which:
+            self._compare()
+
     def _compare(self) -> None:
         for view in (self.files, self.board, self.horizon):
             view.invalidate()
@@ -190,7 +185,8 @@ class EvaluateTab(Page):
                 return models, (yield from read_library(source, TextOptions()))
             if not (dataset := (yield from shelf.training_text(models[0]))):
                 raise StudioError(
-                    "This model's training text is no longer there. Choose another text on the left."
+                    "This model's training text is no longer there. Choose another text on the "
+                    "left."
                 )
             library = yield from read_library(Source(pasted=dataset.held_out_text()), TextOptions())
             held = dataclasses.replace(library.documents[0], name="held-out text")

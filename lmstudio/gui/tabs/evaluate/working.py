@@ -36,7 +36,8 @@ class WorkingView(View):
     def show_token(self, model: TextModel, ids: Ints, position: int) -> None:
         if model.architecture.neural:
             self.show_message(
-                "A network has no counts to show. Train or choose an n-gram model to see a probability worked out."
+                "A network has no counts to show. Train or choose an n-gram model to see a "
+                "probability worked out."
             )
             return
         working = working_of(model, ids, position)

@@ -21,12 +21,14 @@ class Bars(QWidget):
     chosen = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(
-            accessibleName="Next token", mouseTracking=True, focusPolicy=Qt.FocusPolicy.TabFocus
-        )
+        super().__init__()
+        self.setAccessibleName("Next token")
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setToolTip(
             tooltip(
-                "Filled: the chance of being drawn, after temperature and cuts. Outline: the model's own probability. Click a bar, or press Alt and its number, to choose it."
+                "Filled: the chance of being drawn, after temperature and cuts. Outline: the "
+                "model's own probability. Click a bar, or press Alt and its number, to choose it."
             )
         )
         self.setFont(scaled_font(1.1))

@@ -4,13 +4,13 @@ import dataclasses
 import secrets
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import describe
 from lmstudio.gui.preferences import Preferences
 from lmstudio.gui.widgets.form import Form
-from lmstudio.gui.widgets.layout import Choice, column, label, tooltip
+from lmstudio.gui.widgets.layout import Choice, column, label, tick
 from lmstudio.inference.sampling import SampleSettings
 
 PACES = {6: "Slow", 30: "Reading speed", 120: "Quick", 5000: "At once"}  # characters a second
@@ -30,9 +30,9 @@ class Controls(QWidget):
         self.pace_choice.choose(preferences.get("pace", 120))
         self.pace: int = self.pace_choice.value  # a plain number, which the writing thread reads
         self.form.insert_before("seed", "Pace", self.pace_choice)
-        self.coloured = QCheckBox(
+        self.coloured = tick(
             "Colour by probability",
-            toolTip=tooltip("The less likely the model found a token, the deeper its orange."),
+            "The less likely the model found a token, the deeper its orange.",
         )
         self.setLayout(column(label("Sampling", "heading"), self.form, self.coloured, gap=6))
         self.form.changed.connect(self._adopt)

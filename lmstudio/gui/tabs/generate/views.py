@@ -4,8 +4,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QSlider
+from PySide6.QtWidgets import QLineEdit
 
 from lmstudio.base.display import counted, duration, figure, perplexity
 from lmstudio.base.settings import describe
@@ -14,7 +13,7 @@ from lmstudio.gui.shelf import Entry, Shelf
 from lmstudio.gui.tabs.generate.controls import Controls, describe_sampling
 from lmstudio.gui.tabs.generate.editor import Editor
 from lmstudio.gui.theme import scaled_font
-from lmstudio.gui.widgets.layout import Choice, column, holding, label, row, tooltip
+from lmstudio.gui.widgets.layout import Choice, column, holding, label, named, row, slider, tooltip
 from lmstudio.gui.widgets.model_picker import ModelTicks
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.table import Column, Table, number
@@ -43,7 +42,7 @@ class PrefixView(View):
             editor,
         )
         self._seed = 1
-        self.prefix = QLineEdit(placeholderText="Type a prefix", accessibleName="Prefix")
+        self.prefix = named(QLineEdit(placeholderText="Type a prefix"), "Prefix")
         self.prefix.textEdited.connect(self.invalidate)
         editor.edited.connect(self._follow_editor)
         sampling.changed.connect(self.invalidate)
@@ -85,12 +84,12 @@ class SideBySide(PrefixView):
     ) -> None:
         super().__init__(workspace, sampling, editor)
         self._others = others
-        self.temperatures = QLineEdit(
-            "0.3 0.8 1.3", accessibleName="Temperatures", maximumWidth=130
-        )
+        self.temperatures = named(QLineEdit("0.3 0.8 1.3"), "Temperatures")
+        self.temperatures.setMaximumWidth(130)
         self.temperatures.setToolTip(
             tooltip(
-                "Up to four temperatures, with spaces between. Tick models on the left to compare those instead."
+                "Up to four temperatures, with spaces between. Tick models on the left to "
+                "compare those instead."
             )
         )
         self._temperatures_name = label("Temperatures")
@@ -210,7 +209,8 @@ class Items(PrefixView):
         if not saved or not saved.model.tokenizer.lines:
             self._workspace.jobs.cancel(self)
             self.show_message(
-                "This view invents items such as names. It needs a model trained with “One item per line”.",
+                "This view invents items such as names. It needs a model trained with “One item "
+                "per line”.",
                 ("Open the list of names", self._open_names),
             )
             return
@@ -250,10 +250,8 @@ def _invent(
 class Replay(PrefixView):
     def __init__(self, workspace: Workspace, sampling: Controls, editor: Editor) -> None:
         super().__init__(workspace, sampling, editor)
-        self.slider = QSlider(
-            Qt.Orientation.Horizontal, accessibleName="Stage of training", pageStep=1
-        )
-        self.slider.setToolTip(tooltip("Move through the stages of this run's training."))
+        self.slider = slider("Stage of training", "Move through the stages of this run's training.")
+        self.slider.setPageStep(1)
         self.page, self.stage = _page(), label(role="heading")
         self.stage.setMinimumWidth(300)
         self.arrange(holding(column(self.prefix, self.page, row(self.slider, self.stage, gap=14))))
@@ -265,7 +263,8 @@ class Replay(PrefixView):
         if not run or len(stages) < 2:
             jobs.cancel(self)
             self.show_message(
-                "Replay shows a run turning noise into words. It needs a network that you trained here.",
+                "Replay shows a run turning noise into words. It needs a network that you "
+                "trained here.",
                 ("Train a model", self._workspace.training_wanted.emit),
             )
             return

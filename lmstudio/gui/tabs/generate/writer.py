@@ -213,7 +213,8 @@ class Writer(View):
                 sources = list(dict.fromkeys(copy.source for copy in copies))
                 more = f" and {len(sources) - 2} more" * (len(sources) > 2)
                 remarks.append(
-                    f"Green line: {percent(copied_share(copies, len(ids)))} is copied from {', '.join(sources[:2])}{more}."
+                    f"Green line: {percent(copied_share(copies, len(ids)))} is copied from "
+                    f"{', '.join(sources[:2])}{more}."
                 )
             else:
                 remarks.append("No stretch of this is copied from the training text.")

@@ -21,8 +21,8 @@ from lmstudio.gui.widgets.layout import (
     fields,
     holding,
     label,
+    named,
     tool,
-    tooltip,
 )
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Card, Page, Switch, view_of
@@ -48,11 +48,11 @@ class InspectTab(Page):
         self.layer = Choice("Layer", "Which of the stacked layers to look at.")
         self.quantity = Choice(
             "Quantity",
-            "The hidden state, or a gate, which lets between none (0) and all (1) of something through.",
+            "The hidden state, or a gate, which lets between none (0) and all (1) of something "
+            "through.",
         )
-        self.unit = QSpinBox(
-            accessibleName="Unit",
-            toolTip=tooltip("One number of the state. Arrow keys step through them."),
+        self.unit = named(
+            QSpinBox(), "Unit", "One number of the state. Arrow keys step through them."
         )
         self.unit.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.finder, self.others = Finder(self._jobs, self.editor), ModelTicks(self._shelf)

@@ -39,7 +39,8 @@ class Diagram(QWidget):
     picked = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(accessibleName="The unrolled network")
+        super().__init__()
+        self.setAccessibleName("The unrolled network")
         self.setMinimumSize(_GUTTER + 2 * _COLUMN, 230)
         self._inspection: Inspection | None = None
         self._position = 0
@@ -181,7 +182,8 @@ def _subscripted(text: str) -> str:
 
 class Equations(QTextBrowser):
     def __init__(self) -> None:
-        super().__init__(accessibleName="Equations and shared matrices")
+        super().__init__()
+        self.setAccessibleName("Equations and shared matrices")
         self.setMinimumWidth(250)
         self._shown: Architecture | None = None
 

@@ -10,7 +10,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.shelf import Entry
-from lmstudio.gui.widgets.layout import Choice, button, column, holding, label, row
+from lmstudio.gui.widgets.layout import Choice, button, column, holding, label, named, row
 from lmstudio.gui.widgets.model_picker import ModelTicks
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.plot import Plot, Series
@@ -36,7 +36,10 @@ class Gradients(View):
         self.plot = Plot("Gradient by distance")
         self.plot.across.whole = True
         self.plot.set_axes("Tokens back from the end of the text", "Gradient norm", log_y=True)
-        about = "How strongly the last prediction depends on each earlier state. A falling line is a vanishing gradient, a rising one an exploding gradient."
+        about = (
+            "How strongly the last prediction depends on each earlier state. A falling line is a "
+            "vanishing gradient, a rising one an exploding gradient."
+        )
         self.arrange(
             holding(column(label(about, "quiet", wrap=True), self.plot)), *self.plot.controls
         )
@@ -71,8 +74,8 @@ class Neighbours(View):
     def __init__(self) -> None:
         super().__init__()
         self._subject: tuple[Inspection, int] | None = None
-        self.query = QLineEdit(
-            placeholderText="Click a token above, or type one here", accessibleName="Token"
+        self.query = named(
+            QLineEdit(placeholderText="Click a token above, or type one here"), "Token"
         )
         self.table = Table(
             "Nearest tokens",
@@ -101,7 +104,8 @@ class Neighbours(View):
             )
             token = int(typed[-1] if len(typed) else inspection.ids[position])
             self.title.setText(
-                f"Nearest to “{visible(model.vocabulary.tokens[token])}” by embedding. Tokens that are used alike end up close together."
+                f"Nearest to “{visible(model.vocabulary.tokens[token])}” by embedding. Tokens "
+                "that are used alike end up close together."
             )
             self.table.show_rows(nearest_tokens(model, token))
 

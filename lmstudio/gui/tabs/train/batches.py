@@ -73,8 +73,10 @@ class Batches(View):
             self.texts[sampling].set_marks(_marks(places, owner))
             if sampling == "sequential":
                 self._caption.setText(
-                    f"In miniature: {_BATCH} rows of {_STEPS} steps. Epoch {self._epoch + 1} skips an offset of "
-                    f"{starts.min()}. Batches 1, 2 and 3 are blue, orange and green; a label is the next token."
+                    f"In miniature: {_BATCH} rows of {_STEPS} steps. Epoch {self._epoch + 1} "
+                    "skips an offset of "
+                    f"{starts.min()}. Batches 1, 2 and 3 are blue, orange and green; a label is "
+                    "the next token."
                 )
 
     def _next_epoch(self) -> None:

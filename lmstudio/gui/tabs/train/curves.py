@@ -79,7 +79,8 @@ class Curves(View):
     def refresh(self) -> None:
         if not self._runs or not self._focus:
             self.show_message(
-                "Train a model on the open text and watch its perplexity fall, or tick an earlier run below.",
+                "Train a model on the open text and watch its perplexity fall, or tick an "
+                "earlier run below.",
                 self._start,
             )
             return

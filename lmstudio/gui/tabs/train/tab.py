@@ -18,12 +18,23 @@ from lmstudio.gui.tabs.train.progress import ProgressPanel
 from lmstudio.gui.tabs.train.run_list import RunList
 from lmstudio.gui.tabs.train.setup import Setup
 from lmstudio.gui.widgets.form import Entry as NumberEntry
-from lmstudio.gui.widgets.layout import Choice, above, add_action, allow, beside, button, label, row
+from lmstudio.gui.widgets.layout import (
+    Choice,
+    above,
+    add_action,
+    allow,
+    beside,
+    button,
+    label,
+    named,
+    row,
+)
 from lmstudio.gui.widgets.panels import Card, Page, Switch
 from lmstudio.gui.workspace import Workspace
 from lmstudio.runs import experiment as experiments
-from lmstudio.runs.comparisons import LESSONS, Lesson, resolved_settings, sweep
+from lmstudio.runs.comparisons import LESSONS, Lesson, sweep
 from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.runs.manifest import resolved_settings
 from lmstudio.runs.saved import CorpusMissing, Run, load_dataset
 from lmstudio.runs.train import plan_run, resume
 from lmstudio.text.corpus import Corpus
@@ -157,10 +168,10 @@ class TrainTab(Page):
     def _queue(self, planned: list[Experiment], start: Entry | None = None) -> None:
         self.notice.hide()
         self.pictures.reveal(self.curves)
-        common = {"start": start.path if start else None, "loaded": self._workspace.corpus}
-        self._trainer.add(
-            *(partial(run_experiment, experiment, **common) for experiment in planned)
-        )  # type: ignore[arg-type]
+        run = partial(
+            run_experiment, start=start.path if start else None, loaded=self._workspace.corpus
+        )
+        self._trainer.add(*(partial(run, experiment) for experiment in planned))
 
     def _show_plan(self, found: tuple[Plan, int]) -> None:
         plan, tokens = found
@@ -225,7 +236,7 @@ class TrainTab(Page):
             {n: s.label for n, s in describe(TrainSettings).items() if n not in skipped},
         )
         which.choose("hidden")
-        values = QLineEdit(placeholderText="64 128 256", accessibleName="Values")
+        values = named(QLineEdit(placeholderText="64 128 256"), "Values")
         if dialogs.ask(
             self,
             "Sweep one setting",

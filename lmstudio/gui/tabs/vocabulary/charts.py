@@ -86,7 +86,8 @@ def draw_coverage(plot: Plot, coverage: Coverage) -> None:
     def probe(count: float) -> Mark:
         n = int(np.abs(np.log(coverage.min_counts / max(count, 1))).argmin())
         words = (
-            f"A minimum count of {coverage.min_counts[n]:,} keeps {counted(int(coverage.kept[n]), 'token')}\n"
+            f"A minimum count of {coverage.min_counts[n]:,} keeps "
+            f"{counted(int(coverage.kept[n]), 'token')}\n"
             f"and turns {percent(coverage.unknown[n])} of the text into <unk>"
         )
         return Mark(coverage.min_counts[n], 100 * coverage.unknown[n], words)

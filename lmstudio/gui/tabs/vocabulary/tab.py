@@ -5,7 +5,6 @@ import dataclasses
 import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QCheckBox
 
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
@@ -15,7 +14,7 @@ from lmstudio.gui.tabs.vocabulary import charts
 from lmstudio.gui.tabs.vocabulary.tables import Frequencies, Keywords
 from lmstudio.gui.tabs.vocabulary.usage import UsagePanel
 from lmstudio.gui.widgets.form import Form
-from lmstudio.gui.widgets.layout import above, beside, button, label, row, tooltip
+from lmstudio.gui.widgets.layout import above, beside, button, label, row, tick
 from lmstudio.gui.widgets.panels import Page, Switch
 from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.gui.workspace import Workspace
@@ -56,13 +55,7 @@ class VocabularyTab(Page):
         )
         self.filters = Form(StatsOptions, ["search", "stop_top", "stop_words"])
         self.overlays = {
-            n: QCheckBox(
-                str(n),
-                checked=n <= 3,
-                accessibleName=f"Plot {n}-grams",
-                toolTip=tooltip(f"Plot the runs of {n} tokens."),
-            )
-            for n in ORDERS
+            n: tick(str(n), f"Plot the runs of {n} tokens.", checked=n <= 3) for n in ORDERS
         }
         stop_list = button(
             "Load stop words…", self._load_stop_words, "Hide the words that are listed in a file."
@@ -77,13 +70,18 @@ class VocabularyTab(Page):
         self._caption = label(role="quiet", wrap=True)
         self.arrange(
             [
-                label("Count", "heading"), self.unit, self.order,
-                label("Orders on the Zipf plot", "heading"), row(*self.overlays.values()),
-                label("Filter the table", "heading"), self.filters, stop_list,
+                label("Count", "heading"),
+                self.unit,
+                self.order,
+                label("Orders on the Zipf plot", "heading"),
+                row(*self.overlays.values()),
+                label("Filter the table", "heading"),
+                self.filters,
+                stop_list,
             ],
             [self._caption],
             above((beside((self.pictures, 13), (self.lists, 7)), 13), (self.usage, 6)),
-        )  # fmt: skip
+        )
 
         search = self.filters.fields["search"]
         typing = QTimer(self, singleShot=True, interval=150)

@@ -88,7 +88,7 @@ class Frequencies(View):
 
     def select(self, row: int | None) -> None:
         self._selected = row
-        places = np.flatnonzero(self._rows.rows == row) if self._rows and row is not None else []
+        places = np.flatnonzero(self._rows.rows == row) if self._rows else np.zeros(0)
         self.table.select(int(places[0]) if len(places) else None)
 
     def refresh(self) -> None:

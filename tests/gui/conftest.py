@@ -1,0 +1,38 @@
+import gc
+import threading
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from lmstudio.gui.window import MainWindow
+from tests.gui.driving import dispose, settle
+
+
+@pytest.fixture
+def open_window(qapp):
+    """Makes windows, and afterwards fails the test if one has leaked a thread or a widget."""
+    windows = []
+
+    def make(*paths):
+        windows.append(MainWindow([str(path) for path in paths]))
+        windows[-1].resize(1280, 720)
+        windows[-1].show()
+        windows[-1].activateWindow()
+        settle(windows[-1])
+        return windows[-1]
+
+    gc.disable()  # as in the app: only this thread may collect
+    yield make
+    while windows:
+        dispose(windows.pop())
+    gc.collect()
+    gc.enable()
+    assert [thread for thread in threading.enumerate() if thread.name == "job"] == []
+    assert [
+        widget for widget in QApplication.topLevelWidgets() if isinstance(widget, MainWindow)
+    ] == []
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()

@@ -1,0 +1,157 @@
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QInputMethodEvent, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from lmstudio.gui.shelf import BUNDLED
+from tests.gui.driving import click, click_token, drop, go_to, settle, train, wait_until, write
+
+
+def test_the_same_seed_writes_the_same_in_window_and_terminal(window, cli):
+    text = write(window, "A\u00a0day ", seed=5, length=90, top_p=0.9)
+    assert text + "\n" == cli(
+        "generate", BUNDLED, "--prefix", "A\u00a0day ", "--seed", 5, "--length", 90, "--top-p", 0.9
+    )
+    assert window.generate.history.table.rows[0] == (
+        text,
+        "Bundled stories model",
+        "temperature 0.8, top-p 0.9, seed 5",
+    )
+
+
+def test_case_22_any_prefix_stays_as_typed_and_unknown_tokens_are_marked(window):
+    for prefix in ("", " ", "so on and\n" * 10_000, "🙂e\u0301 a"):
+        text = write(window, prefix, length=4)
+        assert (text[:-4], len(text)) == (prefix, len(prefix) + 4)
+    marks = window.generate.writer.editor.marks
+    assert [(marks.starts[n], marks.stops[n], marks.underline(n)) for n in range(3)] == [
+        (0, 2, "error"),
+        (2, 4, "error"),
+        (4, 5, None),
+    ]
+
+
+def test_case_22_composed_and_typed_text_looks_typed(window):
+    write(window, "", length=3)
+    editor, composed = window.generate.writer.editor, QInputMethodEvent()
+    composed.setCommitString("你")
+    QApplication.sendEvent(editor, composed)
+    QTest.keyClicks(editor, "x")
+    assert editor.text[3:] == "你x"
+    assert [editor.is_generated(place) for place in (2, 3, 4)] == [True, False, False]
+
+
+def test_cases_23_25_and_27_a_word_model_in_the_window(window):
+    drop(window, text='He said, "Go (now)." ' * 40)
+    window.workspace.change_options(tokens="word")
+    train(window, model="ngram", order=4)
+    for settings in (
+        {"temperature": 0},
+        {"temperature": 1e-6},
+        {"temperature": 100, "top_k": 999, "top_p": 1e-9},
+    ):
+        assert write(window, "He", length=11, **settings) == 'He said, "Go (now)." He said'
+    window.workspace.change_options(clean="letters")
+    train(window, model="ngram", order=3)
+    assert write(window, "HE Said", temperature=0, length=2) == "HE Said go now"
+
+
+def test_cases_24_and_28_a_network_recites_and_the_copy_is_marked(window, tmp_path):
+    (tmp_path / "abc.txt").write_text("abc" * 170)
+    drop(window, tmp_path / "abc.txt")
+    path = train(window, steps=60, hidden=16, dropout=0.2).folder.path
+    assert write(window, "a", temperature=0, length=59) == "abc" * 20
+    assert "100.0% is copied from abc.txt" in window.generate.writer.remarks.text()
+    (tmp_path / "abc.txt").unlink()
+    drop(window, "sample:names", text="other text")
+    train(window, model="ngram")
+    window.workspace.shelf.choose(path)
+    write(window, "a", length=9)
+    assert "no longer there" in window.generate.writer.remarks.text()
+
+
+def test_bars_follow_the_text_and_the_cuts_and_a_click_chooses(window):
+    tab = go_to(window, "Generate")
+    editor, bars = tab.writer.editor, tab.writer.bars
+    editor.replace("")
+    QTest.keyClicks(editor, "He sai")
+    tab.sampling.form.fields["top_k"].choose(2)
+    settle(window)
+    assert bars.bars[0].token == "d"
+    assert [bar.chance > 0 for bar in bars.bars[:3]] == [True, True, False]
+    second = bars.bars[1].token
+    click(bars, bars.row_box(1).center().toPoint())
+    assert editor.text == "He sai" + second
+
+
+def test_branching_from_a_clicked_token_and_undoing_it(window):
+    first = write(window, "🙂 The ", length=30, seed=1)
+    tab = window.generate
+    click_token(tab.writer.editor, 2)
+    assert tab.writer.branch is None  # typed text is for editing
+    click_token(tab.writer.editor, 15)
+    assert tab.write_button.text() == "Branch from here"
+    click(tab.write_button)
+    settle(window)
+    assert (tab.writer.editor.text[:15], len(tab.writer.editor.text)) == (first[:15], 45)
+    tab.writer.editor.undo()
+    assert tab.writer.editor.text == first
+    tab.again()
+    settle(window)
+    assert tab.writer.editor.text == first
+    tab.writer.editor.undo()
+    tab.writer.editor.undo()
+    assert tab.writer.editor.text == "🙂 The "
+
+
+def test_typing_stops_the_stream_at_once(window):
+    tab = go_to(window, "Generate")
+    tab.sampling.form.fields["length"].choose(10**6)
+    click(tab.write_button)
+    wait_until(lambda: len(tab.writer.editor.text) > 20)
+    QTest.keyClicks(tab.writer.editor, "#")
+    settle(window)
+    assert tab.writer.editor.text.endswith("#")
+
+
+def test_presentation_mode_from_the_keyboard(window):
+    window.toggle_presentation()
+    wait_until(lambda: window.isActiveWindow() and window.generate.writer.bars.bars)
+    tab, editor = window.generate, window.generate.writer.editor
+    assert (window.isFullScreen(), tab.sidebar.isVisible(), editor.font().pointSizeF() > 20) == (
+        True,
+        False,
+        True,
+    )
+    for keys in ("Ctrl+L", "Ctrl+Up", "Alt+1", "Ctrl+K"):
+        QTest.keySequence(editor, QKeySequence(keys))
+        settle(window)
+    assert (
+        len(editor.text),
+        tab.sampling.settings.temperature,
+        tab.sampling.coloured.isChecked(),
+    ) == (1, 0.9, True)
+    QTest.keyClick(editor, Qt.Key.Key_Escape)
+    assert (window.isFullScreen(), tab.sidebar.isVisible()) == (False, True)
+
+
+def test_items_replay_and_side_by_side_of_a_list_model(window):
+    window.open(["sample:names"])
+    train(window, steps=150, hidden=32)
+    tab = go_to(window, "Generate")
+    for view in (tab.items, tab.side_by_side, tab.replay):
+        tab.views.reveal(view)
+        settle(window)
+    items, known = (
+        [item for item, _ in tab.items.table.rows],
+        window.workspace.corpus.blocks[0].text.split(),
+    )
+    assert items != sorted(items)
+    assert all(item in known for item, state in tab.items.table.rows if state == "known")
+    assert all(state == "new" for item, state in tab.items.table.rows if item not in known)
+    assert len({page.text for page in tab.side_by_side.pages[:3]}) == 3
+    noise = tab.replay.page.text
+    tab.replay.slider.setValue(99)
+    settle(window)
+    assert tab.replay.slider.value() >= 3
+    assert tab.replay.page.text != noise

@@ -1,0 +1,63 @@
+from PySide6.QtCore import Qt
+
+from tests.gui.driving import click, click_token, drop, go_to, settle, train
+
+
+def test_sentences_are_ranked_and_a_token_tells_its_story(window):
+    view = go_to(window, "Evaluate").sentences
+    view.editor.setPlainText("xq zk vj\nshe said that")
+    settle(window)
+    assert [row[1] for row in view.ranking.rows] == [2, 1]
+    click_token(view.editor, 9)
+    assert view.chain.rows[view.chain.selected][0] == "P(h | s)"
+    assert "rank" in view.editor.marks.describe(9)
+
+
+def test_the_laplace_slider_moves_the_perplexity_down_to_a_zero(window):
+    drop(window, text="ab" * 50)
+    train(window, model="ngram", order=2, smoothing="laplace")
+    tab = go_to(window, "Evaluate")
+    tab.sentences.editor.setPlainText("abb")
+    settle(window)
+    smoothed = tab.sentences.sentences[0].score.perplexity
+    tab.constant.setValue(tab.constant.maximum())
+    settle(window)
+    assert 2.99 < tab.sentences.sentences[0].score.perplexity < 3.01 < smoothed  # a uniform guess
+    tab.constant.setValue(tab.constant.minimum())
+    settle(window)
+    assert "∞" in tab.sentences.summary.text()
+    assert "“b”" in tab.sentences.summary.text()
+    tab.views.reveal(tab.chain)
+    assert tab.chain.table.rows[0][:2] == ("a", 1)  # two tokens after a
+
+
+def test_case_29_the_leaderboard_flags_a_mismatch_and_text_that_was_trained_on(window):
+    for size in (10, 5000):
+        window.workspace.change_options(tokens="word", max_vocab=size)
+        train(window, model="ngram", order=2)
+    tab = go_to(window, "Evaluate")
+    tab.views.reveal(tab.board)
+    tab.others.item(0).setCheckState(Qt.CheckState.Checked)
+    settle(window)
+    winner, loser = tab.board.table.rows
+    assert winner[2] > loser[2]
+    assert "differ in vocabulary" in tab.board.explanation.text()
+    tab.score_files(["sample:stories"])
+    settle(window)
+    assert "trained on" in tab.board.table.rows[0][-1]
+    tab.views.reveal(tab.files)
+    settle(window)
+    assert len(tab.files.table.rows) == len(window.workspace.corpus.library.documents)
+
+
+def test_inspecting_steps_finds_units_and_explains_a_count_model(window):
+    tab = go_to(window, "Inspect")
+    click(tab.forward)
+    assert tab.editor.outlined == 11
+    tab.finder.feature.choose("word")
+    click(tab.finder.button)
+    settle(window)
+    name, correlation = tab.finder.table.rows[0]
+    assert (name, abs(correlation) > 0.4) == (f"{tab.quantity.value} {tab.unit.value()}", True)
+    train(window, model="ngram", order=2)
+    assert "no hidden state" in go_to(window, "Inspect").body.message.words.text()

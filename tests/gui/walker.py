@@ -1,0 +1,219 @@
+"""A seeded random walk over the real window: any control that can be seen may be used next."""
+
+import random
+import shutil
+import time
+from pathlib import Path
+
+import send2trash
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QSlider,
+    QWidget,
+)
+
+from lmstudio.gui import dialogs
+from lmstudio.gui.window import MainWindow
+from lmstudio.text.sources import Source
+from lmstudio.training.settings import TrainSettings
+from tests.gui.driving import dispose, settle
+
+TYPED = [
+    "",
+    "0",
+    "1",
+    "2",
+    "7",
+    "0,5",
+    "-3",
+    "1e99",
+    "the",
+    "t*",
+    "<b>&",
+    " ",
+    "é🙂",
+    "你好 世界",
+    "3 5",
+]
+TEXTS = [
+    "a",
+    "hello world",
+    "ab" * 200,
+    "<s> the <unk>\n" * 30,
+    "你好，世界。" * 40,
+    "🙂\r\n \n",
+    "1 2 3",
+]
+SOURCES = ["sample:names", "sample:chinese", "sample:stories", "nowhere.txt"]
+MOST_RUNS = 12
+
+
+class Walker:
+    def __init__(self, seed, folder, patch):
+        self.chance, self.folder = random.Random(seed), Path(folder)
+        self.answer_dialogs(patch)
+        self.window = None
+        self.reopen()
+
+    def answer_dialogs(self, patch):
+        def some_file(*_):
+            return [self.chance.choice([*SOURCES, *map(str, sorted(self.folder.glob("saved.*")))])]
+
+        def typed(*_):
+            return self.chance.choice(TEXTS)
+
+        answers = {
+            "choose_files": some_file,
+            "choose_folder": some_file,
+            "ask_text": typed,
+            "ask_line": typed,
+        }
+        answers["ask"] = answers["confirm"] = lambda *_: self.chance.random() < 0.7
+        answers["choose_target"] = lambda _, name, kinds: self.folder / f"saved{next(iter(kinds))}"
+        for name, answer in answers.items():
+            patch.setattr(dialogs, name, answer)
+        patch.setattr(send2trash, "send2trash", shutil.rmtree)
+        patch.setattr(QDesktopServices, "openUrl", lambda _: True)
+
+    def step(self):
+        moves = {
+            self.use_a_control: 150,
+            self.switch_tab: 24,
+            self.load: 6,
+            self.train: 6,
+            self.use_the_menus: 8,
+            self.pause_or_stop: 5,
+            self.write: 5,
+            self.delete_the_run_in_use: 2,
+            self.come_to_rest: 2,
+            self.reopen: 0.2,
+        }
+        self.chance.choices(list(moves), list(moves.values()))[0]()
+        for _ in range(self.chance.choice([1, 1, 3, 8])):
+            time.sleep(0.004)
+            QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def use_a_control(self):
+        usable = [
+            widget
+            for widget in self.window.centralWidget().findChildren(QWidget)
+            if widget.isVisible()
+            and widget.isEnabled()
+            and (widget.accessibleName() or isinstance(widget, QAbstractButton))
+        ]
+        widget, chance = self.chance.choice(usable), self.chance
+        if isinstance(widget, QAbstractButton):
+            menu = getattr(widget, "menu", lambda: None)()
+            self.pick_from(menu) if menu else widget.click()
+        elif isinstance(widget, QComboBox):
+            widget.setCurrentIndex(chance.randrange(widget.count()))
+            widget.activated.emit(widget.currentIndex())
+        elif isinstance(widget, QLineEdit):
+            widget.selectAll()
+            widget.insert(chance.choice(TYPED + [""] * 8))
+            QTest.keyClick(widget, Qt.Key.Key_Return)
+        elif isinstance(widget, QSlider):
+            widget.setValue(chance.randint(widget.minimum(), widget.maximum()))
+        elif (
+            isinstance(widget, QPlainTextEdit) and not widget.isReadOnly() and chance.random() < 0.5
+        ):
+            chance.choice([widget.selectAll, widget.undo, widget.redo, widget.move_to_end])()
+            widget.insertPlainText(chance.choice(TYPED + TEXTS))
+        else:
+            if (
+                isinstance(widget, QAbstractItemView)
+                and hasattr(widget, "sort_by")
+                and chance.random() < 0.3
+            ):
+                widget.sort_by(chance.randrange(len(widget.columns)))
+            target = widget.viewport() if hasattr(widget, "viewport") else widget
+            spot = QPoint(
+                int(chance.random() ** 2 * target.width()),
+                int(chance.random() ** 2 * target.height()),
+            )
+            QTest.mouseClick(target, Qt.MouseButton.LeftButton, pos=spot)
+
+    def pick_from(self, menu):
+        menu.aboutToShow.emit()
+        offered = [
+            a
+            for a in menu.actions()
+            if a.isEnabled() and a.text() and not a.text().startswith(("Download", "&Quit"))
+        ]
+        if offered:
+            action = self.chance.choice(offered)
+            inner = next(
+                (child for child in menu.findChildren(QMenu) if child.menuAction() is action), None
+            )
+            self.pick_from(inner) if inner else action.trigger()
+
+    def use_the_menus(self):
+        bar = self.window.menuBar()
+        self.pick_from(
+            self.chance.choice([menu for menu in bar.findChildren(QMenu) if menu.parent() is bar])
+        )
+
+    def switch_tab(self):
+        self.window.show_tab(self.chance.choice(list(self.window.pages)))
+
+    def load(self):
+        pasted = Source(pasted=self.chance.choice(TEXTS))
+        self.window.workspace.open(
+            self.chance.choice([pasted, Source.of(self.chance.choice(SOURCES))])
+        )
+
+    def train(self):
+        kind = self.chance.choice(["lstm", "gru", "rnn-relu", "window", "ngram"])
+        self.window.train.setup.set_settings(
+            TrainSettings(model=kind, hidden=12, order=2, steps=self.chance.choice([5, 200]))
+        )
+        self.window.start_training()
+
+    def pause_or_stop(self):
+        self.chance.choice([self.window.train.pause_button, self.window.train.stop_button]).click()
+
+    def write(self):
+        self.window.show_tab("Generate")
+        self.window.generate.write()
+
+    def delete_the_run_in_use(self):
+        runs, shelf = self.window.train.runs, self.window.workspace.shelf
+        for path in [shelf.chosen, *list(shelf.runs)[MOST_RUNS:]]:
+            if path in shelf.runs:
+                runs.add_tick(path, joins=False)
+                runs.fill_menu()
+                runs.menu.actions()[-1].trigger()
+
+    def come_to_rest(self):
+        """Once everything is stopped, no control may be left looking busy."""
+        window = self.window
+        window.workspace.trainer.stop()
+        window.generate.writer.stop()
+        settle(window)
+        assert (window.train.start_button.text(), window.train.pause_button.text()) == (
+            "Train",
+            "Pause",
+        )
+        assert not window.train.stop_button.isEnabled()
+        assert window.generate.write_button.text() != "Stop"
+        assert not window.status.cancel.isVisible()
+
+    def reopen(self):
+        self.close()
+        self.window = MainWindow()
+        self.window.show()
+
+    def close(self):
+        if self.window:
+            dispose(self.window)
+        self.window = None

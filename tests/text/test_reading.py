@@ -1,0 +1,167 @@
+import gzip
+import os
+import subprocess
+import sys
+import unicodedata
+import zipfile
+
+import pytest
+
+from lmstudio.base.errors import StudioError
+from lmstudio.text import sources
+from lmstudio.text.corpus import Erased
+from tests.support import corpus_at, corpus_of, tokens_of
+
+FRENCH = (
+    "Le garçon a mangé une crème brûlée près de la fenêtre.\nOù est l’hôtel ? À côté du café.\n" * 3
+)
+CHINESE = "我们喜欢语言，也喜欢在早上读书。\n今天的天气很好，大家都去公园散步了。\n" * 3
+
+
+def saved(path, data):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("text", "encoding", "form"),
+    [
+        (FRENCH, "utf-8", "NFC"),
+        (FRENCH, "utf-8", "NFD"),
+        (FRENCH, "utf-8-sig", "NFC"),
+        (FRENCH, "utf-16", "NFC"),
+        (FRENCH, "cp1252", "NFC"),
+        (CHINESE, "gbk", "NFC"),
+    ],
+    ids=lambda value: value[:9],
+)
+def test_case_1_one_text_saved_in_many_ways(tmp_path, text, encoding, form, newline):
+    data = unicodedata.normalize(form, text).replace("\n", newline).encode(encoding)
+    corpus = corpus_at(saved(tmp_path / "t.txt", data))
+    assert "".join(tokens_of(corpus)) == text
+    assert data.decode(corpus.library.documents[0].encoding) == data.decode(encoding)
+
+
+def test_case_1_under_the_c_locale(tmp_path):
+    path = saved(tmp_path / "t.txt", CHINESE.encode("gbk"))
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "lmstudio", "stats", path, "--top", "99"]
+    assert "喜欢" in subprocess.check_output(command, env=environment).decode()
+
+
+def test_case_1_the_user_can_choose_the_encoding(tmp_path):
+    path = saved(tmp_path / "t.txt", "café".encode("mac-roman"))
+    assert "".join(tokens_of(corpus_at(path, encoding="mac-roman"))) == "café"
+    with pytest.raises(StudioError, match=r"not valid utf-8.*--encoding"):
+        corpus_at(path, encoding="utf-8")
+    with pytest.raises(StudioError, match="not a known encoding"):
+        corpus_at(path, encoding="base64")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_case_2_one_accent_after_a_megabyte(tmp_path, encoding):
+    path = saved(tmp_path / "t.txt", ("we sat in the sun. " * 56_000 + "café").encode(encoding))
+    corpus = corpus_at(path, tokens="whitespace")
+    assert corpus.types.tokens[corpus.ids[-1]] == "café"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need special rights there")
+def test_case_3_a_messy_folder(tmp_path):
+    folder = tmp_path / "pile"
+    for name in ("b10.txt", "B2.TXT", "deep/er/a.txt"):
+        saved(folder / name, b"good text")
+    saved(folder / "empty.txt", b"")
+    saved(folder / "picture.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
+    saved(folder / ".hidden", b"secret")
+    (folder / "loop").symlink_to(folder)
+    (folder / "self").symlink_to(folder / "self")
+    library = corpus_at(folder).library
+    assert [document.name for document in library.documents] == [
+        "B2.TXT",
+        "b10.txt",
+        "deep/er/a.txt",
+    ]
+    reasons = {skipped.name: skipped.reason for skipped in library.skipped}
+    assert reasons.keys() == {"empty.txt", "picture.txt", ".hidden", "loop", "self"}
+    assert "empty" in reasons["empty.txt"]
+    assert "not hold text" in reasons["picture.txt"]
+    assert "hidden" in reasons[".hidden"]
+    assert "already listed" in reasons["loop"]
+
+
+def test_case_3_many_tiny_files(tmp_path):
+    for number in range(25_000):
+        (tmp_path / f"{number}.txt").write_bytes(b"w%d" % number)
+    assert tokens_of(corpus_at(tmp_path, tokens="whitespace")) == [f"w{n}" for n in range(25_000)]
+
+
+@pytest.mark.parametrize("text", [CHINESE, CHINESE + "www"], ids=["all", "nearly all"])
+def test_case_4_a_cleaning_that_erases_the_text_offers_another(text):
+    with pytest.raises(Erased, match=r"erases.*--clean letters"):
+        corpus_of(text, clean="textbook")
+
+
+def test_case_7_a_file_on_one_line(tmp_path):
+    path = saved(tmp_path / "t.txt", b"one two three four. " * 2_500_000)
+    corpus = corpus_at(path, tokens="word", clean="textbook")
+    assert corpus.counts.tolist() == [0] + [2_500_000] * 4
+
+
+def test_case_7_past_the_limit_is_refused_before_reading(tmp_path):
+    with (tmp_path / "huge.txt").open("wb") as file:
+        file.truncate(sources.SIZE_LIMIT + 1)
+    with pytest.raises(StudioError, match=r"limit of 1\.2 GB"):
+        corpus_at(tmp_path)
+
+
+def test_case_7_the_limit_counts_what_an_archive_unpacks_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "SIZE_LIMIT", 100_000)
+    saved(tmp_path / "a.gz", gzip.compress(b"a " * 60_000))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.txt", b"a " * 60_000)
+    for name in ("a.gz", "a.zip"):
+        with pytest.raises(StudioError, match="after unpacking"):
+            corpus_at(tmp_path / name)
+
+
+def test_archives_hold_any_format_and_a_broken_one_is_listed(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.ZIP", "w") as archive:
+        archive.writestr("2.html.gz", gzip.compress(b"<p>two</p>"))
+        archive.writestr("1.txt", "one")
+        archive.writestr("__MACOSX/._1.txt", "junk")
+    saved(tmp_path / "cut.gz", gzip.compress(b"three" * 99)[:-9])
+    corpus = corpus_at(tmp_path, tokens="word")
+    assert tokens_of(corpus) == ["one", "two"]
+    assert [s.name for s in corpus.library.skipped] == ["a.ZIP/__MACOSX/._1.txt", "cut"]
+
+
+def test_boilerplate_is_dropped_only_when_asked_and_only_if_it_is_there():
+    book = (
+        "Licence words\n*** START OF THE PROJECT GUTENBERG EBOOK A LONG\nTITLE ***\nThe story.\n"
+        "End of the Project Gutenberg EBook of A\n*** END OF THIS PROJECT GUTENBERG EBOOK ***\n"
+        "More\n"
+    )
+    assert "".join(tokens_of(corpus_of(book, strip_boilerplate=True))) == "The story.\n"
+    assert "".join(tokens_of(corpus_of(book))) == book
+    assert "".join(tokens_of(corpus_of("Plain.", strip_boilerplate=True))) == "Plain."
+
+
+def test_the_samples_are_there():
+    assert corpus_at("sample:stories").library.characters > 120_000
+    assert corpus_at("sample:python").library.characters > 300_000
+    assert corpus_at("sample:names").library.looks_like_a_list()
+    assert not corpus_at("sample:chinese").library.looks_like_a_list()
+    assert not corpus_at("sample:stories").library.looks_like_a_list()
+
+
+def test_every_reference_corpus_reads(corpora):
+    library = corpus_at(corpora, max_tokens=1).library
+    assert library.skipped == ()
+    texts = {document.name: b"".join(document.blocks).decode() for document in library.documents}
+    assert "Kurfürst" in texts["de_effi_briest_latin1.txt"]
+    assert "话说天下大势" in texts["sanguo_gbk.txt"]
+    assert "Alice was beginning to get very tired" in texts["formats/alice_pg11.epub"]
+    assert "Walking on imported air" in texts["formats/single-paragraph.docx"]
+    assert "Lorem ipsum dolor sit amet" in texts["formats/002-trivial-libre-office-writer.pdf"]

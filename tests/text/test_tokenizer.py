@@ -1,0 +1,119 @@
+import re
+import unicodedata
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lmstudio.base.tasks import finish
+from lmstudio.text import blocks
+from lmstudio.text.joining import join
+from lmstudio.text.subwords import learn_merges
+from lmstudio.text.tokenizer import Tokenizer, normalise
+from tests.support import corpus_of, tokens_of
+
+FAMILY = "👨‍👩‍👧‍👦"
+quick = settings(derandomize=True, deadline=None, max_examples=150)
+texts = st.text("abAB \n\t.,'’\"éİ中文1-🙂\u0301\u00a0", max_size=60)
+tokenizers = st.builds(
+    Tokenizer,
+    st.sampled_from(["char", "word", "whitespace", "subword"]),
+    st.sampled_from(["none", "letters", "textbook"]),
+    st.booleans(),
+    st.just((("a", "b"), (" ", "ab"))),
+)
+
+
+def test_case_5_chinese_by_whitespace_and_by_word():
+    assert Tokenizer("whitespace").split("我们 喜欢 语言") == ["我们", "喜欢", "语言"]
+    assert Tokenizer("word", "letters").split("你好，世界。") == ["你好", "世界"]
+
+
+@pytest.mark.parametrize("word", ["don't", "don’t", "café", "हिन्दी", FAMILY, "3.14", "می‌خواهم"])
+def test_case_6_each_is_one_word(word):
+    assert Tokenizer("word").split(f"({word})") == ["(", word, ")"]
+
+
+def test_case_6_letters_keeps_marks_and_makes_the_apostrophes_one():
+    found = Tokenizer("word", "letters").split("Don't, 'DON’T' हिन्दी! 42 ❤️")
+    assert found == ["don't", "don't", "हिन्दी"]
+
+
+@quick
+@given(texts)
+def test_textbook_cleaning_is_the_rule_of_the_book(text):
+    lines = [re.sub("[^A-Za-z]+", " ", line).strip().lower() for line in text.split("\n")]
+    assert Tokenizer("char", "textbook").split(text) == list("".join(lines))
+    assert Tokenizer("word", "textbook").split(text) == " ".join(lines).split()
+
+
+def test_lines_end_in_eos_and_blank_ones_do_not_count():
+    assert Tokenizer("char", lines=True).split("\nab \n \n\nc") == ["a", "b", "<eos>", "c", "<eos>"]
+    assert Tokenizer("word", lines=True).split("a\nb", closed=False) == ["a", "<eos>", "b"]
+
+
+def test_case_23_a_prefix_is_cleaned_and_keeps_its_last_space():
+    assert Tokenizer("word", "letters").split("The Time", closed=False) == ["the", "time"]
+    assert "".join(Tokenizer("char", "textbook").split("The Time ", closed=False)) == "the time "
+
+
+@quick
+@given(tokenizers, texts, st.booleans())
+def test_spans_give_the_same_tokens_in_order_within_the_typed_text(tokenizer, typed, closed):
+    spans = tokenizer.spans_as_typed(typed, closed)
+    assert [span.token for span in spans] == tokenizer.split(normalise(typed), closed)
+    assert [span.start for span in spans] == sorted(span.start for span in spans)
+    assert all(0 <= span.start <= span.stop <= len(typed) for span in spans)
+
+
+def test_spans_point_at_the_spelling_as_typed():
+    typed = unicodedata.normalize("NFD", "«Café» İçin,  NOW")
+    spans = Tokenizer("word", "letters").spans_as_typed(typed)
+    assert [normalise(typed[s.start : s.stop]) for s in spans] == ["Café", "İçin", "NOW"]
+
+
+@pytest.mark.parametrize("unit", ["char", "word", "whitespace"])
+@pytest.mark.parametrize("clean", ["none", "letters", "textbook"])
+@pytest.mark.parametrize("lines", [False, True])
+def test_cutting_into_blocks_changes_no_token(monkeypatch, unit, clean, lines):
+    text = (
+        'He said,  "It\'s late." \n\n  So we went' + ", on and on" * 9 + " (home)!\n"
+    ) * 7 + "End"
+    monkeypatch.setattr(blocks, "BLOCK", 32)
+    corpus = corpus_of(text, tokens=unit, clean=clean, lines=lines)
+    assert len(corpus.blocks) > 20
+    assert tokens_of(corpus) == Tokenizer(unit, clean, lines).split(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'He said, "Go (now)." He said, "Go (now)."',
+        "“Well,” she said, “it's a well-known trick—isn't it?”",
+        "Er sagte: »Komm!« Sie sagte: „Nein.“",
+        "你好，世界。我们喜欢“语言”。",
+        "The dogs' bowl costs $3.50 (or 4%).",
+    ],
+)
+def test_case_27_words_rejoin_with_natural_spacing(text):
+    tokenizer = Tokenizer("word")
+    assert join(tokenizer.split(text), tokenizer) == text
+
+
+def test_joining_goes_on_from_a_prefix():
+    assert join(["now", '"'], Tokenizer("word"), 'He said, "Go') == ' now"'
+    assert join(["now"], Tokenizer("word"), "Go ") == "now"
+
+
+def test_merges_match_a_hand_worked_example():
+    pieces = Counter({"low": 5, "lower": 2, "newest": 6, "widest": 3})
+    assert finish(learn_merges(pieces, 4)) == (("e", "s"), ("es", "t"), ("l", "o"), ("lo", "w"))
+
+
+def test_subwords_are_fewer_than_characters_and_lose_nothing():
+    text = "the lowest and the newest of the widest,\nand the slowest 🙂 " * 20
+    tokens = tokens_of(corpus_of(text, tokens="subword", merges=20))
+    assert "".join(tokens) == text
+    assert " the" in tokens
+    assert len(tokens) < len(text) / 2

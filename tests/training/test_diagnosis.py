@@ -1,0 +1,31 @@
+import pytest
+
+from lmstudio.training.baselines import Baseline
+from lmstudio.training.diagnosis import diagnose, standing
+from lmstudio.training.records import Point
+
+
+@pytest.mark.parametrize(
+    ("train", "valid", "verdict"),
+    [
+        ([4, 3], [4, 3], "starting"),
+        ([4, 3, 2.5, 2.2, 2], [4, 3, 2.6, 2.3, 2.1], "improving"),
+        ([4, 2, 1.9, 1.9, 1.9], [4, 2.1, 2, 2, 2], "levelled"),
+        ([4, 2, 1.7, 1.5, 1.3], [4, 2.1, 2, 2.1, 2.3], "overfitting"),
+        ([4, 2, 1, 0.3, 0.05], [4, 2.1, 2.5, 4, 6], "memorised"),
+        ([1, 0.1, 0.01, 0.01, 0.01], [1, 0.1, 0.01, 0.01, 0.01], "levelled"),  # a simple text
+    ],
+)
+def test_each_shape_of_curve_gets_its_verdict(train, valid, verdict):
+    history = [
+        Point(10 * n, n, n, *losses) for n, losses in enumerate(zip(train, valid, strict=True))
+    ]
+    assert diagnose(history).verdict == verdict
+    assert diagnose(history, diverged=True).verdict == "diverged"
+
+
+def test_the_standing_names_what_is_passed_and_what_is_next():
+    baselines = [Baseline("uniform", 4), Baseline("unigram", 3), Baseline("bigram", 2)]
+    assert standing(2.5, baselines) == "It has passed uniform, unigram; next is bigram (7.39)."
+    assert "every baseline" in standing(1, baselines)
+    assert "no baseline" in standing(5, baselines)
