@@ -6,6 +6,7 @@ python3 run.py test         run the tests; further arguments go to pytest
 python3 run.py ARGUMENTS    the command line, as in `python3 run.py stats sample:stories`
 """
 
+import compileall
 import hashlib
 import os
 import signal
@@ -49,6 +50,7 @@ def prepare(extras: str) -> None:
             "The packages could not be installed; pip says why above. Check the connection, and "
             "that torch supports this system (see README.md)."
         )
+    compileall.compile_dir(ROOT / "lmstudio", quiet=2)  # so that the first start is quick too
     stamp.write_text(digest + extras)
 
 
@@ -64,6 +66,8 @@ def main(arguments: "list[str]") -> int:
     ]
     if testing:
         os.chdir(ROOT)
+        if subprocess.run([str(PYTHON), "-m", "lmstudio.gui.system"]).returncode:
+            return 1
     if os.name != "nt":
         os.execv(PYTHON, command)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the child, which saves first

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "large.txt"
         for size in given.megabytes:
-            make_text(given.files, size, path, given.repeat)
+            with ProcessPoolExecutor(1) as apart:  # a child's peak includes its parent's
+                apart.submit(make_text, given.files, size, path, given.repeat).result()
             ours = measure(
                 "-m", "lmstudio", "stats", path, "--clean=textbook", "--ngram=3", "--json"
             )

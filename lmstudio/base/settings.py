@@ -1,7 +1,6 @@
 """Declare a setting once; the form, the flags and the saved JSON are all made from that."""
 
 import dataclasses
-import functools
 import numbers
 import re
 import typing
@@ -103,15 +102,15 @@ class Settings:
         }
 
 
-@functools.cache
-def describe(group: type) -> dict[str, Setting]:
-    hints = typing.get_type_hints(group)
-    return {
-        field.name: Setting(
-            field.name,
-            (typing.get_args(hints[field.name]) or [hints[field.name]])[0],
-            field.default,
-            **field.metadata,
-        )
-        for field in dataclasses.fields(group)
-    }
+_DESCRIBED: dict[type, dict[str, Setting]] = {}
+
+
+def describe(group: type[Settings]) -> dict[str, Setting]:
+    if group not in _DESCRIBED:
+        hints = typing.get_type_hints(group)
+        kinds = {name: (typing.get_args(hint) or [hint])[0] for name, hint in hints.items()}
+        _DESCRIBED[group] = {
+            field.name: Setting(field.name, kinds[field.name], field.default, **field.metadata)
+            for field in dataclasses.fields(group)
+        }
+    return _DESCRIBED[group]

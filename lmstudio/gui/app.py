@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def launch(paths: list[str]) -> int:
     if sys.platform == "win32":
         import torch  # noqa: F401 (reported to fail there if Qt's libraries are loaded first)
-    require_qt()
+    require_qt(os.environ.get("QT_QPA_PLATFORM"))
     application = create_application()
     from lmstudio.gui.crashes import report_crashes
     from lmstudio.gui.window import MainWindow

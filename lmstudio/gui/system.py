@@ -20,13 +20,12 @@ def debian_package(library: str) -> str:
     return _IRREGULAR.get(name, name + "-" * name[-1].isdigit() + version)
 
 
-def require_qt() -> None:
+def require_qt(platform: str | None) -> None:
     spec = importlib.util.find_spec("PySide6")
     if spec is None or spec.origin is None:
         raise StudioError("The window needs Qt. Install it with: pip install PySide6-Essentials")
     if not sys.platform.startswith("linux"):
         return
-    platform = os.environ.get("QT_QPA_PLATFORM")
     if not (platform or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise StudioError(
             "There is no screen to open the window on. Start it from a desktop, or use the "
@@ -54,3 +53,10 @@ def _missing(libraries: list[Path]) -> list[str]:
         return []
     listing = subprocess.run(["ldd", *libraries], capture_output=True, text=True).stdout
     return sorted(set(re.findall(r"(\S+) => not found", listing)))
+
+
+if __name__ == "__main__":  # run.py asks before the tests, which need Qt but no screen
+    try:
+        require_qt("offscreen")
+    except StudioError as problem:
+        sys.exit(str(problem))

@@ -70,6 +70,10 @@ class Theme(QObject):
             self.mode = mode
             self._apply()
 
+    def style_sheet(self) -> str:
+        sheet = Template(bundled("resources/style.qss").read_text(encoding="utf-8"))
+        return sheet.substitute(vars(self.colours), icons=bundled("resources/icons").as_posix())
+
     def colour(self, name: str | int, alpha: float = 1.0) -> QColor:
         """A colour by its role, or a series colour by its number."""
         series = self.colours.series
@@ -110,13 +114,7 @@ class Theme(QObject):
         }.items():
             for each in roles:
                 palette.setColor(each, self.colour(name))
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        application.setPalette(palette)
-        sheet = Template(bundled("resources/style.qss").read_text(encoding="utf-8"))
-        application.setStyleSheet(
-            sheet.substitute(vars(self.colours), icons=bundled("resources/icons").as_posix())
-        )
+        QApplication.setPalette(palette)
         self.changed.emit()
 
 

@@ -50,6 +50,8 @@ class MainWindow(QMainWindow):
         self._state_before_presenting = self.windowState()
         self._arrange()
         build_menus(self)
+        self._restyle()  # last, since moving a styled widget into a layout styles it again
+        theme().changed.connect(self._restyle)
 
         workspace.jobs.failed.connect(self.notice.show_error)
         workspace.corpus_failed.connect(lambda: self.show_tab("Corpus"))
@@ -161,6 +163,9 @@ class MainWindow(QMainWindow):
         for error in self.workspace.jobs.shut_down():
             print(error, file=sys.stderr)
         event.accept()
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(theme().style_sheet())
 
     def _offer_training(self) -> None:
         """The one-click way to a model, on the tabs that come before there is one."""

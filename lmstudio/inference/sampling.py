@@ -75,7 +75,7 @@ class Sampler:
         if logits[best] == -math.inf:  # an unsmoothed model that expects only <unk>
             return self.weights(np.zeros(len(logits)))
         if settings.temperature < 1e-30:
-            return np.eye(1, len(logits), int(best))[0]
+            return np.asarray(np.arange(len(logits)) == best, float)
         weights: Floats = np.exp((logits - logits[best]) / settings.temperature)
         if settings.top_k or settings.top_p < 1:
             order = np.argsort(-logits, kind="stable")

@@ -15,8 +15,19 @@ from lmstudio.text.sources import Source
 from lmstudio.training.plan import Plan
 from lmstudio.training.settings import BUDGETS, TrainSettings, unused_by
 
-_SHARED = {"embedding": 32, "hidden": 128, "layers": 1, "dropout": 0.0, "batch": 32, "bptt": 32}
-_SHARED |= {"optimizer": "adam", "lr": 0.005, "clip": 1.0, "weight_decay": 0.0, "steps": 600}
+_SHARED: dict[str, Any] = {
+    "embedding": 32,
+    "hidden": 128,
+    "layers": 1,
+    "dropout": 0.0,
+    "batch": 32,
+    "bptt": 32,
+    "optimizer": "adam",
+    "lr": 0.005,
+    "clip": 1.0,
+    "weight_decay": 0.0,
+    "steps": 600,
+}
 
 
 @dataclass(frozen=True)
@@ -56,9 +67,9 @@ LESSONS = (
         "Clipping on and off",
         "At this learning rate one large gradient wrecks the run, unless it is clipped.",
         "stories",
-        {"model": "rnn-relu", "optimizer": "sgd", "lr": 2.0},
+        {"model": "rnn-tanh", "optimizer": "sgd", "lr": 6.0},
         "clip",
-        (0.5, 0.0),
+        (0.2, 0.0),
     ),
     Lesson(
         "Remembering across a gap",

@@ -74,7 +74,7 @@ def trained_on(saved: SavedModel, corpus: Corpus) -> Task[str]:
 
 
 def _differences(models: list[TextModel]) -> list[str]:
-    aspects = {
+    aspects: dict[str, set[object]] = {
         "unit": {(m.tokenizer.unit, m.tokenizer.lines, m.tokenizer.merges) for m in models},
         "cleaning": {m.tokenizer.cleaning for m in models},
         "vocabulary": {frozenset(m.vocabulary.tokens) for m in models},

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmstudio.base.arrays import Ints, chunks, find_sorted
+from lmstudio.base.arrays import Ints, chunks
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.corpus import Corpus
+from lmstudio.text.vocabulary import first_appearances
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,11 @@ def whole_starts(corpus: Corpus, order: int, part: slice) -> Ints:
 
 
 def _count(corpus: Corpus, order: int, shorter: dict[int, Ints]) -> Task[_Counted]:
+    if order == 1:  # the corpus has counted these already
+        keys = np.flatnonzero(corpus.counts)
+        return _Counted(
+            keys, first_appearances(corpus.ids, len(corpus.types))[keys], corpus.counts[keys]
+        )
     stack: list[_Counted] = []
     for part in chunks(len(corpus.ids)):
         yield Progress(f"Counting {order}-grams", part.start / len(corpus.ids))
@@ -97,10 +103,14 @@ def _count(corpus: Corpus, order: int, shorter: dict[int, Ints]) -> Task[_Counte
 
 
 def _merge(later: _Counted, earlier: _Counted) -> _Counted:
-    known = find_sorted(earlier.keys, later.keys)
-    new = known < 0
-    earlier.counts[known[~new]] += later.counts[~new]
-    places = earlier.keys.searchsorted(later.keys[new])
-    return _Counted(
-        *(np.insert(old, places, more[new]) for old, more in zip(earlier, later, strict=True))
-    )
+    places = earlier.keys.searchsorted(later.keys)
+    known = places < len(earlier.keys)
+    known[known] = earlier.keys[places[known]] == later.keys[known]
+    earlier.counts[places[known]] += later.counts[known]
+    new = np.flatnonzero(~known)
+    is_new = np.zeros(len(earlier.keys) + len(new), bool)
+    is_new[places[new] + np.arange(len(new))] = True
+    merged = _Counted(*(np.empty(len(is_new), column.dtype) for column in earlier))
+    for column, old, more in zip(merged, earlier, later, strict=True):
+        column[~is_new], column[is_new] = old, more[new]
+    return merged

@@ -35,12 +35,15 @@ def mask(text: str, cleaning: str) -> str:
 def surplus(cleaning: str, lines: bool, closed: bool) -> re.Pattern[str]:
     """What to delete from a masked text. One that is not `closed` keeps a space at its end."""
     if cleaning == "none" and not lines:
-        return re.compile(r"(?!)")
-    rules = [r"(?<![^\n])\s+", r"(?<!\s)[^\S\n]++(?=\n)"]  # blank lines and the edges of lines
-    if closed:
-        rules.append(r"(?<!\s)[^\S\n]++\Z")
+        return re.compile(r"\n(?!)")  # never matches
+    # Each rule goes on from one blank, which lets the search skip all that is not one.
+    ending = r"(?=\n|\Z)" if closed else r"(?=\n)"
+    rules = [
+        r"(?<![^\n].)\s*",  # at the start of a line, blank lines included
+        rf"(?<!\n)(?<!\s.)[^\S\n]*+{ending}",  # at the end of a line
+    ]
     if cleaning != "none":
-        rules.append(r"(?<= ) +")
+        rules.append(r"(?<=  ) *")  # after another space
     if not lines:
-        rules.append(r"\n")  # line ends that are still there join their lines with nothing between
-    return re.compile("|".join(rules))
+        rules.append(r"(?<=\n)")  # a line end that is still there joins its lines directly
+    return re.compile(rf"\s(?:{'|'.join(rules)})", re.DOTALL)

@@ -126,10 +126,9 @@ def build_corpus(
     blocks, parts, total = [], [], 0
     expected = sum(len(document.blocks) for document in library.documents)
     for block in _blocks(library):
-        tokens = tokenizer.split(block.text, block.closed)
+        ids = _number(tokenizer, block, index)
         if options.max_tokens:
-            del tokens[options.max_tokens - total :]
-        ids = np.fromiter(map(index.__getitem__, tokens), np.uint32, len(tokens))
+            ids = ids[: options.max_tokens - total]
         blocks.append(block)
         parts.append(ids.astype(id_type(len(index))))
         total += len(ids)
@@ -149,6 +148,19 @@ def build_corpus(
     return Corpus(
         library, options, tokenizer, types, counts, ranked, tuple(blocks), block_starts, starts
     )
+
+
+def _number(tokenizer: Tokenizer, block: Block, index: defaultdict[str, int]) -> Ints:
+    """A block's tokens as ids, which `index` hands out as new tokens turn up."""
+    if tokenizer.unit != "char":
+        tokens = tokenizer.split(block.text, block.closed)
+        return np.fromiter(map(index.__getitem__, tokens), np.uint32, len(tokens))
+    # Characters are numbers already, so each distinct one is looked up only once.
+    codes = np.frombuffer(tokenizer.clean(block.text, block.closed).encode("utf-32-le"), "<u4")
+    table = np.bincount(codes)
+    present = np.flatnonzero(table)
+    table[present] = [index[EOS if tokenizer.lines and c == "\n" else c] for c in map(chr, present)]
+    return table.take(codes)
 
 
 def _blocks(library: Library) -> Iterator[Block]:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
-import rjieba
 
 from lmstudio.base.errors import StudioError
 from lmstudio.text.cleaning import mask, surplus
@@ -136,4 +135,6 @@ class Tokenizer:
 
 
 def _segment(word: str) -> list[str]:
+    import rjieba  # loading its dictionary would delay every start
+
     return list(rjieba.cut(word)) if _HAN.match(word) else [word]

@@ -151,7 +151,7 @@ def test_a_missing_system_library_is_named_with_its_package(monkeypatch):
 
     monkeypatch.setattr(ctypes, "CDLL", refuse)
     with pytest.raises(StudioError, match=r"sudo apt install.* libxcb-cursor0"):
-        system.require_qt()
+        system.require_qt("xcb")
     assert list(map(system.debian_package, ["libEGL.so.1", "libxkbcommon-x11.so.0"])) == [
         "libegl1",
         "libxkbcommon-x11-0",

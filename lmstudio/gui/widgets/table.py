@@ -79,7 +79,7 @@ class _Model(QAbstractTableModel):
         return flags | Qt.ItemFlag.ItemIsUserCheckable if self.table.ticks is not None else flags
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if orientation != Qt.Orientation.Horizontal:
+        if role not in (_DISPLAY, _TOOLTIP, _ALIGNMENT) or orientation != Qt.Orientation.Horizontal:
             return None
         column, sorting = self.table.columns[section], self.table.sorting
         # Qt's own arrow would cover the end of a title that is aligned to the right.

@@ -74,7 +74,8 @@ class GenerateTab(Page):
             "Ctrl+Up": partial(self.sampling.warm, 0.1),
             "Ctrl+Down": partial(self.sampling.warm, -0.1),
             "Esc": self._escape,
-        } | {f"Alt+{n + 1}": partial(self.writer.choose, n) for n in range(9)}
+            **{f"Alt+{n + 1}": partial(self.writer.choose, n) for n in range(9)},
+        }
         for keys, action in shortcuts.items():
             QShortcut(QKeySequence(keys), self, action)
         self.writer.editor.left_to_shortcuts = [QKeySequence(keys) for keys in shortcuts]

@@ -50,7 +50,7 @@ class UsagePanel(Switch):
             ),
         }
         super().__init__(views)
-        self._jobs, self._views = jobs, views
+        self._jobs, self._parts = jobs, views
         self.lines, self.dispersion, self.before, self.after = lines, dispersion, before, after
         lines.setItemDelegate(_InContext(lines))
         self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -59,7 +59,7 @@ class UsagePanel(Switch):
     def clear(self) -> None:
         self._jobs.cancel(self)
         self.title.clear()
-        for view in self._views.values():
+        for view in self._parts.values():
             view.show_message("Select a row of the table, or click a curve, to see it in context.")
 
     def look_up(self, corpus: Corpus, phrase: Ints, name: str) -> None:
@@ -81,5 +81,5 @@ class UsagePanel(Switch):
         self.before.show_rows(usage.before)
         self.after.show_rows(usage.after)
         draw_dispersion(self.dispersion, corpus, usage, name)
-        for view in self._views.values():
+        for view in self._parts.values():
             view.show_content()
