@@ -80,6 +80,11 @@ def evaluate(model, ids, batch, bptt, device):
     return nats / count
 
 
+def speed_of(model, tokens, seconds):
+    weights = sum(p.numel() for p in (*model.rnn.parameters(), model.decoder.weight))
+    return {"tokens_per_second": tokens / seconds, "weights": weights, "precision": "float32"}
+
+
 def timed_epoch(model, optimizer, train, valid, device):
     began, recipe = time.perf_counter(), Recipe()
     tokens = sum(steps(model, optimizer, train, recipe, device))
@@ -102,12 +107,13 @@ def classic(train, valid, test, vocabulary, epochs, device):
             optimizer.param_groups[0]["lr"] /= 4
     best.rnn.flatten_parameters()
     loss = evaluate(best, test, 1, 512, device)  # one stream, as the product scores
-    return {"loss": loss, "seconds": seconds, "tokens_per_second": tokens / seconds}
+    return {"loss": loss, "seconds": seconds, **speed_of(model, tokens, seconds)}
 
 
 def training_speed(train, vocabulary, recipe, seconds, device):
     """Tokens per second with Adam, after the first five steps."""
     torch.manual_seed(0)
+    recipe = Recipe(**recipe)
     model = Model(vocabulary, recipe).to(device)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.002)
     done, tokens, began = 0, 0, time.perf_counter()
@@ -119,13 +125,13 @@ def training_speed(train, vocabulary, recipe, seconds, device):
                 tokens, began = 0, time.perf_counter()
             elif done > 5 and time.perf_counter() - began > seconds:
                 model.decoder.bias[0].item()
-                return {"tokens_per_second": tokens / (time.perf_counter() - began)}
+                return speed_of(model, tokens, time.perf_counter() - began)
 
 
 @torch.no_grad()
 def writing_speed(vocabulary, recipe, length):
     """Tokens per second, drawn one at a time."""
-    model = Model(vocabulary, recipe).eval()
+    model = Model(vocabulary, Recipe(**recipe)).eval()
     token, state, written = torch.zeros(1, 1, dtype=torch.long), None, []
     model(token, state)
     began = time.perf_counter()

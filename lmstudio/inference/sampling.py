@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmstudio.base.arrays import Floats, Ints, chunks
+from lmstudio.base.arrays import Floats, chunks
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.model import TextModel
-from lmstudio.models.protocol import State
+from lmstudio.models.protocol import State, stream
 from lmstudio.text.joining import Joiner
 
 
@@ -98,13 +98,12 @@ def draw(model: TextModel, state: State, prefix: str, settings: SampleSettings) 
     """Tokens without end, going on from the state after `prefix`."""
     sampler, joiner = Sampler(model, settings), Joiner(model.tokenizer, prefix)
     chance = random.Random(settings.seed)  # private, and the same in every version of Python
+    log_probs = next(predictions := stream(model.core, state))
     while True:
-        log_probs = model.core.predict(state)
-        running = sampler.weights(log_probs).cumsum()
-        chosen: Ints = running.searchsorted([chance.random() * running[-1]], "right")
-        token = int(chosen[0])
+        running = np.add.accumulate(sampler.weights(log_probs))
+        token = int(running.searchsorted(chance.random() * running[-1], "right"))
         yield Token(token, joiner.add(model.vocabulary.tokens[token]), math.exp(log_probs[token]))
-        state = model.core.advance(state, chosen)
+        log_probs = predictions.send(token)
 
 
 def continue_text(

@@ -1,6 +1,9 @@
 """What every language model can do, and what a recurrent one can show besides."""
 
+from collections.abc import Generator
 from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints
 
@@ -32,3 +35,16 @@ class Inspectable(Protocol):
 
     def embeddings(self) -> Floats:
         """What the first layer sees of each token: [vocabulary, width]."""
+
+
+def stream_by_steps(model: LanguageModel, state: State) -> Generator[Floats, int, None]:
+    """Yields each prediction, and is sent the token that was chosen from it."""
+    while True:
+        token = yield model.predict(state)
+        state = model.advance(state, np.array([token]))
+
+
+def stream(model: LanguageModel, state: State) -> Generator[Floats, int, None]:
+    """`stream_by_steps`, unless the model has a faster `stream` of its own."""
+    own = getattr(model, "stream", None)
+    return own(state) if own else stream_by_steps(model, state)

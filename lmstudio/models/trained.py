@@ -4,12 +4,16 @@ For one token at a time numpy is many times faster than torch. It also needs no 
 random numbers, and lets a model write before torch has loaded.
 """
 
+from collections.abc import Generator
+from functools import cached_property
+
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights, chunks
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.cells import CELLS, Values
-from lmstudio.models.protocol import Trace
+from lmstudio.models.kernels.stepping import SteppedLSTM
+from lmstudio.models.protocol import Trace, stream_by_steps
 
 _TABLE_LIMIT = 2_000_000  # numbers; past this, the first product is made token by token
 _PIECE = 256  # tokens at a time, which bounds the memory of a long prefix
@@ -21,12 +25,16 @@ class _Decoder:
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
         self._projection = weights.get("decoder.projection")
         self._weight = weights["embedding.weight" if architecture.tied else "decoder.weight"]
-        self._bias = weights["decoder.bias"]
+        self.bias = weights["decoder.bias"]
+
+    @property
+    def matrices(self) -> list[Floats]:
+        return [self._weight] if self._projection is None else [self._projection, self._weight]
 
     def __call__(self, features: Floats) -> Floats:  # [..., hidden] -> [..., vocabulary]
         if self._projection is not None:
             features = features @ self._projection.T
-        logits: Floats = features @ self._weight.T + self._bias
+        logits: Floats = features @ self._weight.T + self.bias
         logits -= logits.max(axis=-1, keepdims=True)
         logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
         return logits
@@ -36,7 +44,7 @@ class _Decoder:
         return np.concatenate(
             [
                 self(features[part])[np.arange(part.stop - part.start), ids[part]]
-                for part in chunks(len(ids), max(1, 4_000_000 // len(self._bias)))
+                for part in chunks(len(ids), max(1, 4_000_000 // len(self.bias)))
             ]
         )
 
@@ -81,6 +89,17 @@ class RecurrentModel:
             log_probs[part] = self._decoder.pick(features, ids[part])
             state = [steps[-1] for steps in layers]
         return log_probs, state
+
+    def stream(self, state: list[Values]) -> Generator[Floats, int, None]:
+        if self.architecture.kind != "lstm" or len(state) > 1:
+            return stream_by_steps(self, state)
+        hidden, cell = state[0]["hidden"], state[0]["cell"]
+        return self._stepped.stream(hidden, cell, lambda t: self._first_products(np.array([t]))[0])
+
+    @cached_property
+    def _stepped(self) -> SteppedLSTM:
+        _, _, w_h, b_h = self._layers[0]
+        return SteppedLSTM(w_h, b_h, self._decoder.matrices, self._decoder.bias)
 
     def trace(self, state: list[Values], ids: Ints) -> Trace:
         return [

@@ -1,10 +1,13 @@
 """Keeping a run on the disk while it trains: curves, checkpoints and moments to replay."""
 
 import dataclasses
+import functools
 import math
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import ThreadpoolController
 
 from lmstudio.base.arrays import Weights
 from lmstudio.inference.model import TextModel
@@ -26,6 +29,11 @@ SAVE_SHARE = 0.02  # the most that saving may take of the time
 MOMENTS = (0, 0.003, 0.01, 0.03, 0.1, 0.3)  # fractions of the budget; most change comes early
 MOMENT_BYTES = 64_000_000  # for all the moments of one run
 _HISTORY_LIMIT = 4000  # points
+
+
+@functools.cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 class Recorder:
@@ -75,7 +83,9 @@ class Recorder:
                     model,
                     self.mark(point.step, point.seconds, point.valid_loss),
                 )
-            moment = Moment(point.step, point.seconds, point.valid_loss, glimpse(model), saved)
+            with _blas().limit(limits=1):  # idle BLAS threads spin, and would hold up torch's
+                sample = glimpse(model)
+            moment = Moment(point.step, point.seconds, point.valid_loss, sample, saved)
             self.update(moments=(*moments, moment))
 
     def set_best(self, model: TextModel, mark: Mark, saved: bool = False) -> None:

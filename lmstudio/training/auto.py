@@ -9,19 +9,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmstudio.models.architecture import Architecture
-from lmstudio.training.costs import step_seconds, token_cost
+from lmstudio.training.costs import layer_weights, step_seconds, token_cost
 from lmstudio.training.plan import Hardware, TextShape
 from lmstudio.training.settings import BUDGETS, TrainSettings
 
 DEFAULT_SECONDS = 30.0
 _HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
-_LARGE_VOCABULARY = 500  # from here on the tables of tokens outweigh the layers
+_LARGE_VOCABULARY = 300  # from here on the tables of tokens outweigh the layers
 _SAMPLED_VOCABULARY = 2500  # from here on a sampled softmax saves more than it loses
-_TOKENS_PER_WEIGHT = 7  # what a model must get to read to be worth its size
-_WEIGHTS_PER_TOKEN = 2.5  # the largest model that a text can keep honest
+_TOKENS_PER_WEIGHT = 4.5  # what 256 units must get to read to be worth their size; more need more
+_WEIGHTS_PER_TOKEN = 5  # the largest model that a text can keep honest
 _FEWEST_STEPS = 800  # a larger batch is faster, but must leave this many updates
-_RATES = {"soap": 0.03, "muon": 0.03, "adam": 0.01, "sgd": 3.0}
-_RATE_FACTORS = {"lstm": 1.0, "gru": 0.7, "window": 0.4, "rnn-tanh": 0.3, "rnn-relu": 0.3}
+_MATRIX_RATES = {"lstm": 0.03, "gru": 0.03, "rnn-tanh": 0.02, "rnn-relu": 0.015, "window": 0.04}
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,6 @@ class _Option:
     def tokens(self) -> float:
         return self.steps * self.batch * self.bptt
 
-    @property
-    def layer_weights(self) -> float:
-        shapes = self.model.shapes()
-        one_hot = "" if self.model.embedding else "layers.0.weight_ih_l0"
-        return sum(
-            math.prod(s) for n, s in shapes.items() if n.startswith("layers") and n != one_hot
-        )
-
 
 def auto_recipe(
     given: TrainSettings, text: TextShape, hardware: Hardware, pretrained: bool = False
@@ -57,22 +48,15 @@ def auto_recipe(
     model, wordy = chosen.model, text.vocabulary > _LARGE_VOCABULARY
     passes = chosen.tokens / text.tokens
     budget: dict[str, Any] = {"seconds": DEFAULT_SECONDS}
-    useful = _useful_passes(text)
+    useful = _useful_passes(model, text)
     if passes > 2 * useful and not any(getattr(given, unit) for unit in BUDGETS):
         budget, passes = {"epochs": useful}, useful  # the rest would go into learning by heart
 
     optimizer = given.optimizer or "soap"
-    rate = _RATES[optimizer] * _RATE_FACTORS[model.kind] * (0.7 if wordy else 1)
-    if optimizer == "adam":  # unlike the matrix rules, its steps add up along a wide row
-        rate *= min(1, 256 / model.hidden)
-    if pretrained:
-        rate *= 0.3
-    dropout = given.dropout if given.dropout is not None else _dropout(passes, model, text)
     epoch_steps = text.tokens / (chosen.batch * chosen.bptt)
-    # Decay makes weights forget with a time constant of 1 / (rate * decay) steps. About one pass
-    # is best, and less when there are many passes.
-    memory = max(epoch_steps * max(3 / math.sqrt(max(passes, 1e-9)), 0.5), 25)
-    decay = min(1 / ((given.lr or rate) * memory), 2)
+    rate = _rate(optimizer, model, passes * epoch_steps) * (0.3 if pretrained else 1)
+    dropout = given.dropout if given.dropout is not None else _dropout(passes, model, text)
+    decay = _weight_decay(passes, epoch_steps, given.lr or rate) if optimizer != "sgd" else 0.0
     if pretrained or given.dropout == 0:  # there is something to keep, or a wish to memorise
         decay = min(decay, 0.03)
     return budget | {
@@ -90,7 +74,8 @@ def auto_recipe(
         "optimizer": optimizer,
         "lr": float(f"{rate:.2g}"),
         "clip": 0.5,
-        "weight_decay": 0.0 if optimizer == "sgd" else float(f"{decay:.2g}"),
+        "weight_decay": float(f"{decay:.2g}"),
+        "table_decay": round(min(max(_table_weights(model) / text.tokens, 0.1), 1), 2),
         "schedule": "linear",
         "initialisation": "auto",
         "precision": chosen.precision,
@@ -103,18 +88,18 @@ def _choose_size(given: TrainSettings, text: TextShape, hardware: Hardware) -> _
     if given.hidden:
         return _option(given.hidden, given, text, hardware)
     options = [_option(hidden, given, text, hardware) for hidden in _HIDDEN_SIZES]
-    counted = given.steps or given.epochs  # then a larger model reads no less, but is waited for
-    worthwhile = [
-        option
-        for option in options
-        if option.layer_weights <= _WEIGHTS_PER_TOKEN * text.tokens
-        and (
-            option.tokens >= _TOKENS_PER_WEIGHT * option.layer_weights
-            or (counted and option.model.hidden <= 128)
-        )
-        and not (counted and option.step_seconds > 0.08)
-    ]
+    worthwhile = [option for option in options if _is_worthwhile(option, given, text)]
     return worthwhile[-1] if worthwhile else options[0]
+
+
+def _is_worthwhile(option: _Option, given: TrainSettings, text: TextShape) -> bool:
+    weights, hidden = layer_weights(option.model), option.model.hidden
+    if weights > _WEIGHTS_PER_TOKEN * text.tokens:
+        return False
+    well_fed = option.tokens >= _TOKENS_PER_WEIGHT * math.sqrt(hidden / 256) * weights
+    if given.steps or given.epochs:  # then a larger model reads no less, but is waited for
+        return (well_fed or hidden <= 128) and option.step_seconds < 0.06
+    return well_fed
 
 
 def _option(hidden: int, given: TrainSettings, text: TextShape, hardware: Hardware) -> _Option:
@@ -165,16 +150,40 @@ def _bfloat16_pays(model: Architecture, hardware: Hardware) -> bool:
     return hardware.bfloat16 and model.hidden >= (96 if model.kind == "lstm" else 192)
 
 
-def _useful_passes(text: TextShape) -> int:
-    return 16 if text.vocabulary > _LARGE_VOCABULARY else 25
+def _table_weights(model: Architecture) -> int:
+    return model.parameters - layer_weights(model)
+
+
+def _useful_passes(model: Architecture, text: TextShape) -> int:
+    """Tables with more weights than the text has tokens soon know it by heart."""
+    return 14 if _table_weights(model) > text.tokens else 25
+
+
+def _rate(optimizer: str, model: Architecture, steps: float) -> float:
+    if optimizer == "sgd":
+        return 3.0 if model.kind in ("lstm", "gru") else 1.0
+    if optimizer == "adam":  # its steps add up along a wide row, and an ungated state can explode
+        return (0.004 if model.kind.startswith("rnn") else 0.01) * min(256 / model.hidden, 1)
+    hurry = min(max((1500 / steps) ** 0.4, 0.8), 1.7)  # few steps must be long ones
+    wordy = model.vocabulary > _LARGE_VOCABULARY
+    return float(_MATRIX_RATES[model.kind] * hurry * (1.15 if wordy else 1))
+
+
+def _weight_decay(passes: float, epoch_steps: float, rate: float) -> float:
+    """Decay makes weights forget, in about 1 / (rate * decay) steps.
+
+    The more often the text is read, the sooner they should: in the end within a single pass.
+    """
+    memory = max(epoch_steps * max(6 / math.sqrt(passes), 0.7), 25)
+    return 1 / (max(rate, 0.03) * memory)  # at a low rate, decay would outrun learning
 
 
 def _dropout(passes: float, model: Architecture, text: TextShape) -> float:
     """None while the text is new, then more for each doubling of the passes."""
     wordy = text.vocabulary > _LARGE_VOCABULARY
-    doublings = math.log2(max(passes / (1 if wordy else 2.5), 1))
+    doublings = math.log2(max(passes / (1.5 if wordy else 3), 1))
     capacity = min(model.parameters / text.tokens, 1) ** 0.5  # a small model cannot overfit
-    return round(min((0.12 if wordy else 0.1) * doublings * capacity, 0.6 if wordy else 0.5), 2)
+    return round(min((0.13 if wordy else 0.1) * doublings * capacity, 0.6 if wordy else 0.5), 2)
 
 
 def _validation_tokens(chosen: _Option, trained_tokens: float) -> int:

@@ -9,29 +9,40 @@ import math
 from lmstudio.models.architecture import Architecture
 from lmstudio.training.plan import Hardware
 
-_CANDIDATES = 1300  # about what a sampled softmax looks at, with the measuring of the full one
-_LOGIT = 40  # the softmax of one logit costs about as much as this many weights
+_CANDIDATES = 1200  # about what a sampled softmax looks at
+_LOGIT = 120  # the softmax of one logit costs about as much as this many weights
+
+
+def layer_weights(model: Architecture) -> int:
+    """Those between embedding and output. The ones that a one-hot vector looks up do not count."""
+    looked_up = "" if model.embedding else "layers.0.weight_ih_l0"
+    return sum(
+        math.prod(shape)
+        for name, shape in model.shapes().items()
+        if name.startswith(("layers", "decoder.projection")) and name != looked_up
+    )
+
+
+def weights_met(model: Architecture, sampled: bool = False) -> int:
+    """How many weights each token is multiplied by."""
+    width = model.embedding if model.tied else model.hidden
+    return layer_weights(model) + _logits(model, sampled) * width
 
 
 def token_cost(model: Architecture, sampled: bool = False) -> float:
-    """Floating-point operations to train on one token: six for each weight that it meets."""
-    shapes = model.shapes()
-    weights = sum(
-        math.prod(shape)
-        for name, shape in shapes.items()
-        if name.startswith("layers") or name == "decoder.projection"
-    )
-    if not model.embedding:  # a one-hot vector is looked up
-        weights -= math.prod(shapes["layers.0.weight_ih_l0"])
-    logits = min(model.vocabulary, _CANDIDATES) if sampled else model.vocabulary
-    return 6.0 * (weights + logits * ((model.embedding if model.tied else model.hidden) + _LOGIT))
+    """Floating-point operations to train on one token: two a weight forward, four backward."""
+    return 6.0 * (weights_met(model, sampled) + _LOGIT * _logits(model, sampled))
 
 
 def step_seconds(operations: float, bptt: int, hardware: Hardware, precision: str) -> float:
-    """A fixed price for each time step and for the update, and then the arithmetic."""
+    """A fixed price for the update and for each time step, and then the arithmetic."""
     halved = precision == "bfloat16" and hardware.bfloat16
     if hardware.device == "cpu":
         speed = (125e9 if halved else 65e9) * min(hardware.cores, 16) ** 0.75
-        return 0.0015 + 0.00006 * bptt + operations / speed
+        return float(0.0015 + 0.00006 * bptt + operations / speed)
     speed = hardware.cores * (4e11 if halved else 1.5e11) if hardware.device == "cuda" else 8e11
-    return 0.002 + 0.00003 * bptt + operations / speed
+    return float(0.002 + 0.00003 * bptt + operations / speed)
+
+
+def _logits(model: Architecture, sampled: bool) -> int:
+    return min(model.vocabulary, _CANDIDATES) if sampled else model.vocabulary

@@ -1,22 +1,21 @@
-"""The processors that are really there, why a GPU is not, and how to get the most from a CPU."""
+"""The processors that are really there, and why a GPU is not."""
 
 import functools
 import math
 import os
 import platform
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from lmstudio.base.errors import StudioError
-from lmstudio.training.plan import Hardware, Plan
+from lmstudio.training.plan import Hardware
 
 # torch's threads spin while they wait for each other. If another program holds one of the cores,
 # a long spin keeps the awaited thread from running. These are read once, when torch loads.
-os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+os.environ.setdefault("GOMP_SPINCOUNT", "20000")
 os.environ.setdefault("KMP_BLOCKTIME", "1")
 
 
@@ -43,26 +42,7 @@ def choose_device(wanted: str, devices: list[Hardware] | None = None) -> Hardwar
 
 def warm_up() -> None:
     """Do the slow first-time imports now, so that the first run starts at once."""
-    import lmstudio.training.learner  # noqa: F401
-
-
-@contextmanager
-def tuned_processor(plan: Plan) -> Iterator[None]:
-    """Both settings belong to the calling thread, which gets its own back afterwards."""
-    import torch
-
-    model, before = plan.architecture, torch.get_num_threads()
-    # Past four threads, each needs its own slice of a time step to be worth waking.
-    threads = min(_cores(), max(4, plan.batch * model.hidden // 2048), 16)
-    if threads != before:
-        torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)  # vanishing gradients would make a CPU many times slower
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
-        if threads != before:
-            torch.set_num_threads(before)
+    import lmstudio.training.loop  # noqa: F401
 
 
 def release_memory() -> None:
@@ -73,7 +53,7 @@ def release_memory() -> None:
 
 
 @functools.cache
-def _cores() -> int:
+def cpu_cores() -> int:
     """torch counts real cores and heeds OMP_NUM_THREADS, but not a container's quota."""
     import torch
 
@@ -86,7 +66,7 @@ def _cores() -> int:
 def _cpu() -> Hardware:
     import torch
 
-    abilities = torch.cpu.get_capabilities()
+    abilities = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
     # Only x86 has a fused bfloat16 LSTM, and oneDNN may have been told to leave it alone.
     limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
     bfloat16 = (
@@ -96,7 +76,7 @@ def _cpu() -> Hardware:
     )
     name = str(abilities.get("cpu_name") or platform.processor()).strip()
     name = f"CPU ({name})" if name and name != "Unknown" else "CPU"
-    return Hardware("cpu", name, cpu_memory(), bfloat16, cores=_cores())
+    return Hardware("cpu", name, cpu_memory(), bfloat16, cores=cpu_cores())
 
 
 def _cuda() -> Hardware:

@@ -35,8 +35,8 @@ def torchrun_team() -> Iterator[bool]:
 
 
 def _follow() -> None:
-    from lmstudio.training.devices import tuned_processor
     from lmstudio.training.learner import Learner
+    from lmstudio.training.processor import helpful_threads, tuned_processor
     from lmstudio.training.team import BRIEF, DISMISS, current_team
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the leader saves, then dismisses us
@@ -44,7 +44,7 @@ def _follow() -> None:
     if team.order()[0] != BRIEF:
         return
     plan, text, weights, state = team.await_briefing()
-    with tuned_processor(plan):
+    with tuned_processor(helpful_threads(plan)):
         learner = Learner(plan, text, weights, team)
         learner.restore(state)
         while (order := team.order())[0] != DISMISS:

@@ -1,5 +1,7 @@
 """One step of training: take a batch, predict, measure the loss, go back, clip, update."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,6 +16,7 @@ from lmstudio.training.optimizers import Optimizer
 from lmstudio.training.plan import Plan
 from lmstudio.training.team import Team
 
+_LOSS_SCALE = 256
 _MEASURED_LOGITS = 1_200_000  # a step; the price of an honest curve beside a sampled softmax
 
 
@@ -47,7 +50,7 @@ class Learner:
         with self.precision():
             features, state = self.network(ids[:-1, self.rows], self.carried[:, self.rows])
             objective, loss = self._losses(features, ids[1:])  # a label is the next token
-        gradients = torch.autograd.grad(objective, list(self.parameters.values()))
+        gradients = self._gradients(objective)
         # The state is carried over, but the gradient stops here.
         gradients, loss, self.carried = self.team.combine(
             gradients, loss, state.detach().float(), plan.batch
@@ -56,13 +59,13 @@ class Learner:
         norm = torch.nn.utils.get_total_norm(gradients)
         figures = torch.stack([loss, norm])
         sound = figures.isfinite().all()
-        if sound.is_cpu and not sound:
-            return figures
         scale = (plan.clip / (norm + 1e-6)).clamp(max=1) if plan.clip else torch.ones_like(norm)
-        if sound.is_cpu:
-            gradients = [g * scale for g in gradients] if scale < 1 else gradients
-        else:  # asking would stall a GPU, so there a bad gradient is turned into zeros
+        if not sound.is_cpu:  # asking would stall a GPU, so there a bad gradient becomes zeros
             gradients = [torch.where(sound, g * scale, 0) for g in gradients]
+        elif not sound:
+            return figures
+        elif scale < 1:
+            gradients = [g * scale for g in gradients]
         self.optimizer.update(dict(zip(self.parameters, gradients, strict=True)), rate, step)
         return figures
 
@@ -96,6 +99,13 @@ class Learner:
             self._epoch, self._starts = epoch, torch.from_numpy(starts).to(device)
         times = torch.arange(plan.bptt + 1, device=device)[:, None]
         return self.text[self._starts[index] + times].long()
+
+    def _gradients(self, objective: Tensor) -> Sequence[Tensor]:
+        parameters = list(self.parameters.values())
+        if objective.is_cpu or self.plan.precision == "float32":
+            return torch.autograd.grad(objective, parameters)
+        # cuDNN's half precision is float16, in which the small gradients would round to zero.
+        return [g / _LOSS_SCALE for g in torch.autograd.grad(objective * _LOSS_SCALE, parameters)]
 
     def _losses(self, features: Tensor, all_labels: Tensor) -> tuple[Tensor, Tensor]:
         """The loss to descend, and the loss to report."""

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 from lmstudio.base.arrays import Weights
 from lmstudio.text.dataset import Dataset
-from lmstudio.training.devices import tuned_processor
 from lmstudio.training.initialisation import initial_weights
 from lmstudio.training.learner import Learner
 from lmstudio.training.monitor import Monitor
 from lmstudio.training.plan import Plan
+from lmstudio.training.processor import Governor, helpful_threads, tuned_processor
 from lmstudio.training.records import Point, Position, Stopwatch
 from lmstudio.training.schedule import judge_epoch, learning_rate, next_validation
 from lmstudio.training.team import current_team
@@ -23,7 +23,9 @@ _UNTIMED_STEPS = 5  # the first steps also compile kernels and claim memory
 class Trainer:
     def __init__(self, plan: Plan, dataset: Dataset, weights: Weights | None = None) -> None:
         self.plan, self.dataset, self.position = plan, dataset, Position()
-        with tuned_processor(plan):
+        governed = plan.device == "cpu" and plan.budget.unit == "seconds"
+        self._governor = Governor(helpful_threads(plan), governed)
+        with tuned_processor(self._governor.threads):
             weights = weights or initial_weights(plan, dataset.counts)
             self.learner = Learner(plan, dataset.train, weights, current_team())
         self._validation = Validation(self.learner, dataset, plan.validation_tokens)
@@ -52,7 +54,7 @@ class Trainer:
             epoch_ended = at.step % learner.epoch_steps == 0 and at.step > at.judged_step
             if plan.schedule == "plateau" and epoch_ended and fraction < 1:
                 whole = Validation(learner, self.dataset, len(self.dataset.valid))
-                judge_epoch(at, (yield from whole.loss()))
+                judge_epoch(at, (yield from whole.loss(self._governor.threads)))
 
             validate = fraction >= min(at.next_validation, 1)
             if validate or at.seconds - reported >= _POINT_EVERY:
@@ -64,7 +66,7 @@ class Trainer:
                 return
 
             rate = learning_rate(plan, at, fraction)
-            with self._timed(plan.batch * plan.bptt), tuned_processor(plan):
+            with self._timed(plan.batch * plan.bptt), tuned_processor(self._governor.threads):
                 learner.team.order(at.step, rate)
                 self._monitor.add(learner.learn(at.step, rate), at)
             at.step += 1
@@ -73,11 +75,11 @@ class Trainer:
         self, clock: Stopwatch, rate: float | None, validate: bool
     ) -> Generator[None, None, Point]:
         at, budget, valid_loss = self.position, self.plan.budget, None
-        with self._timed(0):
+        with self._timed(0):  # a GPU may still be working on the last steps
             self._monitor.catch_up(at)
         if validate:
             began = clock.seconds
-            valid_loss = yield from self._validation.loss()
+            valid_loss = yield from self._validation.loss(self._governor.threads)
             fraction = budget.fraction(at.step, at.seconds)
             at.next_validation = next_validation(budget, fraction, clock.seconds - began)
         loss, norm = self._monitor.take_means()
@@ -89,6 +91,9 @@ class Trainer:
     def _timed(self, tokens: int) -> Iterator[None]:
         began = time.perf_counter()
         yield
-        if self.position.step >= _UNTIMED_STEPS + (not tokens):
-            self.position.timed_tokens += tokens
-            self.position.timed_seconds += time.perf_counter() - began
+        at, took = self.position, time.perf_counter() - began
+        if tokens:
+            self._governor.record(took)
+        if at.step >= _UNTIMED_STEPS:
+            at.timed_tokens += tokens
+            at.timed_seconds += took

@@ -8,6 +8,7 @@ from lmstudio.training.matrix_rules import Muon, Soap
 from lmstudio.training.plan import Plan
 
 ADAM_SHARE = 0.6  # beside Muon or SOAP, Adam's rate as a share of theirs
+_RULES: dict[str, type[Muon | Soap]] = {"muon": Muon, "soap": Soap}
 _WIDEST = 2048  # columns; past this, a matrix rule would cost more than the step itself
 
 
@@ -16,14 +17,14 @@ class Optimizer:
 
     def __init__(self, plan: Plan, weights: dict[str, Tensor]) -> None:
         self._plan, self._weights = plan, weights
-        rule = {"muon": Muon, "soap": Soap}.get(plan.optimizer)
+        rule = _RULES.get(plan.optimizer)
         dtype = getattr(torch, plan.precision)
         self._rules = {
             name: rule(weight, dtype)
             for name, weight in weights.items()
             if rule and self._is_hidden_matrix(name, weight)
         }
-        self._adam_share = ADAM_SHARE if rule else 1.0
+        self._adam_shares = (ADAM_SHARE, plan.table_decay) if rule else (1.0, 1.0)
         self._by_adam = [n for n in weights if n not in self._rules and plan.optimizer != "sgd"]
         self.state = {
             f"{name}.{key}": tensor
@@ -47,9 +48,10 @@ class Optimizer:
             if decay and weight.dim() > 1:
                 weight.mul_(max(1 - rate * decay, 0))
             weight.sub_(direction, alpha=rate)
+        rate, decay = rate * self._adam_shares[0], decay * self._adam_shares[1]
         for dimensions in (1, 2):  # biases do not decay
             if names := [n for n in self._by_adam if self._weights[n].dim() == dimensions]:
-                self._adam(names, gradients, rate * self._adam_share, decay * (dimensions - 1))
+                self._adam(names, gradients, rate, decay * (dimensions - 1))
 
     def _adam(
         self, names: list[str], gradients: dict[str, Tensor], rate: float, decay: float

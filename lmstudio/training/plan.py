@@ -55,6 +55,7 @@ class Plan:
     schedule: str = "constant"  # or linear, or plateau
     initialisation: str = "auto"  # or textbook, or classic
     input_dropout: float = 0.0  # on the embeddings; `dropout` is on the outputs of the layers
+    table_decay: float = 1.0  # beside Muon or SOAP, the token tables' share of the weight decay
     sampled_softmax: bool = False
     validation_tokens: int = 4096  # the most that one point of the held-out curve scores
 

@@ -7,8 +7,8 @@ import torch
 
 from lmstudio.models.kernels.softmax import linear_cross_entropy
 from lmstudio.text.dataset import Dataset
-from lmstudio.training.devices import tuned_processor
 from lmstudio.training.learner import Learner
+from lmstudio.training.processor import tuned_processor
 
 LEAD_IN = 24  # tokens that each stretch reads, unscored, to fill its state
 _ROWS = 32
@@ -31,7 +31,7 @@ class Validation:
         self._ids = torch.from_numpy(text[places]).to(learner.plan.device)  # [time, rows]
         self.tokens = rows * length
 
-    def loss(self) -> Generator[None, None, float]:
+    def loss(self, threads: int) -> Generator[None, None, float]:
         network, (steps, rows) = self._learner.network, self._ids.shape
         piece = min(max(_PIECE_PRODUCTS // (rows * network.architecture.parameters), 1), 256)
         state, nats = network.empty_state(rows), self._ids.new_zeros((), dtype=torch.float32)
@@ -40,7 +40,7 @@ class Validation:
                 yield None
             ids, unscored = self._ids[first : first + piece + 1], max(self._lead_in - first, 0)
             network.eval()
-            with tuned_processor(self._learner.plan), torch.no_grad(), self._learner.precision():
+            with tuned_processor(threads), torch.no_grad(), self._learner.precision():
                 features, state = network(ids[:-1], state)
                 if len(labels := ids[1 + unscored :].flatten()):
                     layer = network.output_layer(features[unscored:].flatten(0, 1))

@@ -3,6 +3,8 @@
 A state is [1, batch, hidden], or [2, batch, hidden] for an LSTM's H and C.
 """
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -15,8 +17,7 @@ from lmstudio.models.kernels.rnn import rnn
 def run_layer(layer: nn.RNNBase, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
     """What `layer(x, state)` gives: the outputs, [steps, batch, hidden], and the last state."""
     if not x.is_cpu:  # cuDNN and Metal have fused kernels for every cell
-        x, after = layer(x, state.chunk(2) if isinstance(layer, nn.LSTM) else state)
-        return x, torch.cat(after) if isinstance(layer, nn.LSTM) else after
+        return _by_torch(layer, x, state)
     w_x, _, b_x, _ = layer.parameters()
     if isinstance(layer, nn.LSTM):
         return _lstm(layer, x, w_x, state)
@@ -42,8 +43,20 @@ def run_first_layer(
     return _lstm(layer, _look_up(table.T, ids), torch.eye(rows), state)
 
 
+def _by_torch(layer: nn.RNNBase, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    if isinstance(layer, nn.LSTM):
+        x, after = layer(x, state.chunk(2))
+        return x, torch.cat(after)
+    # Under autocast cuDNN works in float16, whose range is too small for a cell without gates.
+    with (
+        torch.autocast(x.device.type, enabled=False) if isinstance(layer, nn.RNN) else nullcontext()
+    ):
+        x, after = layer(x.float(), state)
+    return x, after
+
+
 def _look_up(table: Tensor, ids: Tensor) -> Tensor:
-    return table.contiguous().index_select(0, ids.flatten()).unflatten(0, ids.shape)
+    return table.contiguous().index_select(0, ids.flatten()).view(*ids.shape, -1)
 
 
 def _lstm(layer: nn.LSTM, x: Tensor, w_x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
@@ -58,10 +71,10 @@ def _lstm(layer: nn.LSTM, x: Tensor, w_x: Tensor, state: Tensor) -> tuple[Tensor
 
 def _recur(layer: nn.RNNBase, products: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
     _, w_h, _, b_h = layer.parameters()
-    arguments = [tensor.to(working_dtype(w_h)) for tensor in (products, state[0], w_h, b_h)]
-    products, start, w_h, b_h = arguments
+    dtype = working_dtype(w_h)
+    products, start, weight, bias = (t.to(dtype) for t in (products, state[0], w_h, b_h))
     if isinstance(layer, nn.GRU):
-        x = gru(products, start, w_h, b_h)
+        x = gru(products, start, weight, bias)
     else:
-        x = rnn(products, start, w_h, b_h, relu=layer.mode == "RNN_RELU")
+        x = rnn(products, start, weight, bias, relu=layer.mode == "RNN_RELU")
     return x, x[-1:]

@@ -32,28 +32,38 @@ class _Fused(torch.autograd.Function):
     ) -> Tensor:
         tokens, pieces = len(labels), -(-len(labels) * len(bias) // CHUNK)
         rows = -(-tokens // pieces)
-        buffer = features.new_empty(rows, len(bias))
-        picked = features.new_empty(tokens, 1)  # the log probability of each label
-        gradients = d_features, d_weight, d_bias = [
+        ctx.gradients = d_features, d_weight, d_bias = [
             torch.empty_like(tensor) for tensor in (features, weight, bias)
         ]
+        nats = torch.zeros(())
         for first in range(0, tokens, rows):
             part = slice(first, first + rows)
             x, wanted = features[part], labels[part, None]
-            logits = torch.addmm(bias, x, weight.T, out=buffer[: len(x)])
-            log_probs = torch.log_softmax(logits, dim=1, out=logits)
-            torch.gather(log_probs, 1, wanted, out=picked[part])
+            logits = _logits(x, weight, bias)
+            chances = torch.softmax(logits, dim=1, out=logits)
+            picked = chances.gather(1, wanted)
+            if picked.min() > 1e-30:
+                nats -= picked.float().log().sum()
+            else:  # a chance that small has lost its digits, so take the slow road
+                nats += F.cross_entropy(_logits(x, weight, bias).float(), labels[part]) * len(x)
             if learn:
-                d_logits = log_probs.exp_().scatter_(1, wanted, picked[part].expm1())
+                d_logits = chances.scatter_(1, wanted, picked - 1)
                 so_far = 1 if first else 0  # a beta of 0 ignores what the tensor held
                 torch.mm(d_logits, weight, out=d_features[part])
-                d_weight.addmm_(d_logits.T, x, beta=so_far, alpha=1 / tokens)
-                d_bias.addmv_(d_logits.T, x.new_ones(len(x)), beta=so_far, alpha=1 / tokens)
-        ctx.gradients = gradients
-        d_features /= tokens
-        return -picked.mean(dtype=torch.promote_types(picked.dtype, torch.float32))
+                d_weight.addmm_(d_logits.T, x, beta=so_far)
+                d_bias.addmv_(d_logits.T, x.new_ones(len(x)), beta=so_far)
+        return nats / tokens
 
     @staticmethod
     def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
         gradients, ctx.gradients = ctx.gradients, None  # given away, so autograd need not copy
-        return (*(gradient.mul_(d_loss) for gradient in gradients), None, None)
+        scale = d_loss / len(gradients[0])
+        return (*(gradient.mul_(scale) for gradient in gradients), None, None)
+
+
+def _logits(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    if x.dtype != torch.float32 or len(bias) < 1000:
+        return F.linear(x, weight, bias)
+    # The same product as a 1×1 convolution, which goes to oneDNN and adds the bias on the way.
+    picture = x.contiguous().view(1, len(x), 1, -1).permute(0, 3, 1, 2)
+    return F.conv2d(picture, weight[:, :, None, None], bias)[0, :, :, 0].T.contiguous()

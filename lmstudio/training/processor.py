@@ -1,0 +1,91 @@
+"""Setting the CPU up for training: threads, denormals and the memory allocator."""
+
+import ctypes
+import functools
+import platform
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from lmstudio.training.devices import cpu_cores
+from lmstudio.training.plan import Plan
+
+_FIRST_TRIAL = 2  # steps
+_SHORTEST_WAIT, _LONGEST_WAIT = 8, 256  # steps between two trials
+_GAIN = 0.7  # fewer threads must take less than this share of the time, as timings are noisy
+
+
+def helpful_threads(plan: Plan) -> int:
+    """Past four, each thread needs its own slice of a time step to be worth waking."""
+    return min(cpu_cores(), max(4, plan.batch * plan.architecture.hidden // 2048), 16)
+
+
+@contextmanager
+def tuned_processor(threads: int) -> Iterator[None]:
+    """Threads and denormals belong to the calling thread, which gets its own back afterwards."""
+    _keep_freed_memory()
+    before = torch.get_num_threads()
+    if threads != before:
+        torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # vanishing gradients would make a CPU many times slower
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        if threads != before:
+            torch.set_num_threads(before)
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system, so each step would fault its pages in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        for option, megabytes in ((trim_threshold, 256), (top_pad, 128), (mmap_threshold, 32)):
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)
+
+
+class Governor:
+    """Falls back to half the threads while other programs hold some of the cores.
+
+    Threads wait for each other hundreds of times a step, so one that has to share its core slows
+    all of them several times over. The number of threads changes the rounding, so only a budget in
+    seconds is governed.
+    """
+
+    def __init__(self, most: int, governed: bool) -> None:
+        self.threads = self._most = most
+        self._fewer = max(most // 2, 1) if governed else most
+        self._recent: deque[float] = deque(maxlen=3)  # how long steps took with `threads`
+        self._other = 0.0  # and with the other number, when that was last used
+        self._until_trial, self._on_trial = _FIRST_TRIAL, False
+        self._wait = _SHORTEST_WAIT
+
+    def record(self, seconds: float) -> None:
+        """Takes the time of a step, and sets `threads` for the next."""
+        if self._fewer == self._most:
+            return
+        self._recent.append(seconds)
+        self._until_trial -= 1
+        pace, all_in = min(self._recent), self.threads == self._most
+        if self._on_trial:
+            if len(self._recent) < 2:  # the first step also compiles kernels
+                return
+            if pace > self._other * (1 / _GAIN if all_in else _GAIN):
+                self._switch(pace)  # back again, and the next trial can wait longer
+                self._wait = _LONGEST_WAIT if not all_in else min(2 * self._wait, _LONGEST_WAIT)
+            else:
+                self._wait = _LONGEST_WAIT if all_in else _SHORTEST_WAIT  # the load may be brief
+            self._on_trial, self._until_trial = False, self._wait
+        elif self._until_trial <= 0 or (
+            all_in and len(self._recent) == 3 and pace > 2 * self._other > 0
+        ):
+            self._on_trial = True
+            self._switch(pace)
+
+    def _switch(self, pace: float) -> None:
+        self.threads = self._fewer if self.threads == self._most else self._most
+        self._other = pace
+        self._recent.clear()
