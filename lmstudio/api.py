@@ -1,6 +1,5 @@
 """The public Python API. Options have the names of the command line's flags, with underscores."""
 
-import dataclasses
 import os
 import warnings
 from collections.abc import Sequence
@@ -8,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.settings import Settings, describe
+from lmstudio.base.places import user_path
+from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import finish
 from lmstudio.export.formats import export
 from lmstudio.inference.next_token import next_bars
@@ -52,7 +52,7 @@ class Model:
 
     def generate(self, prefix: str = "", **options: Any) -> str:
         """The prefix as given, then its continuation."""
-        _check(options, SampleSettings)
+        require_known(options, SampleSettings)
         return prefix + sample_text(self._saved.model, prefix, SampleSettings(**options))
 
     def next_tokens(self, prefix: str = "", count: int = 10) -> list[tuple[str, float]]:
@@ -64,15 +64,18 @@ class Model:
             for bar in next_bars(model, log_probs, SampleSettings(), count)
         ]
 
-    def score(self, *paths: PathLike, text: str = "") -> dict[str, Any]:
+    def score(
+        self, *paths: PathLike, text: str = "", encoding: str | None = None
+    ) -> dict[str, Any]:
         """What `score --json` prints."""
-        library = finish(read_library(_source(paths, text), TextOptions()))
+        library = finish(read_library(_source(paths, text), TextOptions(encoding=encoding)))
+        _warn(library.remarks())
         return finish(score_library(self._saved.model, library)).summary()
 
 
 def statistics(*paths: PathLike, text: str = "", **options: Any) -> dict[str, Any]:
     """What `stats --json` prints."""
-    _check(options, TextOptions, StatsOptions)
+    require_known(options, TextOptions, StatsOptions)
     corpus = finish(
         load_corpus(_source(paths, text), TextOptions.pick({"tokens": "word"} | options))
     )
@@ -89,44 +92,48 @@ def train(
     **options: Any,
 ) -> Model:
     """Train and save a run, and give its best model. `result["status"]` tells if it diverged."""
-    _check(options, TextOptions, TrainSettings)
-    experiment = Experiment.from_values(_source(paths, text), options)
-    experiment = dataclasses.replace(
-        experiment, name=name, valid=Source.of(valid) if valid else None
+    require_known(options, TextOptions, TrainSettings)
+    experiment = Experiment.requested(
+        _source(paths, text), options, Source.of(valid) if valid else None, name
     )
-    folder, start = (Path(path) if path else None for path in (out, start_from))
-    return load(finish(run_experiment(experiment, folder, start, options)).folder.path)
+    folder, start = (user_path(path) if path else None for path in (out, start_from))
+    datasets = set()
+
+    def listen(event: object) -> None:
+        if isinstance(event, training.Update):
+            datasets.add(event.dataset)
+
+    run = finish(run_experiment(experiment, folder, start, options), listen)
+    _warn(experiment.remarks() + datasets.pop().remarks())
+    return load(run.folder.path)
 
 
-def resume(run: PathLike, *paths: PathLike, **options: Any) -> Model:
+def resume(run: PathLike, *paths: PathLike, valid: PathLike | None = None, **options: Any) -> Model:
     """Go on with a run; with a budget, for that much longer. `paths` find a corpus that moved."""
-    _check(options, TrainSettings)
-    finish(
-        training.resume(Path(run), TrainSettings(**options), Source.of(*paths) if paths else None)
-    )
+    require_known(options, TrainSettings)
+    places = (Source.of(*paths) if paths else None, Source.of(valid) if valid else None)
+    finish(training.resume(user_path(run), TrainSettings(**options), *places))
     return load(run)
 
 
 def load(path: PathLike, checkpoint: str | None = None) -> Model:
     """Open a run folder or an exported .safetensors model."""
-    saved = open_model(Path(path), checkpoint)
-    if saved.notice:
-        warnings.warn(saved.notice, stacklevel=2)
-    return Model(saved, Path(path))
+    saved = open_model(user_path(path), checkpoint)
+    _warn([saved.notice])
+    return Model(saved, user_path(path))
 
 
 def export_run(
     *runs: PathLike, out: PathLike, checkpoint: str | None = None, notes: str = ""
 ) -> None:
     """Write a run in the format that the ending of `out` names."""
-    finish(export(Path(out), [Path(run) for run in runs], checkpoint, notes))
+    _warn([finish(export(user_path(out), list(map(user_path, runs)), checkpoint, notes))])
 
 
 def _source(paths: Sequence[PathLike], text: str) -> Source:
     return Source(Source.of(*paths).paths, text)
 
 
-def _check(options: dict[str, Any], *groups: type[Settings]) -> None:
-    known = [name for group in groups for name in describe(group)]
-    if unknown := sorted(options.keys() - known):
-        raise StudioError(f"There is no option “{unknown[0]}”. Choose from {', '.join(known)}.")
+def _warn(remarks: Sequence[str]) -> None:
+    for remark in filter(None, remarks):
+        warnings.warn(remark, stacklevel=3)

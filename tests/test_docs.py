@@ -18,7 +18,9 @@ def examples(page):
         if language == "python":
             found.append(block)
         elif language == "sh":
-            commands = re.findall(r"^(?:lmstudio|python3 run.py) (?!test)(\w.*)", block, re.MULTILINE)
+            commands = re.findall(
+                r"^(?:lmstudio|python3 run.py) (?!test)(\w.*)", block, re.MULTILINE
+            )
             found += [shlex.split(command, comments=True) for command in commands]
     return found
 

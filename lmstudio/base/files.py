@@ -1,5 +1,6 @@
 """Writing files so that a crash or a full disk never damages what was there."""
 
+import codecs
 import os
 import secrets
 from collections.abc import Iterator
@@ -61,6 +62,8 @@ class _Versioned(msgspec.Struct):
 
 def parse_json(data: bytes | str, kind: type[T], origin: Path, newest_format: int = 0) -> T:
     """Check stored JSON against its type. The format number is read first: it explains the rest."""
+    if isinstance(data, bytes):
+        data = data.removeprefix(codecs.BOM_UTF8)  # as Notepad saves it
     try:
         found = msgspec.json.decode(data, type=_Versioned).format
         if found <= newest_format:

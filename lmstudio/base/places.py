@@ -14,9 +14,14 @@ def bundled(relative: str) -> Path:
     return (installed if installed.is_dir() else _PACKAGE.parent) / relative
 
 
+def user_path(typed: str | os.PathLike[str]) -> Path:
+    """Absolute, with ~ expanded. pathlib would follow links, and raise on an unknown ~name."""
+    return Path(os.path.abspath(os.path.expanduser(typed)))  # noqa: PTH100, PTH111
+
+
 def home() -> Path:
     """Holds runs, downloads, window settings and the log. LMSTUDIO_HOME moves it."""
     chosen = os.environ.get("LMSTUDIO_HOME")
     if chosen:
-        return Path(chosen).expanduser().absolute()
+        return user_path(chosen)
     return platformdirs.user_data_path("language-model-studio", appauthor=False)

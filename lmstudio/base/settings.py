@@ -114,3 +114,9 @@ def describe(group: type[Settings]) -> dict[str, Setting]:
             for field in dataclasses.fields(group)
         }
     return _DESCRIBED[group]
+
+
+def require_known(values: Mapping[str, Any], *groups: type[Settings]) -> None:
+    known = [name for group in groups for name in describe(group)]
+    if unknown := sorted(values.keys() - known):
+        raise StudioError(f"There is no option “{unknown[0]}”. Choose from {', '.join(known)}.")

@@ -1,20 +1,19 @@
 """One function for each command."""
 
-import dataclasses
 from argparse import Namespace
-from pathlib import Path
 
 from lmstudio.base.display import counted, duration, figure, percent, visible
 from lmstudio.base.errors import StudioError
+from lmstudio.base.places import user_path
 from lmstudio.base.tasks import finish
 from lmstudio.cli.stats_text import stats_lines
-from lmstudio.cli.terminal import note, note_skipped, print_json, with_progress
+from lmstudio.cli.terminal import note, print_json, with_progress
 from lmstudio.export import formats
 from lmstudio.inference.beam import beam_search
 from lmstudio.inference.sampling import SampleSettings, Token, continue_text
 from lmstudio.inference.scoring import read_as, score_documents, total
 from lmstudio.runs import train as training
-from lmstudio.runs.experiment import Experiment, is_experiment, read_experiment, run_experiment
+from lmstudio.runs.experiment import Experiment, run_experiment
 from lmstudio.runs.saved import SavedModel, open_model
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_report
@@ -30,7 +29,7 @@ from lmstudio.training.settings import TrainSettings
 def stats(given: Namespace) -> None:
     options = TextOptions.pick({"tokens": "word"} | vars(given))
     corpus = with_progress(load_corpus(Source.of(*given.corpus), options))
-    note_skipped(corpus.library)
+    note(*corpus.library.remarks())
     report = with_progress(corpus_report(corpus, StatsOptions.pick(vars(given))))
     if given.json:
         print_json(report)
@@ -64,15 +63,10 @@ def _fresh(given: Namespace) -> training.Training:
     values = vars(given)
     if not given.corpus:
         raise StudioError("There is nothing to train on. Name a file, a folder or sample:stories.")
-    if is_experiment(given.corpus[0]):
-        experiment = read_experiment(Path(given.corpus[0])).overridden(values)
-    else:
-        experiment = Experiment.from_values(Source.of(*given.corpus), values)
-    valid = Source.of(given.valid) if given.valid else experiment.valid
-    experiment = dataclasses.replace(
-        experiment, valid=valid, name=printable(given.name) or experiment.name
-    )
-    out, start = (Path(path).expanduser() if path else None for path in (given.out, given.start))
+    valid = Source.of(given.valid) if given.valid else None
+    experiment = Experiment.requested(Source.of(*given.corpus), values, valid, given.name)
+    note(*experiment.remarks())
+    out, start = (user_path(path) if path else None for path in (given.out, given.start))
     return run_experiment(experiment, out, start, values)
 
 
@@ -84,7 +78,7 @@ def _resumed(given: Namespace) -> training.Training:
         )
     source = Source.of(*given.corpus) if given.corpus else None
     valid = Source.of(given.valid) if given.valid else None
-    return training.resume(Path(given.resume), TrainSettings.pick(vars(given)), source, valid)
+    return training.resume(user_path(given.resume), TrainSettings.pick(vars(given)), source, valid)
 
 
 def generate(given: Namespace) -> None:
@@ -112,11 +106,11 @@ def generate(given: Namespace) -> None:
 
 def score(given: Namespace) -> None:
     if bool(given.paths) == (given.text is not None):
-        raise StudioError("Give either files to score or --text, but not both.")
+        raise StudioError("Give one thing to score: either files, or --text.")
     model = _open(given).model
     source = Source.of(*given.paths) if given.paths else Source(pasted=given.text)
     library = with_progress(read_library(source, TextOptions.pick(vars(given))))
-    note_skipped(library)
+    note(*library.remarks())
     scores = with_progress(score_documents(model, with_progress(read_as(model, library))))
     whole = total(list(scores.values()))
     if given.json:
@@ -141,12 +135,12 @@ def score(given: Namespace) -> None:
 
 
 def export(given: Namespace) -> None:
-    paths, out = [Path(path) for path in given.run], Path(given.out).expanduser()
+    paths, out = list(map(user_path, given.run)), user_path(given.out)
     note(with_progress(formats.export(out, paths, given.checkpoint, printable(given.notes))))
     print(f"Wrote {out}")
 
 
 def _open(given: Namespace) -> SavedModel:
-    saved = open_model(Path(given.run), given.checkpoint)
+    saved = open_model(user_path(given.run), given.checkpoint)
     note(saved.notice)
     return saved

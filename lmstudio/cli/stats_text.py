@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from lmstudio.base.axes import tick_label
 from lmstudio.base.display import figure, percent, visible
 
 
@@ -22,7 +23,7 @@ def stats_lines(report: dict[str, Any], by_character: bool) -> Iterator[str]:
         f"{percent(report['unknown_rate'])} unknown"
     )
     yield (
-        f"{seen['order']}-grams      {seen['seen']:,} distinct of {figure(seen['possible'])} "
+        f"{seen['order']}-grams      {seen['seen']:,} distinct of {tick_label(seen['possible'])} "
         f"possible; {seen['seen_once']:,} seen once"
     )
     if zipf["slope"] is not None:

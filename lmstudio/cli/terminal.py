@@ -15,7 +15,6 @@ from lmstudio.base.display import figure, perplexity
 from lmstudio.base.tasks import Progress, finish
 from lmstudio.runs.experiment import quote
 from lmstudio.runs.train import Update
-from lmstudio.text.reading import Library
 
 T = TypeVar("T")
 
@@ -33,6 +32,8 @@ def with_progress(task: Generator[Any, None, T]) -> T:
             bar.set_description_str(event.label, refresh=False)
             bar.update((event.fraction or 0) - bar.n)
         elif isinstance(event, Update):
+            if saved is None:
+                note(*event.dataset.remarks())
             saved = event.folder.path
             if event.model and (loss := event.manifest.best.valid_loss) is not None:
                 bar.set_postfix_str(
@@ -53,7 +54,12 @@ def with_progress(task: Generator[Any, None, T]) -> T:
 def _deferred_interrupt() -> Iterator[threading.Event]:
     """Ctrl+C in the middle of an update would leave the weights half changed."""
     interrupted = threading.Event()
-    before = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+
+    def defer(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, before)  # a second press does not wait
+
+    before = signal.signal(signal.SIGINT, defer)
     try:
         yield interrupted
     finally:
@@ -69,13 +75,6 @@ def print_json(values: dict[str, Any]) -> None:
     print("{" + ", ".join(members) + "}")
 
 
-def note(message: str) -> None:
-    if message:
-        print(message, file=sys.stderr)
-
-
-def note_skipped(library: Library) -> None:
-    for skipped in library.skipped[:10]:
-        note(f"Skipped {skipped.name}. {skipped.reason}")
-    if len(library.skipped) > 10:
-        note(f"Skipped {len(library.skipped) - 10:,} more; “lmstudio stats --json” lists them all.")
+def note(*messages: str) -> None:
+    for message in filter(None, messages):
+        tqdm.write(message, file=sys.stderr)

@@ -8,7 +8,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_bytes
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.export.arpa import write_arpa
-from lmstudio.export.report import report_html
+from lmstudio.export.report import is_report, report_html
 from lmstudio.models.architecture import Architecture
 from lmstudio.runs.experiment import quote
 from lmstudio.runs.model_file import ModelFile, write_model
@@ -40,6 +40,8 @@ def export(
         raise StudioError(
             f"The ending of {out.name} picks the format. End it in one of {', '.join(FORMATS)}."
         )
+    if not runs:
+        raise StudioError("There is nothing to export. Name a run.")
     if len(runs) > 1 and ending != ".html":
         raise StudioError("Only a report can hold several runs. Export the models one at a time.")
     if ending == ".safetensors" and out.exists() and is_saved_model(out.parent):
@@ -49,6 +51,10 @@ def export(
     yield Progress(f"Writing {out.name}")
     models = [open_model(path, checkpoint) for path in runs]
     saved = models[0]
+    if ending == ".html" and out.is_file() and not is_report(out):
+        raise StudioError(
+            f"{out} is a page of your own, not an earlier report. Choose another name."
+        )
     if reason := unfit_for(ending, saved.model.architecture):
         raise StudioError(reason)
     if ending == ".html":

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import cycle
+from pathlib import Path
 
 from lmstudio.base.axes import SERIES
 from lmstudio.base.display import byte_size, duration, figure, percent, perplexity
@@ -17,6 +18,16 @@ from lmstudio.text.options import CLEANINGS, UNITS
 from lmstudio.training.settings import TrainSettings
 
 _MOST_FILES = 50
+_OPENING = (
+    '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+    '<meta name="generator" content="Language Model Studio">'
+)
+
+
+def is_report(path: Path) -> bool:
+    """An empty file counts too, since replacing it loses nothing."""
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) in (_OPENING.encode(), b"")
 
 
 def report_html(models: Sequence[SavedModel], notes: str = "") -> str:
@@ -42,8 +53,7 @@ def report_html(models: Sequence[SavedModel], notes: str = "") -> str:
     style = bundled("resources/report.css").read_text(encoding="utf-8")
     byline = f"Language Model Studio · trained {runs[0].manifest.created[:10]}"
     return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'{_OPENING}<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"{_tag('title', title)}<style>{style}</style></head>\n"
         f"<body>{_tag('h1', title)}{_tag('p', byline, 'quiet')}\n{body}\n</body></html>\n"
     )

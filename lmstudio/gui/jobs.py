@@ -13,8 +13,10 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy  # noqa: F401 (its threads can be limited only once it is loaded)
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
+from threadpoolctl import threadpool_limits
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress
@@ -173,6 +175,8 @@ class Jobs(QObject):
 def share_interpreter(owner: QObject) -> None:
     """Make Python's threads kind to a window."""
     sys.setswitchinterval(0.0005)  # each call from Qt into Python may have to wait this long
+    # numpy's spare threads would spin on the cores that training needs.
+    threadpool_limits(1, "blas")
     # A collection on a worker would destroy Qt objects there, so only this thread collects.
     gc.disable()
     ticks = iter(range(sys.maxsize))

@@ -71,12 +71,15 @@ class Workspace(QObject):
             self.load(self.corpus.library.source, self.corpus.options)
 
     def load(self, source: Source, options: TextOptions, loaded: Corpus | None = None) -> None:
+        def ended() -> None:
+            if job.cancelled and not self.loading and self.corpus:  # back to what is still open
+                self.source, self.options = self.corpus.library.source, self.corpus.options
+                self.corpus_changed.emit()
+
         self.source, self.options = source, options
-        self.jobs.start(
-            "corpus",
-            load_corpus(source, options, loaded=loaded),
-            self._adopt,
-            failed=self.corpus_failed.emit,
+        task = load_corpus(source, options, loaded=loaded)
+        job = self.jobs.start(
+            "corpus", task, self._adopt, failed=self.corpus_failed.emit, ended=ended
         )
 
     def recent(self) -> list[Source]:

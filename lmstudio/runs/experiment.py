@@ -10,7 +10,7 @@ from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import parse_json, write_json
-from lmstudio.base.settings import describe
+from lmstudio.base.settings import describe, require_known
 from lmstudio.runs.folder import RunFolder
 from lmstudio.runs.saved import Run, load_dataset, open_model
 from lmstudio.runs.train import Training, train
@@ -18,9 +18,9 @@ from lmstudio.text import samples
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.formats.plain import read_text
 from lmstudio.text.options import TextOptions
-from lmstudio.text.sources import Source
+from lmstudio.text.sources import Source, printable
 from lmstudio.training.presets import TEXT_OPTIONS
-from lmstudio.training.settings import BUDGETS, TrainSettings
+from lmstudio.training.settings import BUDGETS, TrainSettings, unused_by
 
 FORMAT = 1
 ENDING = ".lmexp"
@@ -34,7 +34,6 @@ class Experiment:
     settings: TrainSettings
     valid: Source | None = None
     name: str = ""
-    format: int = FORMAT
 
     @classmethod
     def of_run(cls, run: Run) -> "Experiment":
@@ -43,18 +42,48 @@ class Experiment:
 
     @classmethod
     def from_values(cls, source: Source, values: dict[str, Any]) -> "Experiment":
-        """`values` are the options that were given; a preset may imply others."""
+        """`values` are the options that were given. Some of them imply others."""
+        if values.keys() & {"e1", "e2", "e3"}:
+            values = {"smoothing": "laplace"} | values
+        if values.get("order") or values.get("smoothing"):
+            values = {"model": "ngram"} | values
+        elif values.get("window"):
+            values = {"model": "window"} | values
         settings = TrainSettings.pick(values)
-        return cls(
-            source, TextOptions.pick(TEXT_OPTIONS.get(settings.preset, {}) | values), settings
+        implied = TEXT_OPTIONS.get(settings.preset, {})
+        return cls(source, TextOptions.pick(implied | values), settings)
+
+    @classmethod
+    def requested(
+        cls, source: Source, values: dict[str, Any], valid: Source | None = None, name: str = ""
+    ) -> "Experiment":
+        """What a command asks for. An experiment file may stand in place of the corpus."""
+        if any(map(is_experiment, source.paths)):
+            if len(source.paths) > 1 or source.pasted:
+                raise StudioError("An experiment names its own text. Give it alone.")
+            stored = read_experiment(Path(source.paths[0]))
+            replaced = BUDGETS if values.keys() & BUDGETS else ()
+            kept = {key: value for key, value in stored.values().items() if key not in replaced}
+            source, values = stored.source, kept | values
+            valid, name = valid or stored.valid, name or stored.name
+        return dataclasses.replace(
+            cls.from_values(source, values), valid=valid, name=printable(name)
         )
 
-    def overridden(self, values: dict[str, Any]) -> "Experiment":
-        kept = vars(self.settings) | (dict.fromkeys(BUDGETS) if values.keys() & BUDGETS else {})
-        options = TextOptions.pick(vars(self.options) | values)
-        return dataclasses.replace(
-            self, options=options, settings=TrainSettings.pick(kept | values)
-        )
+    def values(self) -> dict[str, Any]:
+        """The options from which `from_values` makes this experiment again."""
+        implied = TEXT_OPTIONS.get(self.settings.preset, {})
+        text = {name: getattr(self.options, name) for name in implied} | self.options.changed()
+        return text | self.settings.changed()
+
+    def remarks(self) -> list[str]:
+        settings = self.settings
+        idle = unused_by(settings.model, settings.smoothing)
+        return [
+            f"{describe(TrainSettings)[name].flag} has no effect on this kind of model."
+            for name in settings.changed()
+            if name in idle
+        ]
 
     def command(self) -> str:
         """The command line that trains the same run."""
@@ -63,15 +92,22 @@ class Experiment:
             words.append("pasted.txt")
         if self.valid:
             words += ["--valid", *self.valid.paths]
-        implied = TEXT_OPTIONS.get(self.settings.preset, {})
-        text = {name: getattr(self.options, name) for name in implied} | self.options.changed()
         declared = describe(TextOptions) | describe(TrainSettings)
-        for name, value in (text | self.settings.changed()).items():
+        for name, value in self.values().items():
             if isinstance(value, bool):
                 words.append(declared[name].flag if value else f"--no-{name}")
             elif value is not None:
                 words += [declared[name].flag, str(value)]
         return " ".join(map(quote, words))
+
+
+@dataclass(frozen=True)
+class _Stored:
+    source: Source
+    settings: dict[str, Any] = dataclasses.field(default_factory=dict)
+    valid: Source | None = None
+    name: str = ""
+    format: int = FORMAT
 
 
 def quote(word: str) -> str:
@@ -101,6 +137,10 @@ def run_experiment(
             raise StudioError(
                 f"A saved model reads text its own way ({name}: {own}). Leave out --{name}."
             )
+    if saved and given and (given.get("min_freq") or given.get("max_vocab")):
+        raise StudioError(
+            "A saved model keeps its vocabulary. Leave out --min-freq and --max-vocab."
+        )
     dataset = yield from load_dataset(
         experiment.source,
         experiment.options,
@@ -123,7 +163,8 @@ def write_experiment(path: Path, experiment: Experiment) -> None:
         inside = Path(address).is_relative_to(path.absolute().parent)
         return Path(address).relative_to(path.absolute().parent).as_posix() if inside else address
 
-    write_json(path, _with_paths(experiment, portable))
+    moved = _with_paths(experiment, portable)
+    write_json(path, _Stored(moved.source, moved.values(), moved.valid, moved.name))
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -140,7 +181,10 @@ def read_experiment(path: Path) -> Experiment:
         text = "".join(read_text(path.read_bytes(), None).pieces)  # it may have been edited by hand
     except OSError as error:
         raise StudioError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-    return _with_paths(parse_json(text, Experiment, path, FORMAT), local)
+    stored = parse_json(text, _Stored, path, FORMAT)
+    require_known(stored.settings, TextOptions, TrainSettings)
+    experiment = Experiment.from_values(stored.source, stored.settings)
+    return _with_paths(dataclasses.replace(experiment, valid=stored.valid, name=stored.name), local)
 
 
 def _with_paths(experiment: Experiment, change: Callable[[str], str]) -> Experiment:

@@ -69,7 +69,12 @@ class RunFolder:
 
     def read_notes(self) -> Notes:
         path = self.path / "notes.json"
-        return parse_json(path.read_bytes(), Notes, path) if path.is_file() else Notes()
+        try:
+            return parse_json(path.read_bytes(), Notes, path)
+        except OSError:
+            return Notes()
+        except StudioError:  # the model must still open, and the user's words are still theirs
+            return Notes(text=path.read_text("utf-8", "replace"))
 
     def write_notes(self, notes: Notes) -> None:
         write_json(self.path / "notes.json", notes)

@@ -10,7 +10,7 @@ from lmstudio.base.settings import describe
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.options import TextOptions
-from lmstudio.text.sources import Source
+from lmstudio.text.sources import Source, printable
 from lmstudio.training.plan import Plan
 from lmstudio.training.records import Point
 from lmstudio.training.settings import BUDGETS, TrainSettings, unused_by
@@ -109,8 +109,8 @@ def describe_corpus(dataset: Dataset) -> CorpusRecord:
     corpus, valid = dataset.corpus, dataset.valid_corpus
     ranks, counts = staircase(-np.sort(-corpus.counts[corpus.counts > 0]), most=400)
     return CorpusRecord(
-        corpus.library.source,
-        valid.library.source if valid else None,
+        _storable(corpus.library.source),
+        _storable(valid.library.source) if valid else None,
         corpus.options,
         tuple(FileRecord(d.name, d.size, d.sha256, d.encoding) for d in corpus.library.documents),
         dataset.fingerprint(),
@@ -119,3 +119,8 @@ def describe_corpus(dataset: Dataset) -> CorpusRecord:
         dataset.unknown_rate,
         tuple(zip(ranks.tolist(), counts.tolist(), strict=True)),
     )
+
+
+def _storable(source: Source) -> Source:
+    """JSON cannot hold a name that is not valid Unicode; resuming will then ask for the file."""
+    return Source(tuple(map(printable, source.paths)), printable(source.pasted))

@@ -187,8 +187,6 @@ def reload_dataset(
 ) -> Task[Dataset]:
     """The text that a run was trained on, from where it was or from `source`, checked."""
     record = manifest.corpus
-    name = record.source.name
-    remedy = "Give its present place: lmstudio train --resume RUN CORPUS."
     try:
         dataset = yield from load_dataset(
             source or record.source,
@@ -198,10 +196,12 @@ def reload_dataset(
             model,
         )
     except StudioError as error:
-        if source:
+        if source or valid:
             raise
+        held = " --valid PATH" * bool(record.valid_source)
         raise CorpusMissing(
-            f"The training text, {name}, is no longer where it was. {remedy}"
+            f"A text of this run is no longer where it was: {str(error).partition('. ')[0]}. Give "
+            f"its present place, as in: lmstudio train --resume RUN CORPUS{held}"
         ) from error
     if dataset.fingerprint() != record.fingerprint:
         raise CorpusMissing(

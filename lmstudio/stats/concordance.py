@@ -11,6 +11,8 @@ from lmstudio.base.tasks import Progress, Task
 from lmstudio.stats.ngrams import whole_starts
 from lmstudio.text.corpus import Corpus
 
+Phrase = Ints | list[Ints]  # an id for each place, or the ids that may stand there
+
 LINES = 500
 _CONTEXT = 70  # characters on each side
 _BINS = 500  # places in a file that the dispersion tells apart
@@ -35,18 +37,18 @@ class Usage:
     after: list[tuple[str, int]]
 
 
-def find_phrase(corpus: Corpus, phrase: Ints) -> Task[Ints]:
+def find_phrase(corpus: Corpus, phrase: Phrase) -> Task[Ints]:
     found = [np.zeros(0, np.int32)]
     for part in chunks(len(corpus.ids)):
         starts = whole_starts(corpus, len(phrase), part)
-        for offset, token in enumerate(phrase):
-            starts = starts[corpus.ids[starts + offset] == token]
+        for offset, allowed in enumerate(phrase):
+            starts = starts[np.isin(corpus.ids[starts + offset], allowed)]
         found.append(starts.astype(np.int32))
         yield Progress("Searching", part.stop / len(corpus.ids))
     return np.concatenate(found)
 
 
-def usage_of(corpus: Corpus, phrase: Ints, lines: int = LINES) -> Task[Usage]:
+def usage_of(corpus: Corpus, phrase: Phrase, lines: int = LINES) -> Task[Usage]:
     positions = yield from find_phrase(corpus, phrase)
     documents = corpus.starts.searchsorted(positions, "right") - 1
     starts, stops = corpus.starts[documents], corpus.starts[documents + 1]

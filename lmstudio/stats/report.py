@@ -13,10 +13,9 @@ from lmstudio.stats.growth import coverage_curve, sparsity, vocabulary_growth
 from lmstudio.stats.keyness import keywords
 from lmstudio.stats.ngrams import count_ngrams
 from lmstudio.stats.options import StatsOptions
-from lmstudio.stats.search import select_rows
+from lmstudio.stats.search import select_rows, spellings
 from lmstudio.stats.zipf import fit_line, fit_power_law
 from lmstudio.text.corpus import Corpus
-from lmstudio.text.tokenizer import normalise
 
 
 def corpus_report(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]:
@@ -24,6 +23,8 @@ def corpus_report(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]
     table = unigrams if options.ngram == 1 else (yield from count_ngrams(corpus, options.ngram))
     line, law = fit_line(table.counts), fit_power_law(table.counts)
     growth, coverage = vocabulary_growth(unigrams), coverage_curve(unigrams)
+    if corpus.tokenizer.unit != "char" and len((options.search or "").split()) > options.ngram:
+        raise StudioError("A phrase is found only among n-grams of its length. Raise --ngram.")
     rows = select_rows(table, options)[: options.top]
     report: dict[str, Any] = {
         "tokens": len(corpus.ids),
@@ -67,9 +68,8 @@ def corpus_report(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]
 
 
 def _concordance(corpus: Corpus, typed: str, most: int) -> Task[dict[str, Any]]:
-    phrase = corpus.types.encode(corpus.tokenizer.split(normalise(typed), closed=False))
-    if not len(phrase) or not phrase.all():
-        return {"count": 0, "lines": [], "per_file": [], "before": [], "after": []}
+    if not (phrase := spellings(corpus, typed)):
+        raise StudioError(f"“{typed}” has no tokens under this cleaning. Look up a word or phrase.")
     usage = yield from usage_of(corpus, phrase, most)
     return {
         "count": usage.total,

@@ -39,6 +39,12 @@ def select_rows(table: NgramTable, options: StatsOptions) -> Ints:
     return np.flatnonzero(keep)
 
 
+def spellings(corpus: Corpus, typed: str) -> list[Ints]:
+    """For each token of a typed phrase, the ids that match it in any case or apostrophe."""
+    tokens = corpus.tokenizer.split(normalise(typed), closed=False)
+    return [np.flatnonzero(_matching(corpus.types.tokens, _fold(t).__eq__)) for t in tokens]
+
+
 def alphabetically(table: NgramTable, rows: Ints) -> Ints:
     places = alphabet(table.corpus)
     columns = [places[table.column(offset)[rows]] for offset in range(table.order)]

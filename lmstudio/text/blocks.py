@@ -42,6 +42,10 @@ def cut_into_blocks(pieces: Iterable[str]) -> Iterator[str]:
     yield normalise(pending)
 
 
+def has_boilerplate(block: str) -> bool:
+    return bool(_GUTENBERG.search(block))
+
+
 def without_boilerplate(blocks: Iterable[str]) -> Iterator[str]:
     """Keep what stands between Project Gutenberg's start and end marks, if there are any."""
     inside = None

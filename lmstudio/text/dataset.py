@@ -50,6 +50,22 @@ class Dataset:
             digest.update(np.ascontiguousarray(ids, ids.dtype.newbyteorder("<")).data)
         return digest.hexdigest()
 
+    def remarks(self) -> list[str]:
+        """What would make a held-out figure mislead."""
+        library, held = self.corpus.library, self.valid_corpus
+        remarks = library.remarks() + (held.library.remarks() if held else [])
+        if library.has_boilerplate():
+            remarks.append(
+                "The text still has its Project Gutenberg header and licence; "
+                "--strip-boilerplate drops them."
+            )
+        trained_on = {document.sha256 for document in library.documents}
+        return remarks + [
+            f"{document.name} is also trained on, so the held-out perplexity will look too good."
+            for document in (held.library.documents[:5] if held else ())
+            if document.sha256 in trained_on
+        ]
+
     def document_of(self, train_position: int) -> str:
         piece = int(np.searchsorted(self.seams, train_position, "right")) - 1
         corpus = self.corpus

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text import sources
-from lmstudio.text.blocks import cut_into_blocks, without_boilerplate
+from lmstudio.text.blocks import cut_into_blocks, has_boilerplate, without_boilerplate
 from lmstudio.text.formats import extract
 from lmstudio.text.formats.plain import Unreadable
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Entry, Source, TooLarge
+
+_MOST_REMARKS = 5
+_UNMISTAKABLE = ("utf", "ascii", "PDF", "EPUB", "DOCX")
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,23 @@ class Library:
         return sum(document.characters for document in self.documents)
 
     def looks_like_a_list(self) -> bool:
-        """Many short lines of one length class, with no blank lines between paragraphs."""
-        lines = self.documents[0].blocks[0].decode().strip().split("\n")[:2000]
-        short = sum(0 < len(line) <= 40 and len(line.split()) <= 4 for line in lines)
+        """Many lines, nearly all of them short."""
+        opening = self.documents[0].blocks[0].decode()
+        lines = [line for line in opening.split("\n")[:2000] if line.strip()]
+        short = sum(len(line) <= 40 and len(line.split()) <= 4 for line in lines)
         return len(lines) >= 20 and short >= 0.9 * len(lines)
+
+    def has_boilerplate(self) -> bool:
+        return any(has_boilerplate(document.blocks[0].decode()) for document in self.documents[:20])
+
+    def remarks(self) -> list[str]:
+        """What someone who cannot see the list of files should still be told."""
+        remarks = [f"Skipped {each.name}. {each.reason}" for each in self.skipped[:_MOST_REMARKS]]
+        if len(self.skipped) > _MOST_REMARKS:
+            more = len(self.skipped) - _MOST_REMARKS
+            remarks.append(f"Skipped {more:,} more; “lmstudio stats --json” lists them all.")
+        legacy = [d for d in self.documents if not d.encoding.startswith(_UNMISTAKABLE)]
+        return remarks + [f"Read {d.name} as {d.encoding}." for d in legacy[:_MOST_REMARKS]]
 
 
 def read_library(source: Source, options: TextOptions) -> Task[Library]:
@@ -60,7 +76,7 @@ def read_library(source: Source, options: TextOptions) -> Task[Library]:
     if not reader.documents:
         if not reader.skipped:
             raise StudioError(
-                f"There is no text in {source.name}. Choose a file or paste some text."
+                "There is no text to read. Choose a file that has some, or type some."
             )
         first, others = reader.skipped[0], len(reader.skipped) - 1
         more = f" No other file there ({others:,}) could be read either." if others else ""

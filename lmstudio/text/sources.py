@@ -16,12 +16,14 @@ from typing import IO
 
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
+from lmstudio.base.places import user_path
 from lmstudio.text import samples
 
 SIZE_LIMIT = 1_200_000_000  # bytes, after unpacking
 PASTED = "pasted text"
 READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError)
 _DEEPEST_ARCHIVE = 3
+_OUR_OWN = (".lmexp", ".safetensors", ".onnx", ".arpa")
 _MEDIA = mimetypes.MimeTypes()  # Python's own table, the same on every system
 
 
@@ -112,7 +114,7 @@ def _absolute(address: str) -> str:
         return address
     if not address:
         raise StudioError("A path is empty. Name a file, a folder or a sample.")
-    return os.path.abspath(os.path.expanduser(address))  # noqa: PTH100, PTH111 (keeps link names)
+    return str(user_path(address))
 
 
 def _in_memory(name: str, data: bytes) -> Entry:
@@ -128,13 +130,27 @@ def _natural(name: str) -> tuple[list[str], str]:
 def _passed_over(name: str) -> str:
     if (name.startswith((".", "~$")) and name not in (".", "..")) or name == "__MACOSX":
         return "It is hidden."
+    if name.lower() in ("desktop.ini", "thumbs.db") or name.lower().endswith(_OUR_OWN):
+        return "It holds settings or a model, not text."
     media = _MEDIA.types_map[True].get(Path(name).suffix.lower(), "").partition("/")[0]
     return f"It holds {media} data, not text." if media in ("image", "audio", "video") else ""
 
 
+def _not_for_reading(path: Path) -> str:
+    """For what is found inside a folder. What the user names outright is always tried."""
+    if os.path.lexists(path / "run.json") and os.path.lexists(path / "best.safetensors"):
+        return "It is a saved run."
+    if path.name.endswith("_files") and any(
+        os.path.lexists(path.with_name(path.name.removesuffix("_files") + ending))
+        for ending in (".html", ".htm")
+    ):
+        return "It holds the scripts and pictures of a saved web page."
+    return _passed_over(path.name)
+
+
 def _walk(path: Path, name: str, visited: set[Path], chosen: bool = False) -> Iterator[Entry]:
     try:
-        if not chosen and (reason := _passed_over(path.name)):
+        if not chosen and (reason := _not_for_reading(path)):
             yield Entry(name, skipped=reason)
         elif (real := path.resolve()) in visited:
             yield Entry(name, skipped="It leads to something that is already listed.")

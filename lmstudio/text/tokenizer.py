@@ -16,10 +16,10 @@ from lmstudio.text.options import CLEANINGS, NOUNS, UNITS
 from lmstudio.text.subwords import PIECE, Pair, apply_merges
 from lmstudio.text.vocabulary import EOS
 
-_LETTER = r"[[\p{L}\p{M}\p{N}_]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
+_LETTER = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
 _WORD = regex.compile(
-    rf"""(?V1x) \d+(?:[.,]\d+)+                            # 3.14 and 1,000
-    | {_LETTER}+ (?:['’\u200c\u200d]{_LETTER}+)*           # don't, café, हिन्दी
+    rf"""(?V1x) <unk> | \d+(?:[.,:]\d+)+                   # 3.14, 1,000 and 10:30
+    | {_LETTER}+ (?:['’_\u00ad\u200c\u200d]{_LETTER}+)*    # don't, café, हिन्दी
     | \p{{Han}}+ | \p{{Hiragana}}+ | [\p{{Katakana}}ー]+   # scripts written without spaces
     | (?=\S)\X | \n                                        # one punctuation mark or whole emoji
     """

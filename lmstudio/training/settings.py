@@ -160,8 +160,8 @@ _NETWORK |= {"sampling", "optimizer", "lr", "clip", "weight_decay", "precision"}
 _COUNTS = {"order", "smoothing", "e1", "e2", "e3"}
 
 
-def unused_by(kind: str | None) -> set[str]:
+def unused_by(kind: str | None, smoothing: str | None = "laplace") -> set[str]:
     """The settings that mean nothing to a kind of model."""
     if kind == "ngram":
-        return _NETWORK | {"window"}
+        return _NETWORK | {"window"} | (set() if smoothing == "laplace" else {"e1", "e2", "e3"})
     return _COUNTS if kind == "window" else _COUNTS | {"window"}

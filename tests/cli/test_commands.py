@@ -112,7 +112,7 @@ def test_an_infinite_perplexity_is_still_json(cli, tmp_path):
         (["train"], "nothing to train on"),
         (["train", "sample:names", "--min-freq", "99999"], "every token"),
         (["train", "sample:names", "--embedding", "0", "--tied"], "need an embedding"),
-        (["score", BUNDLED], "either files"),
+        (["score", BUNDLED], "one thing to score"),
         (["score", BUNDLED, "--text", ""], "no text"),
         (["generate", BUNDLED, "--temperature", "-1"], "--temperature"),
         (["generate", BUNDLED, "--beam", "0"], "from 1 to"),
@@ -146,3 +146,58 @@ def test_the_python_api_agrees_with_the_command_line(cli, tmp_path):
     assert lmstudio.resume(model.path, steps=2).result["steps"] == 5
     with pytest.raises(lmstudio.StudioError, match="no option “hiden”"):
         lmstudio.train("sample:names", hiden=8)
+
+
+def test_training_remarks_on_what_would_mislead(cli, tmp_path):
+    book = (
+        "*** START OF THE PROJECT GUTENBERG EBOOK X ***\n" + "Le garçon a mangé près du café. " * 9
+    )
+    (tmp_path / "book.txt").write_text(book, "cp1252")
+    (tmp_path / "old.doc").write_text("x")
+    flags = [
+        "--order",
+        2,
+        "--hidden",
+        9,
+        "--valid",
+        tmp_path / "book.txt",
+        "--out",
+        tmp_path / "run",
+    ]
+    status, output, remarks = cli.run("train", tmp_path, *flags)
+    assert (status, output.startswith("Kneser-Ney 2-gram")) == (0, True)
+    for words in (
+        "Skipped old.doc",
+        "Read book.txt as",
+        "--strip-boilerplate",
+        "also trained on",
+        "--hidden has no effect",
+    ):
+        assert words in remarks
+
+
+def test_a_run_inside_its_corpus_folder_is_not_read_as_text(cli, tmp_path):
+    (tmp_path / "t.txt").write_text("one two three " * 30)
+    cli("train", tmp_path, "--steps", 2, "--hidden", 8, "--out", tmp_path / "run")
+    assert cli.json("train", "--resume", tmp_path / "run", "--steps", 1)["steps"] == 3
+    assert cli.json("stats", tmp_path)["skipped"][0]["reason"] == "It is a saved run."
+
+
+def test_the_concordance_finds_any_case_and_apostrophe(cli, tmp_path):
+    (tmp_path / "t.txt").write_text("Don’t go. I don't go.", "utf-8")
+    found = cli.json("stats", tmp_path / "t.txt", "--concordance", "DON'T go")["concordance"]
+    assert [line["match"] for line in found["lines"]] == ["Don’t go", "don't go"]
+
+
+def test_a_hand_written_experiment_is_read_as_flags_would_be(cli, tmp_path):
+    file = tmp_path / "lab.lmexp"
+    file.write_text('{"source": {"paths": ["sample:stories"]}, "settings": {"preset": "textbook"}}')
+    assert cli.json("train", file, "--steps", 1, "--hidden", 8)["valid_tokens"] == 1000
+    file.write_text(file.read_text().replace("preset", "presett"))
+    assert "no option “presett”" in cli.error("train", file)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_unicode(cli, tmp_path):
+    (tmp_path / "caf\udce9.txt").write_text("one two three")
+    assert "caf?.txt" in cli("train", tmp_path / "caf\udce9.txt", "--model", "ngram")

@@ -136,3 +136,9 @@ def test_without_onnx_the_install_command_is_given(cli, run, tmp_path, monkeypat
     monkeypatch.setitem(sys.modules, "onnx", None)
     monkeypatch.delitem(sys.modules, "lmstudio.export.onnx_graph")
     assert "-m pip install onnx" in cli.error("export", run, "--out", tmp_path / "m.onnx")
+
+
+def test_a_report_never_replaces_a_page_of_the_users_own(cli, run, tmp_path):
+    (tmp_path / "essay.html").write_text("<p>Mine")
+    assert "page of your own" in cli.error("export", run, "--out", tmp_path / "essay.html")
+    assert (tmp_path / "essay.html").read_text() == "<p>Mine"

@@ -131,6 +131,8 @@ def test_presentation_mode_from_the_keyboard(window):
         tab.sampling.settings.temperature,
         tab.sampling.coloured.isChecked(),
     ) == (1, 0.9, True)
+    QTest.keySequence(editor, QKeySequence("Alt+Left"))
+    assert tab.writer.branch == 0
     QTest.keyClick(editor, Qt.Key.Key_Escape)
     assert (window.isFullScreen(), tab.sidebar.isVisible()) == (False, True)
 

@@ -3,6 +3,7 @@
 import random
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import send2trash
@@ -21,6 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lmstudio.base.errors import StudioError
 from lmstudio.gui import dialogs
 from lmstudio.gui.window import MainWindow
 from lmstudio.text.sources import Source
@@ -97,7 +99,8 @@ class Walker:
             self.come_to_rest: 2,
             self.reopen: 0.2,
         }
-        self.chance.choices(list(moves), list(moves.values()))[0]()
+        with suppress(StudioError):  # the app shows these in its notice bar
+            self.chance.choices(list(moves), list(moves.values()))[0]()
         for _ in range(self.chance.choice([1, 1, 3, 8])):
             time.sleep(0.004)
             QApplication.processEvents()

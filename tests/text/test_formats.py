@@ -92,3 +92,14 @@ LOCK = b"/ID[(a)(a)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"
 def test_a_file_that_cannot_be_read_says_why(name, data, cause):
     with pytest.raises(Unreadable, match=cause):
         text_of(name, data)
+
+
+def test_markdown_that_talks_about_a_tag_keeps_it_and_all_that_follows():
+    page = b"Use <style> for <b>code</b>, <unk> too.<script>no()</script>\n\nSee <title>.\n\nEnd"
+    assert text_of("a.md", page) == "Use <style> for code, <unk> too.\n\nSee <title>.\n\nEnd\n"
+
+
+def test_a_declared_charset_is_followed_and_hidden_text_is_not_read():
+    head = '<!doctype html><html><head><meta charset="iso-8859-2"></head><body>'
+    page = head + '<p>Łódź<span style="display: none">no</span></p></body></html>'
+    assert text_of("a.html", page.encode("iso-8859-2")) == "Łódź\n"

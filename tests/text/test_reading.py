@@ -33,6 +33,7 @@ def saved(path, data):
         (FRENCH, "utf-8-sig", "NFC"),
         (FRENCH, "utf-16", "NFC"),
         (FRENCH, "cp1252", "NFC"),
+        (FRENCH, "mac-roman", "NFC"),
         (CHINESE, "gbk", "NFC"),
     ],
     ids=lambda value: value[:9],
@@ -165,3 +166,8 @@ def test_every_reference_corpus_reads(corpora):
     assert "Alice was beginning to get very tired" in texts["formats/alice_pg11.epub"]
     assert "Walking on imported air" in texts["formats/single-paragraph.docx"]
     assert "Lorem ipsum dolor sit amet" in texts["formats/002-trivial-libre-office-writer.pdf"]
+
+
+def test_a_stray_byte_costs_one_character_once_the_encoding_is_chosen(tmp_path):
+    path = saved(tmp_path / "t.txt", CHINESE.encode() + b"\xe9 " + CHINESE.encode())
+    assert "".join(tokens_of(corpus_at(path, encoding="utf-8"))) == f"{CHINESE}� {CHINESE}"

@@ -117,3 +117,14 @@ def test_subwords_are_fewer_than_characters_and_lose_nothing():
     assert "".join(tokens) == text
     assert " the" in tokens
     assert len(tokens) < len(text) / 2
+
+
+def test_italic_marks_are_not_part_of_a_word_and_unk_is_one():
+    assert Tokenizer("word").split("_was_ snake_case <unk> 10:30") == [
+        "_",
+        "was",
+        "_",
+        "snake_case",
+        "<unk>",
+        "10:30",
+    ]

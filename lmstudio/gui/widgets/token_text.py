@@ -103,7 +103,9 @@ class TokenText(QPlainTextEdit):
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         """A dropped file is for the window to open."""
-        return not source.hasUrls() and super().canInsertFromMimeData(source)
+        return not any(
+            url.isLocalFile() for url in source.urls()
+        ) and super().canInsertFromMimeData(source)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self.marks:

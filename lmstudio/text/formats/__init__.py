@@ -14,7 +14,9 @@ _READERS = {
     ".epub": books.read_epub,
     ".docx": books.read_docx,
     ".pdf": pdf.read_pdf,
-} | dict.fromkeys((".doc", ".odt", ".rtf", ".mobi", ".azw3", ".pages"), books.refuse)
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".mobi", ".azw3", ".pages"), plain.refuse_format),
+    **dict.fromkeys((".tar", ".tgz", ".bz2", ".xz", ".7z", ".rar"), plain.refuse_archive),
+}
 
 ENDINGS = (".txt", ".md", ".html", ".htm", ".epub", ".pdf", ".docx", ".gz", ".zip")
 

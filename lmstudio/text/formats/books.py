@@ -25,10 +25,6 @@ def read_docx(data: bytes, encoding: str | None) -> Extracted:
     return Extracted("DOCX", _paragraphs(data))
 
 
-def refuse(data: bytes, encoding: str | None) -> Extracted:
-    raise Unreadable("This format is not read. Save it as plain text, DOCX, EPUB or PDF.")
-
-
 def _open(data: bytes) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(data))
     if sum(member.file_size for member in archive.infolist()) > sources.SIZE_LIMIT:

@@ -1,13 +1,15 @@
 """HTML and Markdown: the paragraphs in reading order, without markup, scripts or styles."""
 
+import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from lmstudio.text.formats.plain import Extracted, read_text
 
 _UNSEEN = {"title", "script", "style", "template", "noscript", "svg", "iframe", "rt", "rp"}
 _BREAKS = (
-    dict.fromkeys(("td", "th"), " ")
+    dict.fromkeys(("td", "th", "button", "label"), " ")
     | dict.fromkeys(("li", "tr", "dt", "dd", "option"), "\n")
     | dict.fromkeys(("p", "div", "pre", "blockquote", "hr", "address", "center"), "\n\n")
     | dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "caption", "figcaption"), "\n\n")
@@ -15,6 +17,8 @@ _BREAKS = (
     | dict.fromkeys(("article", "section", "header", "footer", "nav", "aside", "main"), "\n\n")
 )
 _SPACES = re.compile(r"[ \t\r\n\f]+")
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_OPENING_TAG = re.compile(r"<(?!(?:br|wbr|hr|img)\b)([\w-]+)[^>]*(?<!/)>", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A\ufeff?---\n\w+:.*?\n---\n", re.DOTALL)
 
 
@@ -29,7 +33,8 @@ class _Layout:
         self._preformatted = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if self._unseen or tag in _UNSEEN or "hidden" in attributes:
+        hidden = "hidden" in attributes or _NOT_DISPLAYED.search(attributes.get("style") or "")
+        if self._unseen or tag in _UNSEEN or hidden:
             self._unseen += 1
         elif tag == "br":
             self._gap = "\n\n" if "\n" in self._gap else "\n"
@@ -93,7 +98,16 @@ def read_markdown(data: bytes, encoding: str | None) -> Extracted:
     source = read_text(data, encoding)
     text = _FRONT_MATTER.sub("", "".join(source.pieces)).removeprefix("\ufeff")
     # Line breaks are kept, so that a list of one item per line stays one.
-    html = (
-        MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).render(text)
-    )
-    return Extracted(source.encoding, html_text([html]))
+    markdown = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
+    markdown.add_render_rule("html_inline", _inline_tag)
+    return Extracted(source.encoding, html_text([markdown.render(text)]))
+
+
+def _inline_tag(_: object, tokens: Sequence[Any], place: int, *rest: object) -> str:
+    """A tag that its paragraph never closes is being talked about, like <unk> or List<String>."""
+    tag: str = tokens[place].content
+    if not (opening := _OPENING_TAG.fullmatch(tag)):
+        return tag
+    closing = f"</{opening[1].lower()}>"
+    closed = any(token.content.lower() == closing for token in tokens[place : place + 200])
+    return tag if closed else html.escape(tag)

@@ -138,6 +138,10 @@ class CorpusTab(Page):
             self.notice.show_hint(
                 "This looks like a list, with one item to a line.", ("Read it as a list", as_list)
             )
+        elif corpus.library.has_boilerplate() and corpus.options.clean != "textbook":
+            strip = partial(self._workspace.change_options, strip_boilerplate=True)
+            words = "This text has a Project Gutenberg header and licence, which are not the book."
+            self.notice.show_hint(words, ("Drop them", strip))
         self.invalidate()
 
     def refresh(self) -> None:

@@ -28,6 +28,7 @@ _TEXTS = {
     "corpus": "The open corpus",
     "typed": "The typed sentences",
 }
+_PILES = {"corpus": _TEXTS["corpus"]}
 _NOTCHES = 10  # of the slider for each power of ten
 _LOWEST, _HIGHEST = -3 * _NOTCHES, 6 * _NOTCHES  # the lowest notch stands for zero
 
@@ -42,9 +43,11 @@ class EvaluateTab(Page):
             Sentences(jobs),
             Chain(("Count a bigram model", partial(self._count, 2))),
         )
-        self.files, self.board, self.horizon = (
-            view(jobs, self._gather) for view in (Files, Board, Horizon)
-        )
+        self.text = Choice("Text", "The text to score the models on.", _TEXTS)
+        self.pile = Choice("Files", "The files to give a perplexity each.", _PILES)
+        self.files = Files(jobs, partial(self._gather, self.pile))
+        self.board = Board(jobs, partial(self._gather, self.text))
+        self.horizon = Horizon(jobs, partial(self._gather, self.text))
         self.views = Switch(
             {
                 "Sentences": self.sentences,
@@ -65,7 +68,6 @@ class EvaluateTab(Page):
         self._smoothing = holding(column(self._constant_name, self.constant, gap=4))
         self.others = ModelTicks(self._shelf)
         self._rivals = holding(column(label("Compare with", "heading"), self.others, gap=4))
-        self.text = Choice("Text", "The text to score the models on.", _TEXTS)
         files = button(
             "Files…",
             lambda: self.score_files(dialogs.choose_files(self, "Files to score")),
@@ -79,7 +81,9 @@ class EvaluateTab(Page):
             "folder",
         )
         self._texts = holding(
-            column(label("On this text", "heading"), self.text, row(files, folder), gap=6)
+            column(
+                label("On this text", "heading"), self.text, self.pile, row(files, folder), gap=6
+            )
         )
         count = button(
             "Count a Laplace trigram",
@@ -95,6 +99,7 @@ class EvaluateTab(Page):
         self.constant.valueChanged.connect(self._smooth)
         self.others.changed.connect(self._compare)
         self.text.activated.connect(self._compare)
+        self.pile.activated.connect(self._compare)
         self.views.switched.connect(self._show_settings)
         workspace.corpus_changed.connect(partial(self._text_changed, "corpus"))
         self.sentences.editor.textChanged.connect(partial(self._text_changed, "typed"))
@@ -103,8 +108,9 @@ class EvaluateTab(Page):
     def score_files(self, paths: list[str]) -> None:
         if paths:
             self._files = Source.of(*paths)
-            self.text.offer(_TEXTS | {"files": self._files.name})
-            self.text.choose("files")
+            for choice, usual in ((self.text, _TEXTS), (self.pile, _PILES)):
+                choice.offer(usual | {"files": self._files.name})
+                choice.choose("files")
             self._compare()
 
     def refresh(self) -> None:
@@ -146,10 +152,12 @@ class EvaluateTab(Page):
         )
         self._smoothing.setVisible(adjustable and not isinstance(view, Comparison))
         self._texts.setVisible(isinstance(view, Comparison))
+        self.text.setVisible(view is not self.files)
+        self.pile.setVisible(view is self.files)
         self._rivals.setVisible(view in (self.board, self.horizon))
 
     def _text_changed(self, which: str) -> None:
-        if self.text.value == which:
+        if which in (self.text.value, self.pile.value):
             self._compare()
 
     def _compare(self) -> None:
@@ -167,9 +175,9 @@ class EvaluateTab(Page):
                 )
             )
 
-    def _gather(self) -> Task[tuple[list[SavedModel], Library]]:
+    def _gather(self, choice: Choice) -> Task[tuple[list[SavedModel], Library]]:
         """Notes the choices now, on the window's thread; the task then touches no widget."""
-        shelf, corpus, text = self._shelf, self._workspace.corpus, self.text.value
+        shelf, corpus, text = self._shelf, self._workspace.corpus, choice.value
         entry, checkpoint, others = (
             shelf.entries[shelf.chosen],
             shelf.checkpoint,

@@ -7,7 +7,11 @@ from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.history import History
-from lmstudio.gui.tabs.generate.views import Items, Likeliest, PrefixView, Replay, SideBySide
+from lmstudio.gui.tabs.generate.items import Items
+from lmstudio.gui.tabs.generate.likeliest import Likeliest
+from lmstudio.gui.tabs.generate.prefix_view import PrefixView
+from lmstudio.gui.tabs.generate.replay import Replay
+from lmstudio.gui.tabs.generate.side_by_side import SideBySide
 from lmstudio.gui.tabs.generate.writer import Sample, Writer
 from lmstudio.gui.theme import icon, scaled_font
 from lmstudio.gui.widgets.layout import Action, above, button, column, holding, label, row
@@ -16,8 +20,8 @@ from lmstudio.gui.widgets.panels import Page, Switch
 from lmstudio.gui.workspace import Workspace
 
 _KEYS = (
-    "Ctrl+Enter write  ·  Ctrl+R again  ·  Alt+1…9 choose  ·  Ctrl+↑↓ temperature {:g}  ·  "
-    "Ctrl+K colour  ·  Ctrl+M model  ·  Ctrl+L clear  ·  Esc leave"
+    "Ctrl+Enter write  ·  Ctrl+R again  ·  Alt+1…9 choose  ·  Alt+←→ branch  ·  "
+    "Ctrl+↑↓ temperature {:g}  ·  Ctrl+K colour  ·  Ctrl+M model  ·  Ctrl+L clear  ·  Esc leave"
 )
 
 
@@ -73,6 +77,8 @@ class GenerateTab(Page):
             "Ctrl+M": self._next_model,
             "Ctrl+Up": partial(self.sampling.warm, 0.1),
             "Ctrl+Down": partial(self.sampling.warm, -0.1),
+            "Alt+Left": partial(self.writer.step_branch, -1),
+            "Alt+Right": partial(self.writer.step_branch, 1),
             "Esc": self._escape,
             **{f"Alt+{n + 1}": partial(self.writer.choose, n) for n in range(9)},
         }

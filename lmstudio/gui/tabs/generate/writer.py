@@ -122,6 +122,15 @@ class Writer(View):
                 self._cut(),
             )
 
+    def step_branch(self, by: int) -> None:
+        """The keyboard's way to a branch: move the mark through the tokens, from the end."""
+        if self.annotated and (count := len(self.annotated.starts)):
+            token = (count if self.branch is None else self.branch) + by
+            if token >= count:
+                self._set_branch(None)
+            elif token >= 0:
+                self._click(token)
+
     def enlarge(self, factor: float) -> None:
         self.editor.setFont(scaled_font(SCALE * factor))
         self.editor.document().setDocumentMargin(4 * factor**2)

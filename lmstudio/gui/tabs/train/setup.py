@@ -94,9 +94,8 @@ class Setup(QWidget):
 
     def _update(self) -> None:
         kind = self.basic.fields["model"].value
-        hidden = unused_by(kind) | (set(BUDGETS) - {self.budget.value})
-        if self.basic.fields["smoothing"].value != "laplace":
-            hidden |= {"e1", "e2", "e3"}
+        hidden = unused_by(kind, self.basic.fields["smoothing"].value)
+        hidden = hidden | (set(BUDGETS) - {self.budget.value})
         if kind == "ngram":
             hidden |= {"Budget in", "Start from"}
         for form in self._forms:
@@ -124,4 +123,6 @@ class Setup(QWidget):
         for number, device in enumerate(devices, 1):
             items.item(number).setEnabled(not device.missing)
             items.item(number).setToolTip(tooltip(device.missing or device.name))
+        reasons = [f"No {device.name}: {device.missing}" for device in devices if device.missing]
+        choice.setToolTip(tooltip("\n".join([describe(TrainSettings)["device"].help, *reasons])))
         self.changed.emit()

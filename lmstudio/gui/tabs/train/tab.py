@@ -15,9 +15,9 @@ from lmstudio.gui.shelf import Entry
 from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
 from lmstudio.gui.tabs.train.progress import ProgressPanel
+from lmstudio.gui.tabs.train.resuming import Resumer
 from lmstudio.gui.tabs.train.run_list import RunList
 from lmstudio.gui.tabs.train.setup import Setup
-from lmstudio.gui.widgets.form import Entry as NumberEntry
 from lmstudio.gui.widgets.layout import (
     Choice,
     above,
@@ -35,10 +35,9 @@ from lmstudio.runs import experiment as experiments
 from lmstudio.runs.comparisons import LESSONS, Lesson, sweep
 from lmstudio.runs.experiment import Experiment, run_experiment
 from lmstudio.runs.manifest import resolved_settings
-from lmstudio.runs.saved import CorpusMissing, Run, load_dataset
-from lmstudio.runs.train import plan_run, resume
+from lmstudio.runs.saved import load_dataset
+from lmstudio.runs.train import plan_run
 from lmstudio.text.corpus import Corpus
-from lmstudio.text.sources import Source
 from lmstudio.training.batches import steps_per_epoch
 from lmstudio.training.plan import Hardware, Plan
 from lmstudio.training.presets import TEXT_OPTIONS
@@ -50,7 +49,7 @@ class TrainTab(Page):
         super().__init__()
         self._workspace, self._trainer = workspace, workspace.trainer
         self.plan: Plan | None = None  # what the present settings come to
-        self._resuming: tuple[Run, TrainSettings | None] | None = None
+        self._resumer = Resumer(self, self._trainer)
         self.setup = Setup(workspace)
         self.estimate = label(role="quiet", wrap=True)
         self.start_button = button(
@@ -99,10 +98,10 @@ class TrainTab(Page):
         workspace.shelf.run_changed.connect(self._show_runs)
         workspace.shelf.listed.connect(self._mention_unreadable)
         self.runs.changed.connect(self._show_runs)
-        self.runs.resume_wanted.connect(self._ask_resume)
+        self.runs.resume_wanted.connect(self._resumer.ask)
         self.runs.duplicate_wanted.connect(self.adopt)
         self._trainer.changed.connect(self._show_state)
-        self._trainer.failed.connect(self._explain)
+        self._trainer.failed.connect(self._resumer.explain)
         self._show_state()
         self._show_runs()
 
@@ -229,7 +228,11 @@ class TrainTab(Page):
                 or "The settings are still being worked out. Try again in a moment."
             )
             return
-        skipped = {"preset", "device", *unused_by(plan.architecture.kind)}
+        skipped = {
+            "preset",
+            "device",
+            *unused_by(plan.architecture.kind, plan.architecture.smoothing),
+        }
         which = Choice(
             "Setting",
             "The setting to vary.",
@@ -247,43 +250,6 @@ class TrainTab(Page):
             self._queue(
                 sweep(self.experiment(), plan, which.value, values.text()), self._start_from()
             )
-
-    def _ask_resume(self, run: Run, longer: bool) -> None:
-        budget, further = run.manifest.plan.budget, None
-        if longer:
-            amount = NumberEntry(describe(TrainSettings)[budget.unit])
-            amount.choose(budget.end - budget.start)
-            if (
-                not dialogs.ask(self, "Train for longer", f"How many more {budget.unit}?", amount)
-                or not amount.value
-            ):
-                return
-            further = TrainSettings(**{budget.unit: amount.value})
-        self._resume(run, further)
-
-    def _resume(
-        self, run: Run, further: TrainSettings | None, source: Source | None = None
-    ) -> None:
-        self.notice.hide()
-        self._resuming = (run, further)
-        self._trainer.add(partial(resume, run.folder.path, further, source))
-
-    def _explain(self, error: StudioError) -> None:
-        lost = isinstance(error, CorpusMissing)
-        self.notice.show_error(error, ("Find the text…", self._find_corpus) if lost else None)
-
-    def _find_corpus(self) -> None:
-        assert self._resuming
-        corpus = self._resuming[0].manifest.corpus
-        was_a_folder = (
-            len(corpus.source.paths) == 1
-            and not Path(corpus.source.paths[0]).suffix
-            and len(corpus.files) > 1
-        )
-        if paths := (dialogs.choose_folder if was_a_folder else dialogs.choose_files)(
-            self, f"Find {corpus.source.name}"
-        ):
-            self._resume(*self._resuming, Source.of(*paths))
 
 
 def _plan(

@@ -1,0 +1,55 @@
+"""The likeliest continuations, by beam search."""
+
+import math
+
+from lmstudio.base.display import counted, figure
+from lmstudio.gui.tabs.generate.controls import Controls
+from lmstudio.gui.tabs.generate.editor import Editor
+from lmstudio.gui.tabs.generate.prefix_view import PrefixView
+from lmstudio.gui.widgets.layout import Choice, column, holding, row
+from lmstudio.gui.widgets.table import Column, Table, number
+from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.beam import Continuation, beam_search
+
+
+class Likeliest(PrefixView):
+    def __init__(self, workspace: Workspace, sampling: Controls, editor: Editor) -> None:
+        super().__init__(workspace, sampling, editor)
+        self.width_choice = Choice(
+            "Beam width",
+            "How many paths are kept at each step; 1 is greedy.",
+            {n: f"{counted(n, 'path')}" for n in (1, 4, 10, 30)},
+        ).fitted()
+        self.width_choice.choose(10)
+        self.length = Choice(
+            "Beam length", "How far ahead to search.", {n: f"{n} tokens" for n in (3, 10, 30, 60)}
+        ).fitted()
+        self.length.choose(30)
+        self.table = Table(
+            "Likeliest continuations",
+            [Column("Continuation, by beam search"), number("Probability", figure, 11)],
+        )
+        self.arrange(
+            holding(column(row(self.prefix, self.width_choice, self.length), self.table)),
+            self.table.export_button(),
+        )
+        self.width_choice.currentIndexChanged.connect(self.invalidate)
+        self.length.currentIndexChanged.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        if saved := self._shelf.model:
+            prefix = self.prefix.text()
+
+            def show(found: list[Continuation]) -> None:
+                self.table.show_rows(
+                    [
+                        ((prefix[-40:] + each.text).replace("\n", "↵"), math.exp(each.log_prob))
+                        for each in found
+                    ]
+                )
+
+            self._workspace.jobs.start(
+                self,
+                beam_search(saved.model, prefix, self.length.value, self.width_choice.value),
+                show,
+            )

@@ -1,0 +1,63 @@
+"""What the views beside the editor share: a prefix, a seed, and pages to write on."""
+
+import dataclasses
+
+from PySide6.QtWidgets import QLineEdit
+
+from lmstudio.gui.tabs.generate.controls import Controls
+from lmstudio.gui.tabs.generate.editor import Editor
+from lmstudio.gui.widgets.layout import named
+from lmstudio.gui.widgets.panels import View
+from lmstudio.gui.widgets.token_text import text_before
+from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.sampling import SampleSettings
+
+_LONGEST = 3000  # tokens; these views are for reading at a glance
+
+
+class PrefixView(View):
+    """Goes on from what is typed in the editor, and writes again when a setting changes."""
+
+    def __init__(self, workspace: Workspace, sampling: Controls, editor: Editor) -> None:
+        super().__init__()
+        self._workspace, self._shelf, self._sampling, self._editor = (
+            workspace,
+            workspace.shelf,
+            sampling,
+            editor,
+        )
+        self._seed = 1
+        self.prefix = named(QLineEdit(placeholderText="Type a prefix"), "Prefix")
+        self.prefix.textEdited.connect(self.invalidate)
+        editor.edited.connect(self._follow_editor)
+        sampling.changed.connect(self.invalidate)
+        self._shelf.model_changed.connect(self.invalidate)
+
+    def again(self) -> None:
+        self._seed = self._sampling.seeded().seed or 0
+        self.invalidate()
+
+    def settings(self) -> SampleSettings:
+        settings = self._sampling.settings
+        return dataclasses.replace(
+            settings,
+            seed=self._seed if settings.seed is None else settings.seed,
+            length=min(settings.length, _LONGEST),
+        )
+
+    def _follow_editor(self) -> None:
+        self.prefix.setText(text_before(self._editor.text, self._editor.generated_tail())[-300:])
+        self.invalidate()
+
+
+def read_only_page() -> Editor:
+    page = Editor()
+    page.setReadOnly(True)
+    page.setUndoRedoEnabled(False)
+    page.setPlaceholderText("")
+    return page
+
+
+def show_sample(page: Editor, prefix: str, text: str) -> None:
+    page.replace(prefix, text)
+    page.verticalScrollBar().setValue(0)

@@ -1,0 +1,54 @@
+"""A slider through the stages of one run."""
+
+from lmstudio.base.display import duration, figure, perplexity
+from lmstudio.base.tasks import Task
+from lmstudio.gui.tabs.generate.controls import Controls
+from lmstudio.gui.tabs.generate.editor import Editor
+from lmstudio.gui.tabs.generate.prefix_view import PrefixView, read_only_page, show_sample
+from lmstudio.gui.widgets.layout import column, holding, label, row, slider
+from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.sampling import write_text
+from lmstudio.runs.saved import open_model
+
+
+class Replay(PrefixView):
+    def __init__(self, workspace: Workspace, sampling: Controls, editor: Editor) -> None:
+        super().__init__(workspace, sampling, editor)
+        self.slider = slider("Stage of training", "Move through the stages of this run's training.")
+        self.slider.setPageStep(1)
+        self.page, self.stage = read_only_page(), label(role="heading")
+        self.stage.setMinimumWidth(300)
+        self.arrange(holding(column(self.prefix, self.page, row(self.slider, self.stage, gap=14))))
+        self.slider.valueChanged.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        run, jobs = self._shelf.runs.get(self._shelf.chosen), self._workspace.jobs
+        stages = run.stages() if run else []
+        if not run or len(stages) < 2:
+            jobs.cancel(self)
+            self.show_message(
+                "Replay shows a run turning noise into words. It needs a network that you "
+                "trained here.",
+                ("Train a model", self._workspace.training_wanted.emit),
+            )
+            return
+        self.show_content()
+        self.slider.setMaximum(len(stages) - 1)
+        (moment, path), prefix, settings = (
+            stages[self.slider.value()],
+            self.prefix.text(),
+            self.settings(),
+        )
+        quality = (
+            ""
+            if moment.valid_loss is None
+            else f", perplexity {figure(perplexity(moment.valid_loss))}"
+        )
+        self.stage.setText(f"Step {moment.step:,}, after {duration(moment.seconds)}{quality}")
+
+        def write() -> Task[tuple[str, str]]:
+            if path is None:  # too large to keep, so only its sample was
+                return "", moment.sample
+            return prefix, (yield from write_text(open_model(path).model, prefix, settings))
+
+        jobs.start(self, write(), lambda found: show_sample(self.page, *found))

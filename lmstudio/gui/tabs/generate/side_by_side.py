@@ -1,0 +1,92 @@
+"""One prefix and seed, under several temperatures or models."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QLineEdit
+
+from lmstudio.base.settings import describe
+from lmstudio.base.tasks import Task
+from lmstudio.gui.shelf import Entry
+from lmstudio.gui.tabs.generate.controls import Controls, describe_sampling
+from lmstudio.gui.tabs.generate.editor import Editor
+from lmstudio.gui.tabs.generate.prefix_view import PrefixView, read_only_page, show_sample
+from lmstudio.gui.theme import scaled_font
+from lmstudio.gui.widgets.layout import column, holding, label, named, row, tooltip
+from lmstudio.gui.widgets.model_picker import ModelTicks
+from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.sampling import SampleSettings, write_text
+from lmstudio.runs.saved import SavedModel
+
+_COLUMNS = 4
+
+
+class SideBySide(PrefixView):
+    def __init__(
+        self, workspace: Workspace, sampling: Controls, editor: Editor, others: ModelTicks
+    ) -> None:
+        super().__init__(workspace, sampling, editor)
+        self._others = others
+        self.temperatures = named(QLineEdit("0.3 0.8 1.3"), "Temperatures")
+        self.temperatures.setMaximumWidth(130)
+        self.temperatures.setToolTip(
+            tooltip(
+                "Up to four temperatures, with spaces between. Tick models on the left to "
+                "compare those instead."
+            )
+        )
+        self._temperatures_name = label("Temperatures")
+        self.titles = [label(role="quiet", wrap=True) for _ in range(_COLUMNS)]
+        self.pages = [read_only_page() for _ in range(_COLUMNS)]
+        self._columns = [
+            holding(column(title, page, gap=2))
+            for title, page in zip(self.titles, self.pages, strict=True)
+        ]
+        for page in self.pages:
+            page.setFont(scaled_font(1.15))
+        self.arrange(
+            holding(
+                column(
+                    row(self.prefix, self._temperatures_name, self.temperatures),
+                    row(*self._columns, gap=14),
+                )
+            )
+        )
+        self.temperatures.editingFinished.connect(self.invalidate)
+        others.changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        if saved := self._shelf.model:
+            others, prefix = self._others.entries, self.prefix.text()
+            for control in (self.temperatures, self._temperatures_name):
+                control.setVisible(not others)
+            task = _compare(saved, others, self.temperatures.text(), prefix, self.settings())
+            self._workspace.jobs.start(self, task, lambda found: self._show(prefix, found))
+
+    def _show(self, prefix: str, found: list[tuple[str, str]]) -> None:
+        for place, holder in enumerate(self._columns):
+            holder.setVisible(place < len(found))
+        for title, page, (name, text) in zip(self.titles, self.pages, found, strict=False):
+            title.setText(name)
+            show_sample(page, prefix, text)
+
+
+def _compare(
+    saved: SavedModel, others: Sequence[Entry], typed: str, prefix: str, settings: SampleSettings
+) -> Task[list[tuple[str, str]]]:
+    if others:
+        models = [saved, *(entry.load() for entry in others[: _COLUMNS - 1])]
+        cases = [(model.origin.name, model, settings) for model in models]
+    else:
+        values = [
+            describe(SampleSettings)["temperature"].parse(word.strip(",;"))
+            for word in typed.split()[:_COLUMNS]
+        ]
+        varied = [dataclasses.replace(settings, temperature=value) for value in values] or [
+            settings
+        ]
+        cases = [(describe_sampling(each).capitalize(), saved, each) for each in varied]
+    found = []
+    for name, model, own in cases:
+        found.append((name, (yield from write_text(model.model, prefix, own))))
+    return found

@@ -1,0 +1,60 @@
+"""Going on with a run, and asking for its text if that has moved."""
+
+from functools import partial
+from pathlib import Path
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import describe
+from lmstudio.gui import dialogs
+from lmstudio.gui.trainer import Trainer
+from lmstudio.gui.widgets.form import Entry as NumberEntry
+from lmstudio.gui.widgets.panels import Page
+from lmstudio.runs.saved import CorpusMissing, Run
+from lmstudio.runs.train import resume
+from lmstudio.text.sources import Source
+from lmstudio.training.settings import TrainSettings
+
+
+class Resumer:
+    def __init__(self, page: Page, trainer: Trainer) -> None:
+        self._page, self._trainer = page, trainer
+        self._resuming: tuple[Run, TrainSettings | None] | None = None
+
+    def ask(self, run: Run, longer: bool) -> None:
+        budget, further = run.manifest.plan.budget, None
+        if longer:
+            amount = NumberEntry(describe(TrainSettings)[budget.unit])
+            amount.choose(budget.end - budget.start)
+            if (
+                not dialogs.ask(
+                    self._page, "Train for longer", f"How many more {budget.unit}?", amount
+                )
+                or not amount.value
+            ):
+                return
+            further = TrainSettings(**{budget.unit: amount.value})
+        self._resume(run, further)
+
+    def _resume(
+        self, run: Run, further: TrainSettings | None, source: Source | None = None
+    ) -> None:
+        self._page.notice.hide()
+        self._resuming = (run, further)
+        self._trainer.add(partial(resume, run.folder.path, further, source))
+
+    def explain(self, error: StudioError) -> None:
+        lost = isinstance(error, CorpusMissing)
+        self._page.notice.show_error(error, ("Find the text…", self._find_corpus) if lost else None)
+
+    def _find_corpus(self) -> None:
+        assert self._resuming
+        corpus = self._resuming[0].manifest.corpus
+        was_a_folder = (
+            len(corpus.source.paths) == 1
+            and not Path(corpus.source.paths[0]).suffix
+            and len(corpus.files) > 1
+        )
+        if paths := (dialogs.choose_folder if was_a_folder else dialogs.choose_files)(
+            self._page, f"Find {corpus.source.name}"
+        ):
+            self._resume(*self._resuming, Source.of(*paths))

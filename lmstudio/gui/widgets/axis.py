@@ -1,0 +1,45 @@
+"""One axis of a plot."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+
+from lmstudio.base.arrays import Floats
+from lmstudio.base.axes import linear_ticks, log_ticks, tick_label
+
+
+class Axis(pg.AxisItem):  # type: ignore[misc]
+    """Plain round labels. A log axis holds log10 values, so zooming far out cannot overflow."""
+
+    log = False
+    suffix = ""
+    names: Sequence[str] | None = None  # instead of numbers
+    whole = False
+
+    def place(self, values: Any) -> Floats:
+        values = np.asarray(values, float)
+        return np.asarray(np.log10(np.where(values > 0, values, np.nan)) if self.log else values)
+
+    def value(self, place: float) -> float:
+        return float(10 ** min(place, 300) if self.log else place)
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        room = 15 if self.names else 34 if self.orientation == "left" else 75
+        ticks = (log_ticks if self.log else linear_ticks)(
+            min(low, high), max(low, high), max(int(size / room), 2)
+        )
+        return [
+            (
+                1,
+                self.place(
+                    [tick for tick in ticks if not self.whole or tick == round(tick)]
+                ).tolist(),
+            )
+        ]
+
+    def tickStrings(self, places: list[float], scale: float, spacing: float) -> list[str]:
+        if self.names:
+            return [self.names[int(n)] if 0 <= n < len(self.names) else "" for n in places]
+        return [tick_label(self.value(place)) + self.suffix for place in places]
