@@ -20,6 +20,7 @@ _SAMPLED_VOCABULARY = 2500  # from here on a sampled softmax saves more than it 
 _TOKENS_PER_WEIGHT = 4.5  # what 256 units must get to read to be worth their size; more need more
 _WEIGHTS_PER_TOKEN = 5  # the largest model that a text can keep honest
 _FEWEST_STEPS = 800  # a larger batch is faster, but must leave this many updates
+_LONGEST_STEP = 0.4  # seconds; Stop has to wait for the end of a step
 _MATRIX_RATES = {"lstm": 0.03, "gru": 0.03, "rnn-tanh": 0.02, "rnn-relu": 0.015, "window": 0.04}
 
 
@@ -117,7 +118,8 @@ def _option(hidden: int, given: TrainSettings, text: TextShape, hardware: Hardwa
             steps = given.epochs * max(text.tokens / (batch * bptt), 1)
         else:
             steps = given.steps or (given.seconds or DEFAULT_SECONDS) / seconds
-        if steps >= _FEWEST_STEPS * min(batch / 64, 4) or (given.steps and batch <= 32):
+        enough = steps >= _FEWEST_STEPS * min(batch / 64, 4) or (given.steps and batch <= 32)
+        if enough and seconds < _LONGEST_STEP:
             break
     return _Option(model, batch, bptt, precision, sampled, seconds, steps)
 

@@ -66,5 +66,8 @@ class Plan:
             return tokens * (60 + 24 * model.order)
         weights = model.parameters * 8  # with gradients, optimizer state and saved copies
         per_token = model.layers * model.hidden * 4 * GATES.get(model.kind, 1)
-        per_token += 3 * model.vocabulary + 2 * model.inputs * (model.window or 1)
-        return 4 * (weights + self.batch * self.bptt * per_token + tokens)
+        per_token += 2 * model.inputs * (model.window or 1)
+        logits = self.batch * self.bptt * model.vocabulary
+        if self.device == "cpu":  # where they are made a piece at a time
+            logits = min(logits, 4_000_000)
+        return 4 * (weights + self.batch * self.bptt * per_token + 3 * logits + tokens)
