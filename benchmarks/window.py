@@ -16,7 +16,6 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 
@@ -80,7 +79,9 @@ class Bench:
             "--json",
         ]
         for _ in range(3):
-            in_terminal = json.loads(subprocess.check_output(command))["steps"]
+            in_terminal = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))[
+                "steps"
+            ]
             with self.watching("Training with live curves"):
                 window.start_training()
                 self.wait()
@@ -143,11 +144,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("novel")
     parser.add_argument("--parts", nargs="*", default=["training", "typing", "large"])
+    parser.add_argument("--born", type=float, help=argparse.SUPPRESS)
     given = parser.parse_args()
+    if not given.born:  # start again, so that the interpreter's start and the imports are timed
+        again = [sys.executable, "-m", "benchmarks.window", f"--born={time.time()}"]
+        sys.exit(subprocess.run(again + sys.argv[1:]).returncode)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LMSTUDIO_HOME"] = folder
         create_application()
-        bench = Bench(given.novel, folder, psutil.Process().create_time())
+        bench = Bench(given.novel, folder, given.born)
         for part in given.parts:
             getattr(bench, part)()
         bench.window.close()

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from lmstudio.base.display import duration
 from lmstudio.base.errors import StudioError
+from lmstudio.base.files import damaged
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
@@ -129,6 +130,8 @@ def resume(
             raise StudioError(
                 f"{str(error).partition('. ')[0]}. Go on from the best checkpoint with --from."
             ) from error
+        if latest.model.architecture != manifest.plan.architecture:
+            raise damaged(folder.manifest_path, "it describes another model than the checkpoint")
         dataset = yield from reload_dataset(manifest, latest.model, source, valid)
         assert latest.position
         plan, at = _on_this_machine(manifest.plan, changed.get("device")), latest.position
@@ -206,7 +209,7 @@ def _fit(recorder: Recorder, trainer: "Trainer") -> Training:
         raise
     recorder.update(status="stopped" if status == "finished" else status)  # until it is scored
     recorder.save(trainer if status == "finished" else None)
-    speed = at.timed_tokens / at.timed_seconds if at.timed_seconds else None
+    speed = at.timed_tokens / at.timed_seconds if at.timed_tokens else None
     yield from _conclude(recorder, status, Result(at.step, at.seconds, speed, None))
     recorder.save()
     return (yield from _with_baselines(recorder))
