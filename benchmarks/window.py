@@ -69,19 +69,10 @@ class Bench:
         window.open([self.novel])
         self.wait()
         window.train.setup.set_settings(TrainSettings(seconds=seconds))
-        command = [
-            sys.executable,
-            "-m",
-            "lmstudio",
-            "train",
-            self.novel,
-            f"--seconds={seconds}",
-            "--json",
-        ]
+        command = [sys.executable, "-m", "lmstudio", "train", self.novel, f"--seconds={seconds}"]
         for _ in range(3):
-            in_terminal = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))[
-                "steps"
-            ]
+            output = subprocess.check_output([*command, "--json"], stderr=subprocess.DEVNULL)
+            in_terminal = json.loads(output)["steps"]
             with self.watching("Training with live curves"):
                 window.start_training()
                 self.wait()
@@ -118,7 +109,6 @@ class Bench:
         window, tab, path = self.window, self.window.vocabulary, self.folder / "large.txt"
         make_text([self.novel], 100, path)
         window.show_tab("Vocabulary")
-        window.workspace.change_options(clean="textbook")
         window.open([str(path)])
         self.wait(lambda: window.status.cancel.isVisible(), 2)
         with self.watching("Cancelling 100 MB"):
@@ -129,7 +119,7 @@ class Bench:
             self.wait()
         path.write_text(" ".join(f"w{n * 7919 % 1_000_003:x}" for n in range(1_000_000)))
         with self.watching("Opening a million distinct words"):
-            window.workspace.open(window.workspace.source, {"clean": "none"})
+            window.open([str(path)])
             self.wait()
         for column, name in ((1, "token"), (2, "count")):
             with self.watching(f"Sorting {len(tab.frequencies.table.rows):,} rows by {name}"):

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.jobs import Job, Jobs
 from lmstudio.gui.preferences import Preferences
 from lmstudio.gui.shelf import Shelf
 from lmstudio.gui.trainer import Trainer
@@ -33,6 +33,7 @@ class Workspace(QObject):
         self.shelf = Shelf(self, self.jobs, self.preferences)
         self.trainer = Trainer(self, self.jobs, self.shelf)
         self.corpus: Corpus | None = None
+        self._latest: Job | None = None
         self.source = STORIES  # these two are what was last asked for, which may have failed
         self.options = self.preferences.get_settings("text", TextOptions)
 
@@ -48,7 +49,7 @@ class Workspace(QObject):
 
     def download(self, entry: Download) -> None:
         plain = {"clean": "none", "strip_boilerplate": False}
-        self.jobs.start(
+        self._latest = self.jobs.start(
             "corpus",
             fetch(entry),
             lambda path: self.open(Source.of(path), plain | entry.suggested),
@@ -72,13 +73,13 @@ class Workspace(QObject):
 
     def load(self, source: Source, options: TextOptions, loaded: Corpus | None = None) -> None:
         def ended() -> None:
-            if job.cancelled and not self.loading and self.corpus:  # back to what is still open
+            if job.cancelled and job is self._latest and self.corpus:  # back to what is still open
                 self.source, self.options = self.corpus.library.source, self.corpus.options
                 self.corpus_changed.emit()
 
         self.source, self.options = source, options
         task = load_corpus(source, options, loaded=loaded)
-        job = self.jobs.start(
+        job = self._latest = self.jobs.start(
             "corpus", task, self._adopt, failed=self.corpus_failed.emit, ended=ended
         )
 

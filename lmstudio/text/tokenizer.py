@@ -26,6 +26,7 @@ _WORD = regex.compile(
 )
 _BETWEEN_SPACES = re.compile(r"\S+|\n")
 _HAN = regex.compile(r"\p{Han}")
+_SHORT_RUN = 24  # characters; shorter runs recur, so their words are worth remembering
 
 
 class Span(NamedTuple):
@@ -121,12 +122,14 @@ class Tokenizer:
             return list(cleaned)
         if self.unit == "subword":
             return [part for piece in PIECE.findall(cleaned) for part in self._subwords(piece)]
-        words: list[str] = (_WORD if self.unit == "word" else _BETWEEN_SPACES).findall(cleaned)
-        if not self.lines:
-            words = [word for word in words if word != "\n"]
-        if self.unit == "word" and _HAN.search(cleaned):
-            words = [part for word in words for part in _segment(word)]
-        return words
+        runs = _BETWEEN_SPACES.findall(cleaned) if self.lines else cleaned.split()
+        if self.unit == "whitespace":
+            return runs
+        return [
+            word
+            for run in runs
+            for word in (_remembered_words(run) if len(run) < _SHORT_RUN else _words(run))
+        ]
 
     @functools.cached_property
     def _subwords(self) -> Callable[[str], list[str]]:
@@ -134,7 +137,14 @@ class Tokenizer:
         return functools.lru_cache(200_000)(functools.partial(apply_merges, ranks=ranks))
 
 
-def _segment(word: str) -> list[str]:
+def _words(run: str) -> list[str]:
+    """The words and marks in what stands between two spaces."""
+    words: list[str] = _WORD.findall(run)
+    if not _HAN.search(run):
+        return words
     import rjieba  # loading its dictionary would delay every start
 
-    return list(rjieba.cut(word)) if _HAN.match(word) else [word]
+    return [part for word in words for part in (rjieba.cut(word) if _HAN.match(word) else [word])]
+
+
+_remembered_words = functools.lru_cache(100_000)(_words)
