@@ -16,6 +16,7 @@ from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_text
 from lmstudio.inference.scoring import score_library
 from lmstudio.runs import train as training
 from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, open_model
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_report
@@ -112,7 +113,7 @@ def resume(run: PathLike, *paths: PathLike, valid: PathLike | None = None, **opt
     """Go on with a run; with a budget, for that much longer. `paths` find a corpus that moved."""
     require_known(options, TrainSettings)
     places = (Source.of(*paths) if paths else None, Source.of(valid) if valid else None)
-    finish(training.resume(user_path(run), TrainSettings(**options), *places))
+    finish(resume_run(user_path(run), TrainSettings(**options), *places))
     return load(run)
 
 

@@ -14,6 +14,7 @@ from lmstudio.inference.sampling import SampleSettings, Token, continue_text
 from lmstudio.inference.scoring import read_as, score_documents, total
 from lmstudio.runs import train as training
 from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, open_model
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_report
@@ -78,7 +79,7 @@ def _resumed(given: Namespace) -> training.Training:
         )
     source = Source.of(*given.corpus) if given.corpus else None
     valid = Source.of(given.valid) if given.valid else None
-    return training.resume(user_path(given.resume), TrainSettings.pick(vars(given)), source, valid)
+    return resume_run(user_path(given.resume), TrainSettings.pick(vars(given)), source, valid)
 
 
 def generate(given: Namespace) -> None:

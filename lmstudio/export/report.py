@@ -110,7 +110,9 @@ def _curves(runs: list[Run], with_baselines: bool) -> str:
                 name = f"{run.name}, {label}" if len(runs) > 1 else label.capitalize()
                 curves.append(Curve(name, points, colour, faint=label == "training"))
     baselines = next((run.baselines for run in runs if run.baselines), ()) if with_baselines else ()
-    levels = [(f"{b.name} {_perplexity(b.loss)}", perplexity(b.loss)) for b in baselines]
+    levels = [
+        (f"{b.name} {_perplexity(b.curve_loss)}", perplexity(b.curve_loss)) for b in baselines
+    ]
     if not curves:
         return _table(
             ("Baseline", "Perplexity"),

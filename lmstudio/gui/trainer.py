@@ -83,7 +83,7 @@ class Trainer(QObject):
             path = self.path
             self._jobs.start(
                 ("baselines", path),
-                record_baselines(update.folder, update.dataset),
+                record_baselines(update.folder, update.manifest, update.dataset),
                 lambda _: self._take_baselines(path),
                 failed=lambda _: None,
             )

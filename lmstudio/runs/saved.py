@@ -83,11 +83,10 @@ class Run:
             found = diagnose(manifest.history, manifest.status == "diverged")
         else:
             found = Diagnosis("counted", "Counted: one pass over the text is all that it needs.")
-        rank = (
-            standing(loss, self.baselines)
-            if loss is not None and manifest.plan.architecture.neural
-            else ""
-        )
+        rank = ""
+        if loss is not None and manifest.plan.architecture.neural:
+            like = {b.name: b.loss if manifest.result else b.curve_loss for b in self.baselines}
+            rank = standing(loss, like)
         return Diagnosis(found.verdict, f"{found.sentence} {rank}".strip())
 
 

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 
 from lmstudio.base.display import duration
 from lmstudio.base.errors import StudioError
-from lmstudio.base.files import damaged
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
@@ -22,18 +21,15 @@ from lmstudio.inference.scoring import score_ids
 from lmstudio.models.counts import count_levels, to_weights
 from lmstudio.runs.folder import RunFolder, new_run_folder
 from lmstudio.runs.manifest import FORMAT, Manifest, Mark, Moment, Result, describe_corpus
-from lmstudio.runs.model_file import read_model
 from lmstudio.runs.recorder import Recorder
-from lmstudio.runs.saved import Run, SavedModel, open_run, reload_dataset
+from lmstudio.runs.saved import Run, SavedModel, open_run
 from lmstudio.text.dataset import Dataset
-from lmstudio.text.sources import Source
 from lmstudio.training.baselines import compute_baselines
-from lmstudio.training.batches import steps_per_epoch
 from lmstudio.training.devices import choose_device, cpu_memory, release_memory
 from lmstudio.training.plan import Hardware, Plan
-from lmstudio.training.presets import budget_of, make_plan, shape_of
+from lmstudio.training.presets import make_plan, shape_of
 from lmstudio.training.records import Diverged, Stopwatch
-from lmstudio.training.settings import BUDGETS, TrainSettings
+from lmstudio.training.settings import TrainSettings
 
 if TYPE_CHECKING:
     from lmstudio.training.loop import Trainer
@@ -90,7 +86,7 @@ def train(
         started_from=start.origin.name if start else None,
     )
     recorder = Recorder(folder, manifest, dataset)
-    with _memory_guard():
+    with memory_guard():
         if not plan.architecture.neural:
             return (yield from _count(recorder))
         from lmstudio.training.loop import Trainer
@@ -100,74 +96,12 @@ def train(
         recorder.set_best(recorder.model(trainer.weights()), Mark())
         _create(recorder, trainer)
         with folder.locked():
-            return (yield from _fit(recorder, trainer))
+            return (yield from fit(recorder, trainer))
 
 
-def resume(
-    path: Path,
-    changes: TrainSettings | None = None,
-    source: Source | None = None,
-    valid: Source | None = None,
-) -> Training:
-    """Go on from the latest checkpoint. `changes` may hold a further budget and a device."""
-    changed = changes.changed() if changes else {}
-    if refused := sorted(changed.keys() - {*BUDGETS, "device"}):
-        raise StudioError(
-            f"A resumed run keeps its settings, so --{refused[0].replace('_', '-')} cannot change. "
-            "Leave it out, or start a new run from this one with --from."
-        )
-    folder = open_run(path).folder
-    with folder.locked(), _memory_guard():
-        run = open_run(path)  # again, now that nobody else can be writing it
-        manifest, longer = run.manifest, bool(changed.keys() & BUDGETS)
-        _require_resumable(manifest, longer)
-        if manifest.status == "finished" and not longer:
-            return run
-        folder.sweep()
-        try:
-            latest = read_model(folder.checkpoint("latest"))
-        except StudioError as error:
-            raise StudioError(
-                f"{str(error).partition('. ')[0]}. Go on from the best checkpoint with --from."
-            ) from error
-        if latest.model.architecture != manifest.plan.architecture:
-            raise damaged(folder.manifest_path, "it describes another model than the checkpoint")
-        dataset = yield from reload_dataset(manifest, latest.model, source, valid)
-        assert latest.position
-        plan, at = _on_this_machine(manifest.plan, changed.get("device")), latest.position
-        if longer:
-            epoch = steps_per_epoch(len(dataset.train), plan.batch, plan.bptt)
-            plan = dataclasses.replace(plan, budget=budget_of(changed, epoch, at.step, at.seconds))
-            at.next_validation = 0
-        places = {
-            "source": source or manifest.corpus.source,
-            "valid_source": valid or manifest.corpus.valid_source,
-        }
-        recorder = Recorder(folder, manifest, dataset)
-        recorder.update(
-            status="training",
-            result=None,
-            plan=plan,
-            corpus=dataclasses.replace(manifest.corpus, **places),  # type: ignore[arg-type]
-            history=tuple(point for point in manifest.history if point.step <= at.step),
-        )
-        try:
-            best = read_model(folder.checkpoint("best"))
-            mark = recorder.mark(best.origin.step, best.origin.seconds, best.origin.valid_loss)
-            recorder.set_best(best.model, mark, saved=True)
-        except StudioError:
-            recorder.set_best(latest.model, recorder.mark(at.step, at.seconds))
-        from lmstudio.training.loop import Trainer
-
-        trainer = Trainer(plan, dataset, latest.model.weights)
-        trainer.restore(latest.resume_state, at)
-        recorder.save()
-        return (yield from _fit(recorder, trainer))
-
-
-def record_baselines(folder: RunFolder, dataset: Dataset) -> Task[None]:
+def record_baselines(folder: RunFolder, manifest: Manifest, dataset: Dataset) -> Task[None]:
     if not folder.read_baselines():
-        folder.write_baselines((yield from compute_baselines(dataset)))
+        folder.write_baselines((yield from compute_baselines(dataset, manifest.validation_tokens)))
 
 
 def _create(recorder: Recorder, trainer: "Trainer | None") -> None:
@@ -177,7 +111,7 @@ def _create(recorder: Recorder, trainer: "Trainer | None") -> None:
     recorder.folder = folder
 
 
-def _fit(recorder: Recorder, trainer: "Trainer") -> Training:
+def fit(recorder: Recorder, trainer: "Trainer") -> Training:
     at, budget = trainer.position, recorder.manifest.plan.budget
     clock, first = Stopwatch(at.seconds), (at.step, at.seconds)
     status = "finished"
@@ -253,36 +187,12 @@ def _conclude(recorder: Recorder, status: str, result: Result) -> Task[None]:
 
 def _with_baselines(recorder: Recorder) -> Task[Run]:
     with suppress(MemoryError):  # the run is complete without them
-        yield from record_baselines(recorder.folder, recorder.dataset)
+        yield from record_baselines(recorder.folder, recorder.manifest, recorder.dataset)
     return open_run(recorder.folder.path)
 
 
-def _require_resumable(manifest: Manifest, longer: bool) -> None:
-    if longer and not manifest.plan.architecture.neural:
-        raise StudioError("A count model is complete after one pass. Start a new run instead.")
-    if manifest.status == "diverged":
-        raise StudioError(
-            "This run diverged and would do so again. Start from its best checkpoint with --from "
-            "and a lower learning rate."
-        )
-
-
-def _on_this_machine(plan: Plan, wanted: str | None) -> Plan:
-    """A run from a GPU goes on on whatever is here."""
-    try:
-        hardware = choose_device(wanted or plan.device)
-    except StudioError:
-        if wanted:
-            raise
-        hardware = choose_device("auto")
-    if hardware.device == plan.device:
-        return plan
-    precision = plan.precision if hardware.bfloat16 else "float32"
-    return dataclasses.replace(plan, device=hardware.device, precision=precision)
-
-
 @contextmanager
-def _memory_guard() -> Iterator[None]:
+def memory_guard() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:

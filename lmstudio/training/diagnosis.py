@@ -1,11 +1,10 @@
 """One plain sentence about how a run is going, with what to do about it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from lmstudio.base.display import figure, perplexity
-from lmstudio.training.baselines import Baseline
 from lmstudio.training.records import Point
 
 
@@ -56,15 +55,16 @@ def diagnose(history: Sequence[Point], diverged: bool = False) -> Diagnosis:
     return Diagnosis("levelled", "Levelled off: to go lower, try more text or a larger model.")
 
 
-def standing(loss: float, baselines: Sequence[Baseline]) -> str:
-    """Which of the counting baselines a loss has passed."""
+def standing(loss: float, baselines: Mapping[str, float]) -> str:
+    """Which of the counting baselines a loss has passed, given their losses on the same text."""
     if not baselines:
         return ""
-    passed = [baseline.name.partition(",")[0] for baseline in baselines if loss < baseline.loss]
-    if len(passed) == len(baselines):
+    losses = {name.partition(",")[0]: level for name, level in baselines.items()}
+    passed = [name for name, level in losses.items() if loss < level]
+    if len(passed) == len(losses):
         return f"It has passed every baseline, up to the {passed[-1]}."
-    ahead = max((b for b in baselines if loss >= b.loss), key=lambda baseline: baseline.loss)
-    target = f"{ahead.name.partition(',')[0]} ({figure(perplexity(ahead.loss))})"
+    level, name = max((level, name) for name, level in losses.items() if loss >= level)
+    target = f"{name} ({figure(perplexity(level))})"
     if not passed:
         return f"It has passed no baseline yet; the first is {target}."
     return f"It has passed {', '.join(passed)}; next is {target}."

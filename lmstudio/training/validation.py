@@ -2,16 +2,14 @@
 
 from collections.abc import Generator
 
-import numpy as np
 import torch
 
 from lmstudio.models.kernels.softmax import linear_cross_entropy
 from lmstudio.text.dataset import Dataset
 from lmstudio.training.learner import Learner
 from lmstudio.training.processor import tuned_processor
+from lmstudio.training.stretches import held_out_stretches
 
-LEAD_IN = 24  # tokens that each stretch reads, unscored, to fill its state
-_ROWS = 32
 _PIECE_PRODUCTS = 4_000_000_000  # multiplications between two chances to stop
 
 
@@ -20,16 +18,10 @@ class Validation:
 
     def __init__(self, learner: Learner, dataset: Dataset, most_tokens: int) -> None:
         self._learner = learner
-        held_out = len(dataset.valid)
-        tokens = min(most_tokens, held_out)
-        rows = min(max(tokens // 128, 1), _ROWS)
-        length = tokens // rows
-        text = np.concatenate([dataset.train[-LEAD_IN - 1 :], dataset.valid]).astype(np.int64)
-        self._lead_in = len(text) - held_out - 1
-        starts = np.linspace(0, held_out - length, rows).astype(np.int64)
-        places = starts + np.arange(self._lead_in + length + 1)[:, None]
-        self._ids = torch.from_numpy(text[places]).to(learner.plan.device)  # [time, rows]
-        self.tokens = rows * length
+        ids, context = held_out_stretches(dataset, most_tokens)
+        self._ids = torch.from_numpy(ids).to(learner.plan.device)  # [time, rows]
+        self._lead_in = context - 1
+        self.tokens = ids[context:].size
 
     def loss(self, threads: int) -> Generator[None, None, float]:
         network, (steps, rows) = self._learner.network, self._ids.shape

@@ -1,6 +1,5 @@
 import pytest
 
-from lmstudio.training.baselines import Baseline
 from lmstudio.training.diagnosis import diagnose, standing
 from lmstudio.training.records import Point
 
@@ -25,7 +24,7 @@ def test_each_shape_of_curve_gets_its_verdict(train, valid, verdict):
 
 
 def test_the_standing_names_what_is_passed_and_what_is_next():
-    baselines = [Baseline("uniform", 4), Baseline("unigram", 3), Baseline("bigram", 2)]
+    baselines = {"uniform": 4, "unigram": 3, "bigram": 2}
     assert standing(2.5, baselines) == "It has passed uniform, unigram; next is bigram (7.39)."
     assert "every baseline" in standing(1, baselines)
     assert "no baseline" in standing(5, baselines)

@@ -15,6 +15,7 @@ from lmstudio.training.loop import Trainer
 from lmstudio.training.monitor import Monitor
 from lmstudio.training.records import Diverged, Position, Stopwatch
 from lmstudio.training.settings import OPTIMIZERS
+from lmstudio.training.stretches import LEAD_IN
 from tests.support import dataset_of
 from tests.training.support import (
     CELLS,
@@ -66,7 +67,7 @@ def test_the_live_loss_is_that_of_the_saved_model(settings):
     trainer = trainer_for(dataset, steps=20, dropout=0.3, **SMALL, **settings)
     live = valid_losses(points_of(trainer))[-1]
     core = model_of(trainer).core
-    state = core.advance(core.start(), dataset.train[-validation.LEAD_IN - 1 :])
+    state = core.advance(core.start(), dataset.train[-LEAD_IN - 1 :])
     assert trainer.validation_tokens == len(dataset.valid)
     assert live == pytest.approx(-core.score(state, dataset.valid)[0].mean(), rel=1e-4)
 

@@ -1,6 +1,6 @@
 """One table for every list, from five rows to millions. Rows are read only when they are shown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -119,10 +119,7 @@ class Table(QTableView):
         header.sectionClicked.connect(self.sort_by)
         for place, column in enumerate(columns):
             if column.width:
-                texts = ("0" * column.width, column.title + " ▾")
-                header.resizeSection(
-                    place, 16 + max(map(self.fontMetrics().horizontalAdvance, texts))
-                )
+                self.fit_column(place, ["0" * column.width])
             else:
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         self.selectionModel().selectionChanged.connect(self._announce)
@@ -145,6 +142,12 @@ class Table(QTableView):
             self.rows, self.order = rows, order
             self._model.endResetModel()
         self.select(selected)
+
+    def fit_column(self, place: int, texts: Iterable[str]) -> None:
+        widths = map(
+            self.fontMetrics().horizontalAdvance, [*texts, self.columns[place].title + " ▾"]
+        )
+        self.horizontalHeader().resizeSection(place, 16 + max(widths))
 
     def select(self, row: int | None) -> None:
         """Without emitting `chosen`."""

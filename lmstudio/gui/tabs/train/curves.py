@@ -144,7 +144,7 @@ class Curves(View):
             settled += [*valid[valid_x >= 0.08 * x_range[1]], *valid[-1:]]
         if not alone:
             series.append(Series("thin: training text", [], [], "quiet", "faint"))
-        baselines = [baseline.loss for baseline in focus.baselines]
+        baselines = [baseline.curve_loss for baseline in focus.baselines]
         # An explosion must not flatten the rest, and rivals differ only after their first steps.
         ceiling = math.log(focus.manifest.plan.architecture.vocabulary) + 1
         high = min(
@@ -162,7 +162,8 @@ class Curves(View):
                     True,
                 )
             )
-        levels = [(f"{b.name}  {figure(scale(b.loss))}", scale(b.loss)) for b in focus.baselines]
+        heights = [(baseline.name, scale(baseline.curve_loss)) for baseline in focus.baselines]
+        levels = [(f"{name}  {figure(height)}", height) for name, height in heights]
         self.plot.set_axes(
             AXES[axis], _TITLES[self.quantity.value], log_y=self.quantity.value == "Perplexity"
         )

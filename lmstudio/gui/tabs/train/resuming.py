@@ -9,8 +9,8 @@ from lmstudio.gui import dialogs
 from lmstudio.gui.trainer import Trainer
 from lmstudio.gui.widgets.form import Entry as NumberEntry
 from lmstudio.gui.widgets.panels import Page
+from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import CorpusMissing, Run
-from lmstudio.runs.train import resume
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 
@@ -40,7 +40,7 @@ class Resumer:
     ) -> None:
         self._page.notice.hide()
         self._resuming = (run, further)
-        self._trainer.add(partial(resume, run.folder.path, further, source))
+        self._trainer.add(partial(resume_run, run.folder.path, further, source))
 
     def explain(self, error: StudioError) -> None:
         lost = isinstance(error, CorpusMissing)

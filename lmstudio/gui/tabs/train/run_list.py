@@ -44,7 +44,7 @@ class RunList(View):
                 ),
                 number("Time", duration, 5),
                 Column(
-                    "State", width=16, help="For ticked runs, the settings in which they differ."
+                    "State", width=8, help="For ticked runs, the settings in which they differ."
                 ),
             ],
         )
@@ -109,6 +109,7 @@ class RunList(View):
             )
         self.table.ticks = {self._paths.index(path): colour for path, colour in self.ticked.items()}
         self.table.show_rows(rows, self._paths.index(self._focus) if self._focus in runs else None)
+        self.table.fit_column(4, {row[4][:22] for row in rows})
         allow(self.actions_button, "" if self.focus else "Select a run first.")
         if rows:
             self.show_content()
