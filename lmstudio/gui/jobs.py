@@ -130,6 +130,8 @@ class Jobs(QObject):
                 item = next(task)
                 if isinstance(item, Progress):
                     job.progress = item
+                    # A run of short numpy calls retakes the interpreter before the window wakes.
+                    time.sleep(1e-5)
                 elif item is not None:
                     self._mail.put((job, "event", item))
         except StopIteration as end:

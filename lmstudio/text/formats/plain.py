@@ -58,5 +58,5 @@ def _decode(data: bytes, encoding: str) -> Iterator[str]:
             yield piece
     except UnicodeError as error:  # UTF-16 without its byte-order mark
         raise refusal from error
-    if bad > 0.02 * beyond_ascii + data.count("�".encode()):
+    if bad and bad > 0.02 * beyond_ascii + data.count("�".encode()):
         raise refusal
