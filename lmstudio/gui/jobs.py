@@ -22,6 +22,8 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress
 
 T = TypeVar("T")
+# Milliseconds between looks at the queue. Each look takes a core from training for a moment.
+_EAGER, _PATIENT = 10, 50
 
 
 @dataclass(eq=False)
@@ -34,6 +36,7 @@ class Job:
     ended: Callable[[], object] | None
     started: float = field(default_factory=time.monotonic)
     progress: Progress | None = None
+    patient: bool = False  # its news may wait a moment
     cancelled: bool = False
     running: threading.Event = field(default_factory=threading.Event)  # clear while paused
 
@@ -52,7 +55,7 @@ class Jobs(QObject):
         self._threads: dict[Job, threading.Thread] = {}
         self._mail: queue.SimpleQueue[tuple[Job, str, Any]] = queue.SimpleQueue()
         self._closed = False
-        self._timer = QTimer(self, interval=10)
+        self._timer = QTimer(self)
         self._timer.timeout.connect(self._deliver)
 
     @staticmethod
@@ -90,7 +93,7 @@ class Jobs(QObject):
             self._current[key] = job
             self._threads[job] = threading.Thread(target=self._work, args=(job, task), name="job")
             self._threads[job].start()
-            self._timer.start()
+            self._timer.start(_EAGER)
         return job
 
     def call(
@@ -157,6 +160,8 @@ class Jobs(QObject):
                 job.event(content)
         if not self._threads:
             self._timer.stop()
+        elif all(job.patient for job in self._threads):
+            self._timer.setInterval(_PATIENT)
         self.ticked.emit()
 
     def _finish(self, job: Job, kind: str, content: Any) -> None:

@@ -75,6 +75,7 @@ class Trainer(QObject):
             failed=self.failed.emit,
             ended=self._end,
         )
+        self.job.patient = True
 
     def _follow(self, update: Update) -> None:
         first, self.path = self.path is None, update.folder.path

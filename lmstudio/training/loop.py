@@ -16,7 +16,8 @@ from lmstudio.training.schedule import judge_epoch, learning_rate, next_validati
 from lmstudio.training.team import current_team
 from lmstudio.training.validation import Validation
 
-_POINT_EVERY = 0.25  # seconds
+# Seconds between points. They thin out after the steep start, since drawing them costs a core.
+_FIRST_GAP, _LAST_GAP = 0.25, 0.75
 _UNTIMED_STEPS = 5  # the first steps also compile kernels and claim memory
 
 
@@ -57,7 +58,8 @@ class Trainer:
                 judge_epoch(at, (yield from whole.loss(self._governor.threads)))
 
             validate = fraction >= min(at.next_validation, 1)
-            if validate or at.seconds - reported >= _POINT_EVERY:
+            gap = min(_FIRST_GAP + at.seconds / 10, _LAST_GAP)
+            if validate or at.seconds - reported >= gap:
                 yield (yield from self._point(clock, rate, validate))
                 reported = at.seconds
             else:
