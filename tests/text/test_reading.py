@@ -10,6 +10,7 @@ import pytest
 from lmstudio.base.errors import StudioError
 from lmstudio.text import sources
 from lmstudio.text.corpus import Erased
+from lmstudio.text.formats import plain
 from tests.support import corpus_at, corpus_of, tokens_of
 
 FRENCH = (
@@ -43,6 +44,14 @@ def test_case_1_one_text_saved_in_many_ways(tmp_path, text, encoding, form, newl
     corpus = corpus_at(saved(tmp_path / "t.txt", data))
     assert "".join(tokens_of(corpus)) == text
     assert data.decode(corpus.library.documents[0].encoding) == data.decode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_case_1_accents_that_come_late_in_a_large_file(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(plain, "_EVIDENCE", 1000)
+    text = "No accent in a line.\n" * 200 + FRENCH * 9
+    corpus = corpus_at(saved(tmp_path / "t.txt", text.encode(encoding)))
+    assert "".join(tokens_of(corpus)) == text
 
 
 def test_case_1_under_the_c_locale(tmp_path):

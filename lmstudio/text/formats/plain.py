@@ -9,6 +9,8 @@ import chardet
 
 from lmstudio.base.errors import StudioError
 
+_EVIDENCE = 8 << 20  # bytes; chardet holds the interpreter, and so the window, while it reads
+
 
 class Unreadable(StudioError):
     """One file cannot be read. The rest of its folder still can."""
@@ -23,8 +25,8 @@ def read_text(data: bytes, encoding: str | None) -> Extracted:
     if encoding is None:
         eras = chardet.EncodingEra
         encoding = chardet.detect(
-            data,
-            max_bytes=len(data),
+            _evidence(data),
+            max_bytes=_EVIDENCE,
             prefer_superset=False,
             # A few words are too little evidence for an old Mac or DOS encoding.
             encoding_era=eras.ALL if len(data) > 100 else eras.MODERN_WEB,
@@ -44,6 +46,12 @@ def refuse_format(data: bytes, encoding: str | None) -> Extracted:
 
 def refuse_archive(data: bytes, encoding: str | None) -> Extracted:
     raise Unreadable("Only zip and gzip archives are read. Unpack it first.")
+
+
+def _evidence(data: bytes) -> bytes:
+    """The first block that can tell one encoding from another."""
+    blocks = (data[at : at + _EVIDENCE] for at in range(0, len(data), _EVIDENCE))
+    return next((block for block in blocks if not block.isascii()), data)
 
 
 def _decode(data: bytes, encoding: str) -> Iterator[str]:
