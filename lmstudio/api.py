@@ -69,7 +69,8 @@ class Model:
         self, *paths: PathLike, text: str = "", encoding: str | None = None
     ) -> dict[str, Any]:
         """What `score --json` prints."""
-        library = finish(read_library(_source(paths, text), TextOptions(encoding=encoding)))
+        source = _source(paths, self._saved.model.respell(text))
+        library = finish(read_library(source, TextOptions(encoding=encoding)))
         _warn(library.remarks())
         return finish(score_library(self._saved.model, library)).summary()
 

@@ -109,7 +109,7 @@ def score(given: Namespace) -> None:
     if bool(given.paths) == (given.text is not None):
         raise StudioError("Give one thing to score: either files, or --text.")
     model = _open(given).model
-    source = Source.of(*given.paths) if given.paths else Source(pasted=given.text)
+    source = Source.of(*given.paths) if given.paths else Source(pasted=model.respell(given.text))
     library = with_progress(read_library(source, TextOptions.pick(vars(given))))
     note(*library.remarks())
     scores = with_progress(score_documents(model, with_progress(read_as(model, library))))

@@ -10,6 +10,7 @@ from lmstudio.base.arrays import Ints, Weights
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.build import build_model
 from lmstudio.models.protocol import LanguageModel, State
+from lmstudio.text.quotes import match_quotes
 from lmstudio.text.tokenizer import Span, Tokenizer, normalise
 from lmstudio.text.vocabulary import Vocabulary
 
@@ -25,6 +26,10 @@ class TextModel:
     def core(self) -> LanguageModel:
         return build_model(self.architecture, self.weights)
 
+    @functools.cached_property
+    def _alphabet(self) -> frozenset[str]:
+        return frozenset("".join(self.vocabulary.tokens))
+
     @property
     def size(self) -> int:
         """Parameters, or for a count model the n-grams that it keeps."""
@@ -36,10 +41,14 @@ class TextModel:
         eos = self.architecture.eos
         return self.core.advance(self.core.start(), np.array([] if eos is None else [eos], int))
 
+    def respell(self, typed: str) -> str:
+        """With the kind of quotation marks that the model knows."""
+        return match_quotes(typed, self._alphabet)
+
     def encode(self, text: str, closed: bool = True) -> Ints:
-        return self.vocabulary.encode(self.tokenizer.split(normalise(text), closed))
+        return self.vocabulary.encode(self.tokenizer.split(normalise(self.respell(text)), closed))
 
     def read(self, text: str, closed: bool = True) -> tuple[list[Span], Ints]:
         """Tokens with their places in the text as typed, and their ids."""
-        spans = self.tokenizer.spans_as_typed(text, closed)
+        spans = self.tokenizer.spans_as_typed(self.respell(text), closed)
         return spans, self.vocabulary.encode(span.token for span in spans)

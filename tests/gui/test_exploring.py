@@ -58,6 +58,16 @@ def test_a_list_is_noticed(window):
     assert window.workspace.corpus.options.shuffle
 
 
+def test_the_train_tab_suggests_too_until_the_advice_is_taken(window):
+    drop(window, text="".join(f"name{n}\n" for n in range(50)))
+    window.show_tab("Train")
+    assert "looks like a list" in window.train.notice.words.text()
+    assert window.train.notice.isVisible()
+    window.workspace.change_options(lines=True)
+    settle(window)
+    assert not window.train.notice.isVisible()
+
+
 def test_the_plot_and_the_table_select_each_other(window):
     tab = window.vocabulary
     plot, table, bigrams = tab.plots["Zipf"], tab.frequencies.table, tab.surveys[2].table

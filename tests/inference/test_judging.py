@@ -22,6 +22,21 @@ def test_a_score_by_hand():
     assert score.bits_per_character == pytest.approx(math.log2(16 / 3) / 3)
 
 
+@pytest.mark.parametrize("unit", ["char", "word", "subword"])
+def test_typed_quotation_marks_are_read_as_the_kind_that_the_model_knows(unit):
+    curly, straight = "“I don’t (‘know’),” he said", "\"I don't ('know'),\" he said"
+    for known, typed in ((curly, straight), (straight, curly)):
+        model = count_model(f"{known} " * 3, 2, tokens=unit)
+        expected = model.vocabulary.encode(model.tokenizer.split(known)).tolist()
+        assert 0 not in expected
+        assert model.encode(typed).tolist() == model.read(typed)[1].tolist() == expected
+
+
+def test_a_model_that_knows_both_kinds_of_quotation_mark_keeps_them_apart():
+    model = count_model("a'b’c", 2)
+    assert model.vocabulary.decode(model.encode("a’b'")) == ["a", "’", "b", "'"]
+
+
 def test_one_zero_makes_perplexity_infinite_and_is_named():
     model = count_model("abab", 2, "none")
     assert finish(score_library(model, corpus_of("abba").library)).impossible == "b"

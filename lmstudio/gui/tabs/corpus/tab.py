@@ -10,6 +10,7 @@ from lmstudio.base.display import byte_size, percent
 from lmstudio.base.errors import StudioError
 from lmstudio.gui import actions, dialogs
 from lmstudio.gui.tabs.corpus.pipeline import Pipeline
+from lmstudio.gui.tabs.suggestions import suggest_options
 from lmstudio.gui.widgets.form import Form
 from lmstudio.gui.widgets.layout import above, allow, beside, button, holding, label, row, tooltip
 from lmstudio.gui.widgets.panels import Card, Fold, Page
@@ -133,15 +134,7 @@ class CorpusTab(Page):
         self._show_options()
         self.pipeline.set_corpus(corpus)
         self.notice.hide()
-        if not corpus.options.lines and corpus.library.looks_like_a_list():
-            as_list = partial(self._workspace.change_options, lines=True, shuffle=True)
-            self.notice.show_hint(
-                "This looks like a list, with one item to a line.", ("Read it as a list", as_list)
-            )
-        elif corpus.library.has_boilerplate() and corpus.options.clean != "textbook":
-            strip = partial(self._workspace.change_options, strip_boilerplate=True)
-            words = "This text has a Project Gutenberg header and licence, which are not the book."
-            self.notice.show_hint(words, ("Drop them", strip))
+        suggest_options(self.notice, self._workspace)
         self.invalidate()
 
     def refresh(self) -> None:

@@ -55,7 +55,7 @@ def annotate(
     """Yields the reading as soon as it is ready, since the bars need nothing else."""
     reading = yield from reread(saved.model, saved.model.encode(text, closed=False), earlier)
     yield reading
-    spans = saved.model.tokenizer.spans_as_typed(text, closed=False)
+    spans, _ = saved.model.read(text, closed=False)
     return Annotated(
         text, reading, *editor_places(text, [(span.start, span.stop) for span in spans])
     )

@@ -71,7 +71,7 @@ class Diagram(QWidget):
             f"State H{f' {n + 1}' * (architecture.layers > 1)}\n1 × {architecture.hidden:,}"
             for n in layers
         ]
-        names += [f"Output O\n1 × {architecture.vocabulary:,}", "Softmax"]
+        names += [f"Output\n1 × {architecture.vocabulary:,}", "Softmax"]
         shares = np.array([1.0, 0.8, *[1.6] * len(layers), 0.8])
         room = (self.height() - 8 - _GUESSES * line - 6) / (shares.sum() + 0.75 * len(shares))
         heights = [*(shares * room), _GUESSES * line + 6]

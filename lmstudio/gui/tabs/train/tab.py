@@ -12,6 +12,7 @@ from lmstudio.base.settings import describe
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.shelf import Entry
+from lmstudio.gui.tabs.suggestions import suggest_options
 from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
 from lmstudio.gui.tabs.train.progress import ProgressPanel
@@ -49,6 +50,7 @@ class TrainTab(Page):
         super().__init__()
         self._workspace, self._trainer = workspace, workspace.trainer
         self.plan: Plan | None = None  # what the present settings come to
+        self._suggested = ""
         self._resumer = Resumer(self, self._trainer)
         self.setup = Setup(workspace)
         self.estimate = label(role="quiet", wrap=True)
@@ -94,7 +96,7 @@ class TrainTab(Page):
             ),
         )
         self.setup.changed.connect(self.invalidate)
-        workspace.corpus_changed.connect(self.invalidate)
+        workspace.corpus_changed.connect(self._meet_corpus)
         workspace.shelf.run_changed.connect(self._show_runs)
         workspace.shelf.listed.connect(self._mention_unreadable)
         self.runs.changed.connect(self._show_runs)
@@ -159,6 +161,12 @@ class TrainTab(Page):
         if workspace.corpus and (self._trainer.devices or experiment.settings.model == "ngram"):
             task = _plan(experiment, workspace.corpus, self._start_from(), self._trainer.devices)
             workspace.jobs.start("plan", task, self._show_plan, failed=self._show_refusal)
+
+    def _meet_corpus(self) -> None:
+        if self.notice.isHidden() or self.notice.words.text() == self._suggested:
+            self.notice.hide()
+            self._suggested = suggest_options(self.notice, self._workspace)
+        self.invalidate()
 
     def _start_from(self) -> Entry | None:
         counting = self.setup.basic.fields["model"].value == "ngram"

@@ -149,4 +149,4 @@ def draw_dispersion(plot: Plot, corpus: Corpus, usage: Usage, name: str) -> None
     plot.box.invertY(True)
     plot.set_axes("Place in the file", "")
     ticks = Series(f"Where “{name}” occurs", 100 * places, documents, style="ticks")
-    plot.draw([ticks], x_range=(0, 100), y_range=(-0.5, len(files) - 0.5))
+    plot.draw([ticks], x_range=(-3, 106), y_range=(-0.5, len(files) - 0.5))
