@@ -11,6 +11,7 @@ from lmstudio.base.settings import describe
 from lmstudio.runs.experiment import Experiment
 from lmstudio.runs.manifest import Manifest, resolved_settings
 from lmstudio.text.options import TextOptions
+from lmstudio.text.samples import SAMPLES
 from lmstudio.text.sources import Source
 from lmstudio.training.plan import Plan
 from lmstudio.training.settings import BUDGETS, TrainSettings, unused_by
@@ -41,7 +42,8 @@ class Lesson:
 
     def experiments(self) -> list[Experiment]:
         settings = TrainSettings(**(_SHARED | self.shared))
-        base = Experiment(Source((f"sample:{self.sample}",)), TextOptions(), settings)
+        options = TextOptions(**SAMPLES[self.sample].suggested)
+        base = Experiment(Source((f"sample:{self.sample}",)), options, settings)
         return [_variant(base, self.setting, value) for value in self.values]
 
 

@@ -47,7 +47,7 @@ SAMPLES = {
         "Invented names (model-written)", _bundled("names.txt"), {"lines": True, "shuffle": True}
     ),
     "python": Sample("The Python manual", _python_manual),
-    "recall": Sample("Recall task (generated)", _recall),
+    "recall": Sample("Recall task (generated)", _recall, {"lines": True}),
 }
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
+from lmstudio.inference.sampling import SampleSettings, sample_text
 from lmstudio.runs.comparisons import LESSONS, differences, sweep
 from lmstudio.runs.experiment import Experiment, run_experiment
 from lmstudio.runs.leaderboard import leaderboard
@@ -62,6 +63,14 @@ def test_a_lesson_varies_one_setting(lesson):
     assert [{name for name in first if first[name] != other[name]} for other in others] == [
         {lesson.setting}
     ] * (len(lesson.values) - 1)
+
+
+def test_the_gated_cell_of_the_recall_lesson_remembers_a_typed_letter():
+    model = open_model(finish(run_experiment(LESSONS[-1].experiments()[-1])).folder.path).model
+    greedy = SampleSettings(temperature=0, length=18)
+    assert [sample_text(model, key, greedy).split()[0][-2:] for key in "ABCDEFGH"] == [
+        f"={key}" for key in "ABCDEFGH"
+    ]
 
 
 def test_a_sweep_holds_the_rest_equal():
