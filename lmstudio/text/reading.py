@@ -50,7 +50,8 @@ class Library:
         """Many lines, nearly all of them short."""
         opening = self.documents[0].blocks[0].decode()
         lines = [line for line in opening.split("\n")[:2000] if line.strip()]
-        short = sum(len(line) <= 40 and len(line.split()) <= 4 for line in lines)
+        # In bytes, since a short line of Chinese is a whole sentence without a space.
+        short = sum(len(line.encode()) <= 60 and len(line.split()) <= 4 for line in lines)
         return len(lines) >= 20 and short >= 0.9 * len(lines)
 
     def has_boilerplate(self) -> bool:

@@ -1,5 +1,6 @@
 """The processors that are really there, and why a GPU is not."""
 
+import ctypes
 import functools
 import math
 import os
@@ -46,7 +47,9 @@ def warm_up() -> None:
 
 
 def release_memory() -> None:
-    """Hand a GPU's cached memory back, after a run or after running out of it."""
+    """Hand back what the allocators have kept, after a run or after running out of memory."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
     torch = sys.modules.get("torch")
     if torch and torch.cuda.is_initialized():
         torch.cuda.empty_cache()

@@ -13,6 +13,14 @@ def test_sentences_are_ranked_and_a_token_tells_its_story(window):
     assert "rank" in view.editor.marks.describe(9)
 
 
+def test_the_example_follows_the_language_of_the_model_but_typed_text_stays(window):
+    go_to(window, "Inspect").editor.setPlainText("mine")
+    drop(window, text="你好世界。" * 9)
+    train(window, model="ngram", order=2)
+    assert go_to(window, "Evaluate").sentences.editor.text == "你好世界。" * 9
+    assert go_to(window, "Inspect").editor.text == "mine"
+
+
 def test_the_laplace_slider_moves_the_perplexity_down_to_a_zero(window):
     drop(window, text="ab" * 50)
     train(window, model="ngram", order=2, smoothing="laplace")

@@ -7,6 +7,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.inference.chain_rule import explain_sentences
 from lmstudio.inference.copying import Copy, find_copies, is_known_item
+from lmstudio.inference.examples import example_for
 from lmstudio.inference.horizon import blind_accuracy, k_step_accuracy
 from lmstudio.inference.inspection import feature_values, find_units, inspect_text, nearest_tokens
 from lmstudio.inference.scoring import score_library
@@ -35,6 +36,14 @@ def test_typed_quotation_marks_are_read_as_the_kind_that_the_model_knows(unit):
 def test_a_model_that_knows_both_kinds_of_quotation_mark_keeps_them_apart():
     model = count_model("a'b’c", 2)
     assert model.vocabulary.decode(model.encode("a’b'")) == ["a", "’", "b", "'"]
+
+
+def test_the_example_is_in_a_language_that_the_model_reads():
+    chinese = "一二\n\n三四\n五六\n七八\n"
+    corpus, english = corpus_of(chinese), count_model("the cat sat", 1)
+    assert example_for(count_model(chinese, 1), "the hat", corpus) == "五六\n七八"
+    assert example_for(english, "the hat", corpus) == "the hat"
+    assert example_for(english, "a dog", corpus) == "a dog"
 
 
 def test_one_zero_makes_perplexity_infinite_and_is_named():

@@ -166,6 +166,12 @@ def test_the_samples_are_there():
     assert not corpus_at("sample:stories").library.looks_like_a_list()
 
 
+def test_wrapped_chinese_prose_is_no_list_but_short_names_in_any_script_are():
+    assert not corpus_of((CHINESE.replace("\n", "")[:38] + "\n") * 30).library.looks_like_a_list()
+    for name in ("诸葛亮", "Анна Каренина", "रग्घू महतो"):
+        assert corpus_of(f"{name}\n" * 30).library.looks_like_a_list()
+
+
 def test_every_reference_corpus_reads(corpora):
     library = corpus_at(corpora, max_tokens=1).library
     assert library.skipped == ()

@@ -13,11 +13,12 @@ _LEGEND_LINES = 3
 _DASHES = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 
 
-def series_pen(colour: int | str, style: str) -> QPen:
+def series_pen(colour: int | str, style: str, density: float = 1) -> QPen:
+    """Its width is in the device's pixels, of which there are `density` to one of the window's."""
     width = 2.2 if style in ("line", "dots") else 1.4 if style in _DASHES else 1
     pen = QPen(
         theme().colour(colour, 0.55 if style == "faint" else 1),
-        width,
+        width * density,
         _DASHES.get(style, Qt.PenStyle.SolidLine),
     )
     pen.setCosmetic(True)

@@ -48,6 +48,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.series: Sequence[Series] = ()
         self.levels: Sequence[tuple[str, float]] = ()
         self.marks: Sequence[Mark] = ()
+        self._picture_density: float | None = None  # while a picture is being saved
         self._items: list[Any] = []
         self._titles = ("", "")
         self._full_view: tuple[Any, Any] | None = None
@@ -127,7 +128,11 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def paint_picture(self, painter: QPainter) -> None:
         self._hover = None
         painter.fillRect(self.rect(), theme().colour("surface"))
+        self._picture_density = painter.device().devicePixelRatioF()
+        self._plot_series()
         self.render(painter, QRectF(self.rect()), self.rect())
+        self._picture_density = None
+        self._plot_series()
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         area = self.box.sceneBoundingRect()
@@ -192,7 +197,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             drawable = np.isfinite(x) & np.isfinite(y)
             xs.append(x[drawable])
             ys.append(y[drawable])
-            pen = annotations.series_pen(series.colour, series.style)
+            pen = self._pen(series)
             if series.style == "ticks":
                 item.setData(
                     xs[-1].repeat(2),
@@ -215,10 +220,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
                 )
         return xs, ys
 
+    def _pen(self, series: Series) -> QPen:
+        density = self._picture_density or self.devicePixelRatioF()
+        return annotations.series_pen(series.colour, series.style, density)
+
     def _legend(self) -> list[tuple[QPointF, str, QPen]]:
-        entries = [
-            (s.name, annotations.series_pen(s.colour, s.style)) for s in self.series if s.name
-        ]
+        entries = [(s.name, self._pen(s)) for s in self.series if s.name]
         return annotations.flow_legend(self.fontMetrics(), entries, self.width())
 
     def _make_room(self) -> None:

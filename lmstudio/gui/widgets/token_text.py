@@ -53,10 +53,17 @@ class TokenText(QPlainTextEdit):
         self.setMinimumHeight(40)
         self.marks: Marks | None = None
         self.outlined: int | None = None
+        self._example: str | None = None
 
     @property
     def text(self) -> str:
         return raw_text(self)
+
+    def offer_example(self, example: str) -> None:
+        """Takes the place of the last example, but never of what the user typed."""
+        if self._example in (None, self.text) and example != self._example:
+            self.setPlainText(example)
+            self._example = self.text
 
     def set_marks(self, marks: Marks | None) -> None:
         self.marks = marks

@@ -17,10 +17,11 @@ from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places, sur
 from lmstudio.inference.chain_rule import Factor, Sentence, explain_sentences
 from lmstudio.inference.model import TextModel
 
-_EXAMPLE = (
+EXAMPLE = (
     "She opened the door and looked at the river.\nShe opened the river and looked at the door.\n"
     "Door the at looked she and river the opened."
 )
+_TIE = 1e-9  # the same factors in another order differ by rounding
 
 
 def probability_text(log_prob: float) -> str:
@@ -50,7 +51,7 @@ class Sentences(View):
         self._owners: list[tuple[int, int]] = []  # for each marked token, its sentence and place
         self._chosen = (0, 0)
         self.editor = TokenText("Text to score", 1.35)
-        self.editor.setPlainText(_EXAMPLE)
+        self.editor.offer_example(EXAMPLE)
         self.editor.setPlaceholderText("Type or paste some text, with one sentence to a line.")
         self.by_line = tick(
             "Each line on its own",
@@ -150,9 +151,9 @@ class Sentences(View):
             [
                 (
                     s.text,
-                    bisect_left(by_token, s.score.loss) + 1,
+                    bisect_left(by_token, s.score.loss - _TIE) + 1,
                     s.score.perplexity,
-                    bisect_left(in_total, s.score.nats) + 1,
+                    bisect_left(in_total, s.score.nats - _TIE) + 1,
                     -s.score.nats,
                 )
                 for s in sentences

@@ -138,6 +138,7 @@ class Writer(View):
         self.bars.setMinimumWidth(self.bars.fontMetrics().horizontalAdvance("0" * 24))
         for small in (self.remarks, self._bars_title):
             small.setFont(scaled_font(max(0.7 * factor, 1)))
+        QTimer.singleShot(0, self.editor, self.editor.ensureCursorVisible)  # once it is laid out
 
     def refresh(self) -> None:
         """Read the text again. Changes that come meanwhile wait, so that they cannot pile up."""

@@ -28,6 +28,7 @@ from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Card, Page, Switch, view_of
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
 from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.examples import example_for
 from lmstudio.inference.inspection import TOKEN_LIMIT, Inspection, UnitMatch, inspect_text
 from lmstudio.runs.saved import SavedModel
 
@@ -40,11 +41,11 @@ _EXAMPLE = (
 class InspectTab(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._shelf, self._jobs = workspace.shelf, workspace.jobs
+        self._workspace, self._shelf, self._jobs = workspace, workspace.shelf, workspace.jobs
         self.inspection: Inspection | None = None
         self.position = 10
         self.editor = TokenText("Text to inspect", 1.3)
-        self.editor.setPlainText(_EXAMPLE)
+        self.editor.offer_example(_EXAMPLE)
         self.layer = Choice("Layer", "Which of the stacked layers to look at.")
         self.quantity = Choice(
             "Quantity",
@@ -109,6 +110,7 @@ class InspectTab(Page):
 
     def refresh(self) -> None:
         if saved := self._shelf.model:
+            self.editor.offer_example(example_for(saved.model, _EXAMPLE, self._workspace.corpus))
             self._jobs.call(
                 self,
                 partial(inspect_text, saved.model, self.editor.text),
