@@ -106,6 +106,7 @@ def _view(menu: QMenu, window: "MainWindow") -> None:
     for number, name in enumerate(window.pages, 1):
         add_action(menu, name, partial(window.show_tab, name), f"Ctrl+{number}")
     menu.addSeparator()
+    add_action(menu, "&Search the words", window.search_words, "Ctrl+F")
     add_action(menu, "&Presentation mode", window.toggle_presentation, "F11")
     menu.addSeparator()
     group = QActionGroup(menu)

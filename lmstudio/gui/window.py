@@ -20,6 +20,7 @@ from lmstudio.gui.tabs.vocabulary.tab import VocabularyTab
 from lmstudio.gui.theme import icon, theme
 from lmstudio.gui.widgets.layout import button, column, holding, named, row
 from lmstudio.gui.widgets.panels import Notice, Page
+from lmstudio.gui.widgets.token_text import TokenText
 from lmstudio.gui.workspace import STORIES, Workspace
 from lmstudio.runs.experiment import is_experiment
 from lmstudio.runs.saved import is_saved_model
@@ -75,6 +76,7 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(page)
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self._offer_training)
+        self.tabs.tabBarClicked.connect(lambda n: n >= 0 and self.show_tab(self.tabs.tabText(n)))
         self.train_button = button(
             "Train a model",
             self.start_training,
@@ -114,6 +116,13 @@ class MainWindow(QMainWindow):
         if self.generate.presenting and name != "Generate":
             self.toggle_presentation()
         self.tabs.setCurrentIndex(list(self.pages).index(name))
+        for editor in self.pages[name].findChildren(TokenText):
+            if editor.isVisible() and not editor.isReadOnly():
+                editor.setFocus()  # so that typing can begin at once
+
+    def search_words(self) -> None:
+        self.show_tab("Vocabulary")
+        self.vocabulary.filters.fields["search"].setFocus()
 
     def start_training(self) -> None:
         self.show_tab("Train")

@@ -2,6 +2,8 @@ import ctypes
 import sys
 
 import pytest
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
@@ -156,3 +158,16 @@ def test_a_missing_system_library_is_named_with_its_package(monkeypatch):
         "libegl1",
         "libxkbcommon-x11-0",
     ]
+
+
+def test_the_keyboard_lands_where_one_types(window):
+    wait_until(window.isActiveWindow)
+    fields = {
+        "Ctrl+4": window.generate.writer.editor,
+        "Ctrl+5": window.evaluate.sentences.editor,
+        "Ctrl+F": window.vocabulary.filters.fields["search"],
+    }
+    for keys, field in fields.items():
+        QTest.keySequence(window, QKeySequence(keys))
+        assert QApplication.focusWidget() is field
+    assert go_to(window, "Inspect").editor.hasFocus()

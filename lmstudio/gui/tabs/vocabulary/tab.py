@@ -4,7 +4,6 @@ import dataclasses
 
 import numpy as np
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QKeySequence, QShortcut
 
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
@@ -87,7 +86,6 @@ class VocabularyTab(Page):
         typing = QTimer(self, singleShot=True, interval=150)
         typing.timeout.connect(search.commit)
         search.textEdited.connect(lambda: typing.start())
-        QShortcut(QKeySequence.StandardKey.Find, self, search.setFocus)
         workspace.corpus_changed.connect(self.invalidate)
         self.unit.changed.connect(self.invalidate)
         self.order.changed.connect(self._count)
