@@ -76,7 +76,7 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(page)
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self._offer_training)
-        self.tabs.tabBarClicked.connect(lambda n: n >= 0 and self.show_tab(self.tabs.tabText(n)))
+        self.tabs.tabBarClicked.connect(self._show_clicked)
         self.train_button = button(
             "Train a model",
             self.start_training,
@@ -119,6 +119,10 @@ class MainWindow(QMainWindow):
         for editor in self.pages[name].findChildren(TokenText):
             if editor.isVisible() and not editor.isReadOnly():
                 editor.setFocus()  # so that typing can begin at once
+
+    def _show_clicked(self, index: int) -> None:
+        if index >= 0:  # not the empty part of the bar
+            self.show_tab(self.tabs.tabText(index))
 
     def search_words(self) -> None:
         self.show_tab("Vocabulary")

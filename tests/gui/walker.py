@@ -1,5 +1,6 @@
 """A seeded random walk over the real window: any control that can be seen may be used next."""
 
+import gc
 import random
 import shutil
 import time
@@ -213,6 +214,8 @@ class Walker:
 
     def reopen(self):
         self.close()
+        gc.unfreeze()  # a real restart would free the last window too
+        gc.collect()
         self.window = MainWindow()
         self.window.show()
 
