@@ -68,6 +68,17 @@ def test_the_train_tab_suggests_too_until_the_advice_is_taken(window):
     assert not window.train.notice.isVisible()
 
 
+def test_a_click_in_a_table_that_lags_behind_the_order_selects_what_it_shows(window):
+    drop(window, text="one two two")
+    tab = go_to(window, "Vocabulary")
+    tab.filters.fields["stop_top"].setText("many")  # holds the table back
+    tab.order.fields["ngram"].choose(5)
+    settle(window)
+    tab.frequencies.table.selectRow(1)
+    settle(window)
+    assert tab.usage.title.text().startswith("one")
+
+
 def test_the_plot_and_the_table_select_each_other(window):
     tab = window.vocabulary
     plot, table, bigrams = tab.plots["Zipf"], tab.frequencies.table, tab.surveys[2].table

@@ -94,7 +94,7 @@ class VocabularyTab(Page):
             overlay.toggled.connect(self._count)
         self.pictures.switched.connect(self._draw)
         self.plots["Zipf"].picked.connect(self._pick)
-        self.frequencies.chosen.connect(lambda row: self._select(self._order, row))
+        self.frequencies.chosen.connect(self._pick_row)
         self.keywords.table.chosen.connect(self._pick_keyword)
 
     @property
@@ -208,6 +208,10 @@ class VocabularyTab(Page):
         self.lists.reveal(self.frequencies)
         self.order.fields["ngram"].choose(order)
         self._select(order, int(mark.x) - 1)
+
+    def _pick_row(self, table: NgramTable, row: int) -> None:
+        if table.corpus is self.corpus:
+            self._select(table.order, row)
 
     def _pick_keyword(self, row: int) -> None:
         token = self.keywords.table.rows[row][0]

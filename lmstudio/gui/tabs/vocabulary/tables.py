@@ -62,7 +62,7 @@ def _choose_rows(
 
 
 class Frequencies(View):
-    chosen = Signal(int)  # a row of the n-gram table
+    chosen = Signal(object, int)  # the n-gram table on show, which may lag, and a row of it
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
@@ -114,8 +114,8 @@ class Frequencies(View):
             )
 
     def _announce(self, place: int) -> None:
-        if self._rows and self._wanted and self._rows.table is self._wanted[0]:
-            self.chosen.emit(int(self._rows.rows[place]))
+        if self._rows:
+            self.chosen.emit(self._rows.table, int(self._rows.rows[place]))
 
 
 class Keywords(View):
