@@ -18,6 +18,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 from threadpoolctl import threadpool_limits
 
+from lmstudio.base.allocator import share_one_heap
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress
 
@@ -184,6 +185,7 @@ def share_interpreter(owner: QObject) -> None:
     sys.setswitchinterval(0.0005)  # each call from Qt into Python may have to wait this long
     # numpy's spare threads would spin on the cores that training needs.
     threadpool_limits(1, "blas")
+    share_one_heap()
     # A collection on a worker would destroy Qt objects there, so only this thread collects.
     gc.disable()
     ticks = iter(range(sys.maxsize))

@@ -1,6 +1,5 @@
 """The processors that are really there, and why a GPU is not."""
 
-import ctypes
 import functools
 import math
 import os
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from lmstudio.base.allocator import return_freed_memory
 from lmstudio.base.errors import StudioError
 from lmstudio.training.plan import Hardware
 
@@ -48,8 +48,7 @@ def warm_up() -> None:
 
 def release_memory() -> None:
     """Hand back what the allocators have kept, after a run or after running out of memory."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    return_freed_memory()
     torch = sys.modules.get("torch")
     if torch and torch.cuda.is_initialized():
         torch.cuda.empty_cache()

@@ -1,14 +1,12 @@
 """Setting the CPU up for training: threads, denormals and the memory allocator."""
 
-import ctypes
-import functools
-import platform
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
+from lmstudio.base.allocator import keep_freed_memory
 from lmstudio.training.devices import cpu_cores
 from lmstudio.training.plan import Plan
 
@@ -25,7 +23,7 @@ def helpful_threads(plan: Plan) -> int:
 @contextmanager
 def tuned_processor(threads: int) -> Iterator[None]:
     """Threads and denormals belong to the calling thread, which gets its own back afterwards."""
-    _keep_freed_memory()
+    keep_freed_memory()
     before = torch.get_num_threads()
     if threads != before:
         torch.set_num_threads(threads)
@@ -36,15 +34,6 @@ def tuned_processor(threads: int) -> Iterator[None]:
         torch.set_flush_denormal(False)
         if threads != before:
             torch.set_num_threads(before)
-
-
-@functools.cache
-def _keep_freed_memory() -> None:
-    """glibc hands large blocks back to the system, so each step would fault its pages in anew."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-        for option, megabytes in ((trim_threshold, 256), (top_pad, 128), (mmap_threshold, 32)):
-            ctypes.CDLL(None).mallopt(option, megabytes << 20)
 
 
 class Governor:
