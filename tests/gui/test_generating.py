@@ -157,3 +157,19 @@ def test_items_replay_and_side_by_side_of_a_list_model(window):
     settle(window)
     assert tab.replay.slider.value() >= 3
     assert tab.replay.page.text != noise
+
+
+def test_a_branch_marked_while_another_model_is_reading_is_dropped(window):
+    drop(window, text="ab cd " * 30)
+    window.workspace.change_options(tokens="word")
+    train(window, model="ngram", order=2)
+    shelf, writer = window.workspace.shelf, window.generate.writer
+    words = shelf.chosen
+    shelf.choose(BUNDLED)
+    settle(window)
+    write(window, "ab ", length=30)
+    shelf.model_changed.connect(lambda: writer.step_branch(-1))
+    shelf.choose(words)
+    settle(window)
+    assert writer.branch is None
+    assert {bar.token for bar in writer.bars.bars} <= {"ab", "cd", "<unk>"}

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QTimer, Signal
 
-from lmstudio.base.arrays import Floats
 from lmstudio.base.display import counted, percent
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress
@@ -46,7 +45,7 @@ class Writer(View):
         self.copies: list[Copy] = []
         self.branch: int | None = None  # the token from which the text will be replaced
         self._reading: Reading | None = None
-        self._following: Floats | None = None
+        self._in_bars: Reading | None = None  # what the bars follow: the text, or it up to a branch
         self._sample: Sample | None = None  # the one that is streaming in
         self._outdated = False
         self.editor, self.bars = Editor(), Bars()
@@ -170,7 +169,7 @@ class Writer(View):
     def _take_reading(self, reading: Reading) -> None:
         self._reading = reading
         if self.branch is None:
-            self._show_bars(reading.following)
+            self._show_bars(reading)
 
     def _adopt(self, annotated: Annotated) -> None:
         if not (
@@ -179,7 +178,8 @@ class Writer(View):
             and annotated.reading.model is self.annotated.reading.model
         ):
             self.copies = []
-        self.annotated = annotated
+        self._set_branch(None)  # it counted the tokens of the reading before
+        self.annotated, self._in_bars = annotated, annotated.reading
         self._repaint()
         self._settled.start()
 
@@ -189,14 +189,14 @@ class Writer(View):
                 self.annotated.marks(self._sampling.coloured.isChecked(), self.copies, self.branch)
             )
         self.editor.outline(self.branch)
-        self._show_bars(self._following)
+        self._show_bars(self._in_bars)
 
-    def _show_bars(self, following: Floats | None) -> None:
-        self._following = following
-        if self._reading and following is not None:
+    def _show_bars(self, reading: Reading | None) -> None:
+        self._in_bars = reading
+        if reading:
             try:
                 self.bars.show_bars(
-                    next_bars(self._reading.model, following, self._sampling.settings, MOST_BARS)
+                    next_bars(reading.model, reading.following, self._sampling.settings, MOST_BARS)
                 )
             except StudioError as error:
                 self.bars.show_bars([])
@@ -248,14 +248,14 @@ class Writer(View):
             return
         self.branch, reading = token, self.annotated.reading
         self._bars_title.setText("Next token" if token is None else "Instead of the marked token")
-        self._following = reading.following if token is None and reading is self._reading else None
+        self._in_bars = reading if token is None and reading is self._reading else None
         if token is None:
             self._jobs.cancel("branch")
         else:
             self._jobs.start(
                 "branch",
                 reread(reading.model, reading.ids[:token], reading),
-                lambda found: self._show_bars(found.following),
+                self._show_bars,
             )
         self._repaint()
         self.state_changed.emit()
