@@ -120,8 +120,9 @@ class Walker:
             menu = getattr(widget, "menu", lambda: None)()
             self.pick_from(menu) if menu else widget.click()
         elif isinstance(widget, QComboBox):
-            widget.setCurrentIndex(chance.randrange(widget.count()))
-            widget.activated.emit(widget.currentIndex())
+            if widget.count():  # a job may still be filling it
+                widget.setCurrentIndex(chance.randrange(widget.count()))
+                widget.activated.emit(widget.currentIndex())
         elif isinstance(widget, QLineEdit):
             widget.selectAll()
             widget.insert(chance.choice(TYPED + [""] * 8))
