@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QMenu
 from lmstudio.base.display import byte_size, percent
 from lmstudio.base.errors import StudioError
 from lmstudio.gui import actions, dialogs
+from lmstudio.gui.suggestions import suggest_options
 from lmstudio.gui.tabs.corpus.pipeline import Pipeline
-from lmstudio.gui.tabs.suggestions import suggest_options
 from lmstudio.gui.widgets.form import Form
 from lmstudio.gui.widgets.layout import above, allow, beside, button, holding, label, row, tooltip
 from lmstudio.gui.widgets.panels import Card, Fold, Page

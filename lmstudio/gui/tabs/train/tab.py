@@ -12,7 +12,7 @@ from lmstudio.base.settings import describe
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.shelf import Entry
-from lmstudio.gui.tabs.suggestions import suggest_options
+from lmstudio.gui.suggestions import suggest_options
 from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
 from lmstudio.gui.tabs.train.progress import ProgressPanel
