@@ -73,7 +73,7 @@ class CorpusTab(Page):
                 number("Size", byte_size, 8),
                 number("Characters"),
                 number("Tokens"),
-                Column("Encoding, or why it was skipped"),
+                Column("Encoding, or why skipped"),
             ],
         )
         self.totals = {name: label("–", "figure") for name in _TOTALS}
