@@ -152,6 +152,7 @@ def test_a_missing_system_library_is_named_with_its_package(monkeypatch):
         raise OSError("libxcb-cursor.so.0: cannot open shared object file")
 
     monkeypatch.setattr(ctypes, "CDLL", refuse)
+    monkeypatch.setattr(system.shutil, "which", lambda _: None)  # ldd would report on this machine
     with pytest.raises(StudioError, match=r"sudo apt install.* libxcb-cursor0"):
         system.require_qt("xcb")
     assert list(map(system.debian_package, ["libEGL.so.1", "libxkbcommon-x11.so.0"])) == [
