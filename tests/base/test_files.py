@@ -25,7 +25,7 @@ def shown_by_a_spreadsheet(cell):
     return "".join("\n" if part[0] == "C" else part[1:-1].replace('""', '"') for part in parts)
 
 
-def test_case_31_tokens_in_a_csv_stay_text(tmp_path):
+def test_tokens_in_a_csv_stay_text(tmp_path):
     tokens = ["=1+1", '"', "中", "007", "-", "@x", "TRUE", "1/2", " ", "\n", "word"]
     finish(write_csv(tmp_path / "t.csv", ["Token", "Count"], [(token, 3) for token in tokens]))
     assert (tmp_path / "t.csv").read_bytes().startswith(b"\xef\xbb\xbf")

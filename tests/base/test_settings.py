@@ -11,7 +11,7 @@ TRAIN = describe(TrainSettings)
 
 
 @pytest.mark.parametrize("typed", ["0,002", "0.002", "2e-3", " 2E-3 ", ",002"])
-def test_case_16_a_rate_reads_the_same_however_it_is_typed(typed):
+def test_a_rate_reads_the_same_however_it_is_typed(typed):
     assert TRAIN["lr"].parse(typed) == 0.002
 
 

@@ -77,7 +77,7 @@ def test_stats_for_people_draws_blank_tokens(cli):
     assert "elsewhere" in lines
 
 
-def test_case_22_generate_prints_the_prefix_as_typed_and_names_unknown_tokens(cli):
+def test_generate_prints_the_prefix_as_typed_and_names_unknown_tokens(cli):
     status, output, notes = cli.run("generate", BUNDLED, "--prefix", "e\u0301🙂 The", "--length", 7)
     assert (status, output[:7], len(output)) == (0, "e\u0301🙂 The", 7 + 7 + 1)
     assert "é 🙂" in notes

@@ -102,7 +102,7 @@ def test_an_exported_model_stands_alone_and_names_no_path(cli, run, tmp_path):
     assert tmp_path.name.encode() not in (tmp_path / "m.SAFETENSORS").read_bytes()
 
 
-def test_case_30_a_report_is_self_contained_and_text_stays_text(cli, run, tmp_path):
+def test_a_report_is_self_contained_and_text_stays_text(cli, run, tmp_path):
     cli("train", "sample:names", "--model", "ngram", "--out", tmp_path / "counts")
     for runs in ([run], [run, tmp_path / "counts"]):
         cli("export", *runs, "--out", tmp_path / "r.html", "--notes", "<img src=x>")

@@ -27,7 +27,7 @@ def test_the_pipeline_shows_text_tokens_and_ids(window):
     assert tab.pipeline.panes[0].outlined == 1
 
 
-def test_case_4_an_erased_text_keeps_the_old_one_and_offers_a_cure(window):
+def test_an_erased_text_keeps_the_old_one_and_offers_a_cure(window):
     window.workspace.change_options(clean="textbook")
     drop(window, text="我们喜欢语言。")
     assert window.workspace.corpus.name == "stories"
@@ -37,7 +37,7 @@ def test_case_4_an_erased_text_keeps_the_old_one_and_offers_a_cure(window):
     assert window.corpus.totals["Tokens"].text() == "6"
 
 
-def test_cases_1_and_9_another_encoding_and_a_reload(window, tmp_path):
+def test_choosing_an_encoding_or_reloading_reads_the_file_again(window, tmp_path):
     (tmp_path / "t.txt").write_bytes("abé".encode())
     drop(window, tmp_path / "t.txt")
     tab = go_to(window, "Corpus")
@@ -107,7 +107,7 @@ def test_the_table_searches_sorts_and_exports(window, tmp_path, monkeypatch):
     assert cells(tab.frequencies.table, 1) == ["pear plum"]
 
 
-def test_case_32_a_log_plot_copes_with_one_point_zeros_and_zooming(window):
+def test_a_log_plot_copes_with_one_point_zeros_and_zooming(window):
     plot = window.vocabulary.plots["Zipf"]
     plot.draw([Series("<b>", [1, 10, 100, 1000], [0, 50, math.inf, 0])])
     middle = plot.box.sceneBoundingRect().center()
@@ -120,7 +120,7 @@ def test_case_32_a_log_plot_copes_with_one_point_zeros_and_zooming(window):
     assert (plot.pixel(10, 50) - middle).manhattanLength() < 10
 
 
-def test_case_32_an_exported_picture_matches_the_screen(window, tmp_path, monkeypatch):
+def test_an_exported_picture_matches_the_screen(window, tmp_path, monkeypatch):
     plot = window.vocabulary.plots["Zipf"]
     monkeypatch.setattr(
         dialogs, "choose_target", lambda _, name, kinds: tmp_path / f"plot{next(iter(kinds))}"

@@ -19,7 +19,7 @@ def test_the_same_seed_writes_the_same_in_window_and_terminal(window, cli):
     )
 
 
-def test_case_22_any_prefix_stays_as_typed_and_unknown_tokens_are_marked(window):
+def test_any_prefix_stays_as_typed_and_unknown_tokens_are_marked(window):
     for prefix in ("", " ", "so on and\n" * 10_000, "🙂e\u0301 a"):
         text = write(window, prefix, length=4)
         assert (text[:-4], len(text)) == (prefix, len(prefix) + 4)
@@ -31,7 +31,7 @@ def test_case_22_any_prefix_stays_as_typed_and_unknown_tokens_are_marked(window)
     ]
 
 
-def test_case_22_composed_and_typed_text_looks_typed(window):
+def test_composed_and_typed_text_looks_typed(window):
     write(window, "", length=3)
     editor, composed = window.generate.writer.editor, QInputMethodEvent()
     composed.setCommitString("你")
@@ -41,7 +41,7 @@ def test_case_22_composed_and_typed_text_looks_typed(window):
     assert [editor.is_generated(place) for place in (2, 3, 4)] == [True, False, False]
 
 
-def test_cases_23_25_and_27_a_word_model_in_the_window(window):
+def test_a_word_model_writes_its_likeliest_words_at_extreme_settings(window):
     drop(window, text='He said, "Go (now)." ' * 40)
     window.workspace.change_options(tokens="word")
     train(window, model="ngram", order=4)
@@ -56,7 +56,7 @@ def test_cases_23_25_and_27_a_word_model_in_the_window(window):
     assert write(window, "HE Said", temperature=0, length=2) == "HE Said go now"
 
 
-def test_cases_24_and_28_a_network_recites_and_the_copy_is_marked(window, tmp_path):
+def test_a_network_recites_and_the_copy_is_marked(window, tmp_path):
     (tmp_path / "abc.txt").write_text("abc" * 170)
     drop(window, tmp_path / "abc.txt")
     path = train(window, steps=60, hidden=16, dropout=0.2).folder.path

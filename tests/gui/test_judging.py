@@ -39,7 +39,7 @@ def test_the_laplace_slider_moves_the_perplexity_down_to_a_zero(window):
     assert tab.chain.table.rows[0][:2] == ("a", 1)  # two tokens after a
 
 
-def test_case_29_the_leaderboard_flags_a_mismatch_and_text_that_was_trained_on(window):
+def test_the_leaderboard_flags_a_mismatch_and_text_that_was_trained_on(window):
     for size in (10, 5000):
         window.workspace.change_options(tokens="word", max_vocab=size)
         train(window, model="ngram", order=2)

@@ -24,7 +24,7 @@ SMALL = {"hidden": 16, "batch": 8, "bptt": 8}
 
 
 @pytest.mark.parametrize("typed", ["0,002", "0.002", "2e-3"])
-def test_case_16_a_rate_typed_under_a_german_locale(window, typed):
+def test_a_rate_typed_under_a_german_locale_is_understood(window, typed):
     window.setLocale(QLocale(QLocale.Language.German))
     setup = go_to(window, "Train").setup
     click(setup.fold.toggle)
@@ -34,7 +34,7 @@ def test_case_16_a_rate_typed_under_a_german_locale(window, typed):
     assert setup.settings().lr == 0.002
 
 
-def test_cases_10_and_13_what_cannot_fit_is_refused_before_and_after_the_click(window):
+def test_what_cannot_fit_is_refused_before_and_after_the_click(window):
     drop(window, text="hello world")
     for settings, cause in (
         ({"batch": 32, "bptt": 35}, "needs 1,121 training tokens"),
@@ -47,7 +47,7 @@ def test_cases_10_and_13_what_cannot_fit_is_refused_before_and_after_the_click(w
     assert "parameters" in window.train.estimate.text()
 
 
-def test_case_12_divergence_is_explained_and_the_plot_stays_readable(window):
+def test_divergence_is_explained_and_the_plot_stays_readable(window):
     run = train(window, model="rnn-relu", optimizer="sgd", lr=1e4, clip=0.0, steps=300, **SMALL)
     assert window.train.progress.diagnosis.text().startswith("Diverged")
     assert (
@@ -88,7 +88,7 @@ def test_pausing_generating_inspecting_and_resuming_do_not_change_the_result(win
     ]
 
 
-def test_case_19_resume_asks_for_a_corpus_that_has_moved(window, tmp_path, monkeypatch):
+def test_resume_asks_for_a_corpus_that_has_moved(window, tmp_path, monkeypatch):
     (tmp_path / "t.txt").write_text("one two three " * 99)
     drop(window, tmp_path / "t.txt")
     path = train(window, steps=4, **SMALL).folder.path

@@ -49,7 +49,7 @@ def test_load_plot_train_stop_and_generate(window, tmp_path):
     assert write(window, "the cat s", temperature=0, length=14) == "the cat sat on the mat."
 
 
-def test_case_14_closing_during_training_saves_a_run_that_is_listed_next_time(open_window):
+def test_closing_during_training_saves_a_run_that_is_listed_next_time(open_window):
     first = open_window()
     start_training(first, seconds=600, hidden=16)
     path = wait_for_steps(first, 3)
@@ -85,7 +85,7 @@ def test_a_replaced_jobs_result_is_dropped_and_each_ends_once(window):
     assert sorted(seen) == ["ended", "new"]
 
 
-def test_case_30_markup_in_names_and_tokens_is_shown_as_it_is(window, cli, tmp_path):
+def test_markup_in_names_and_tokens_is_shown_as_it_is(window, cli, tmp_path):
     (tmp_path / "a&b.txt").write_text("<s> the <b> & x " * 40)
     name = "<b>../x & <s>"
     cli(

@@ -34,7 +34,7 @@ def chances(**settings):
         ({"top_p": 0}, [1, 0, 0, 0]),
     ],
 )
-def test_case_25_temperature_and_cuts_by_hand(settings, expected):
+def test_temperature_and_cuts_give_the_chances_worked_by_hand(settings, expected):
     assert chances(**settings) == pytest.approx(expected, abs=0.003)
 
 
@@ -47,7 +47,7 @@ def test_sampled_frequencies_match_the_bars():
 
 
 @pytest.mark.parametrize("prefix", ["", " ", "é🙂", "ab " * 34_000], ids=len)
-def test_case_22_any_prefix_generates(prefix):
+def test_any_prefix_generates(prefix):
     assert len(sample_text(random_network("gru"), prefix, SampleSettings(length=9))) == 9
 
 
@@ -61,7 +61,7 @@ def test_a_seed_repeats_and_unk_is_never_written():
 @pytest.mark.parametrize(
     ("sentence", "prefix"), [('He said, "Go (now)." ', "He"), ("我们喜欢语言。", "我们")]
 )
-def test_case_27_greedy_words_keep_their_spacing(sentence, prefix):
+def test_greedy_words_keep_their_spacing(sentence, prefix):
     model = count_model(sentence * 20, 4, tokens="word")
     assert (
         prefix + sample_text(model, prefix, SampleSettings(temperature=0, length=30))

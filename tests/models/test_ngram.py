@@ -50,7 +50,7 @@ def test_unsmoothed_counts_match_nltk():
         )
 
 
-def test_case_26_kneser_ney_falls_back_to_fixed_discounts():
+def test_kneser_ney_falls_back_to_fixed_discounts():
     # a has 2 histories (b and the start), b has 1. Discounts of 1 and 0.5 free half of the 3.
     model = count_model("a b a b", 2, tokens="word")
     unigram = {"a": 1 / 3 + 1 / 6, "b": 0.5 / 3 + 1 / 6, "<unk>": 1 / 6}

@@ -26,7 +26,7 @@ def held_out(saved):
     return corpus_of(finish(training_text(saved)).held_out_text()).library
 
 
-def test_case_29_a_tiny_vocabulary_is_flagged_and_does_not_win():
+def test_a_tiny_vocabulary_is_flagged_and_does_not_win():
     tiny, full = (counted(tokens="word", max_vocab=size) for size in (10, 5000))
     board = finish(leaderboard([tiny, full], held_out(full)))
     (_, first), (_, second) = board.places

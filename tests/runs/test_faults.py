@@ -1,4 +1,4 @@
-"""Case 20 and its kin, with real processes where a process is the point."""
+"""Kills, full disks and damaged files, with real processes where a process is the point."""
 
 import json
 import os

@@ -58,14 +58,14 @@ def test_the_reported_loss_is_the_score_of_the_held_out_text(cli, story, tmp_pat
     )
 
 
-def test_case_9_an_overwritten_file_is_read_afresh(cli, tmp_path):
+def test_an_overwritten_file_is_read_afresh(cli, tmp_path):
     for number, pair in enumerate(["ab", "cd"]):
         (tmp_path / "t.txt").write_text(pair * 200)
         cli("train", tmp_path / "t.txt", *FLAGS, "--steps", 5, "--out", tmp_path / str(number))
         assert set(cli("generate", tmp_path / str(number)).strip()) == set(pair)
 
 
-def test_case_17_going_on_uses_the_models_own_vocabulary(cli, tmp_path):
+def test_going_on_uses_the_models_own_vocabulary(cli, tmp_path):
     for name, text, more in (
         ("first", "aab", FLAGS),
         ("second", "bba", ["--from", tmp_path / "first"]),
@@ -95,7 +95,7 @@ def test_case_17_going_on_uses_the_models_own_vocabulary(cli, tmp_path):
     ],
     ids=str,
 )
-def test_case_18_a_resumed_run_follows_the_same_curve(cli, story, tmp_path, settings):
+def test_a_resumed_run_follows_the_same_curve(cli, story, tmp_path, settings):
     settings = settings | {"epochs": 4, "dropout": 0.2}
     whole = finish(
         run_experiment(
@@ -117,7 +117,7 @@ def test_a_finished_run_can_be_trained_for_longer(cli, story, tmp_path):
     assert "keeps its settings" in cli.error("train", "--resume", tmp_path / "run", "--lr", 1)
 
 
-def test_case_19_without_its_corpus_a_run_writes_and_resume_asks_and_checks(cli, story, tmp_path):
+def test_without_its_corpus_a_run_writes_and_resume_asks_and_checks(cli, story, tmp_path):
     run = stopped_at(10, story, tmp_path / "run", steps=20).folder.path
     before = cli("generate", run, "--seed", 1)
     moved = story.rename(tmp_path / "moved.txt")
@@ -128,7 +128,7 @@ def test_case_19_without_its_corpus_a_run_writes_and_resume_asks_and_checks(cli,
     assert cli.json("train", "--resume", run, moved)["steps"] == 20
 
 
-def test_case_19_a_run_from_a_gpu_goes_on_here(cli, story, tmp_path):
+def test_a_run_from_a_gpu_goes_on_here(cli, story, tmp_path):
     manifest = stopped_at(10, story, tmp_path / "run", steps=20).folder.manifest_path
     content = json.loads(manifest.read_text())
     content["plan"]["device"] = "cuda"
@@ -136,7 +136,7 @@ def test_case_19_a_run_from_a_gpu_goes_on_here(cli, story, tmp_path):
     assert cli.json("train", "--resume", tmp_path / "run")["steps"] == 20
 
 
-def test_cases_21_and_28_best_writes_latest_resumes_and_memorising_is_named(cli, story, tmp_path):
+def test_best_writes_latest_resumes_and_memorising_is_named(cli, story, tmp_path):
     story.write_text("".join(random.Random(0).choices("abcdefgh ", k=500)))
     run = tmp_path / "run"
     result = cli.json(

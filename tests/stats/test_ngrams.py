@@ -48,7 +48,7 @@ def test_ngrams_never_run_across_files(tmp_path):
     assert listed(corpus_at(tmp_path, tokens="word"), 2) == [("a b", 1), ("d e", 1), ("e f", 1)]
 
 
-def test_case_8_five_grams_of_70000_words_do_not_overflow():
+def test_five_grams_of_70000_words_do_not_overflow():
     words = [f"w{n}" for n in range(70_000)]
     random.Random(0).shuffle(words)
     words += words[:500] + words[-500:]

@@ -22,7 +22,7 @@ def test_pruning_and_the_token_limit():
 
 
 @pytest.mark.parametrize("distinct", [255, 256, 257, 70_000])
-def test_case_8_ids_round_trip_where_the_integer_type_changes(distinct):
+def test_ids_round_trip_where_the_integer_type_changes(distinct):
     words = [f"w{n}" for n in range(distinct)] * 2
     assert tokens_of(corpus_of(" ".join(words), tokens="whitespace")) == words
 
@@ -52,7 +52,7 @@ def test_lines_are_held_out_whole():
     assert (len(dataset.valid), dataset.train[-1]) == (14, dataset.eos)
 
 
-def test_case_15_held_out_names_span_the_alphabet():
+def test_held_out_names_span_the_alphabet():
     chance = random.Random(0)
     names = sorted("".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _ in range(1000))
     corpus = corpus_of("\n".join(names), lines=True, shuffle=True)

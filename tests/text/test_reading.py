@@ -39,7 +39,7 @@ def saved(path, data):
     ],
     ids=lambda value: value[:9],
 )
-def test_case_1_one_text_saved_in_many_ways(tmp_path, text, encoding, form, newline):
+def test_one_text_saved_in_many_ways_reads_the_same(tmp_path, text, encoding, form, newline):
     data = unicodedata.normalize(form, text).replace("\n", newline).encode(encoding)
     corpus = corpus_at(saved(tmp_path / "t.txt", data))
     assert "".join(tokens_of(corpus)) == text
@@ -47,21 +47,21 @@ def test_case_1_one_text_saved_in_many_ways(tmp_path, text, encoding, form, newl
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_case_1_accents_that_come_late_in_a_large_file(tmp_path, monkeypatch, encoding):
+def test_accents_that_come_late_in_a_large_file_are_read(tmp_path, monkeypatch, encoding):
     monkeypatch.setattr(plain, "_EVIDENCE", 1000)
     text = "No accent in a line.\n" * 200 + FRENCH * 9
     corpus = corpus_at(saved(tmp_path / "t.txt", text.encode(encoding)))
     assert "".join(tokens_of(corpus)) == text
 
 
-def test_case_1_under_the_c_locale(tmp_path):
+def test_chinese_is_read_and_printed_under_the_c_locale(tmp_path):
     path = saved(tmp_path / "t.txt", CHINESE.encode("gbk"))
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     command = [sys.executable, "-m", "lmstudio", "stats", path, "--top", "99"]
     assert "喜欢" in subprocess.check_output(command, env=environment).decode()
 
 
-def test_case_1_the_user_can_choose_the_encoding(tmp_path):
+def test_the_user_can_choose_the_encoding(tmp_path):
     path = saved(tmp_path / "t.txt", "café".encode("mac-roman"))
     assert "".join(tokens_of(corpus_at(path, encoding="mac-roman"))) == "café"
     with pytest.raises(StudioError, match=r"not valid utf-8.*--encoding"):
@@ -71,14 +71,14 @@ def test_case_1_the_user_can_choose_the_encoding(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_case_2_one_accent_after_a_megabyte(tmp_path, encoding):
+def test_one_accent_after_a_megabyte_is_read(tmp_path, encoding):
     path = saved(tmp_path / "t.txt", ("we sat in the sun. " * 56_000 + "café").encode(encoding))
     corpus = corpus_at(path, tokens="whitespace")
     assert corpus.types.tokens[corpus.ids[-1]] == "café"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need special rights there")
-def test_case_3_a_messy_folder(tmp_path):
+def test_a_messy_folder_gives_its_texts_and_names_what_is_skipped(tmp_path):
     folder = tmp_path / "pile"
     for name in ("b10.txt", "B2.TXT", "deep/er/a.txt"):
         saved(folder / name, b"good text")
@@ -101,32 +101,32 @@ def test_case_3_a_messy_folder(tmp_path):
     assert "already listed" in reasons["loop"]
 
 
-def test_case_3_many_tiny_files(tmp_path):
+def test_many_tiny_files_are_read_in_natural_order(tmp_path):
     for number in range(25_000):
         (tmp_path / f"{number}.txt").write_bytes(b"w%d" % number)
     assert tokens_of(corpus_at(tmp_path, tokens="whitespace")) == [f"w{n}" for n in range(25_000)]
 
 
 @pytest.mark.parametrize("text", [CHINESE, CHINESE + "www"], ids=["all", "nearly all"])
-def test_case_4_a_cleaning_that_erases_the_text_offers_another(text):
+def test_a_cleaning_that_erases_the_text_offers_another(text):
     with pytest.raises(Erased, match=r"erases.*--clean letters"):
         corpus_of(text, clean="textbook")
 
 
-def test_case_7_a_file_on_one_line(tmp_path):
+def test_a_large_file_on_one_line_is_counted_whole(tmp_path):
     path = saved(tmp_path / "t.txt", b"one two three four. " * 2_500_000)
     corpus = corpus_at(path, tokens="word", clean="textbook")
     assert corpus.counts.tolist() == [0] + [2_500_000] * 4
 
 
-def test_case_7_past_the_limit_is_refused_before_reading(tmp_path):
+def test_a_file_past_the_limit_is_refused_before_reading(tmp_path):
     with (tmp_path / "huge.txt").open("wb") as file:
         file.truncate(sources.SIZE_LIMIT + 1)
     with pytest.raises(StudioError, match=r"limit of 1\.2 GB"):
         corpus_at(tmp_path)
 
 
-def test_case_7_the_limit_counts_what_an_archive_unpacks_to(tmp_path, monkeypatch):
+def test_the_limit_counts_what_an_archive_unpacks_to(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "SIZE_LIMIT", 100_000)
     saved(tmp_path / "a.gz", gzip.compress(b"a " * 60_000))
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -25,17 +25,17 @@ tokenizers = st.builds(
 )
 
 
-def test_case_5_chinese_by_whitespace_and_by_word():
+def test_chinese_is_cut_by_whitespace_and_by_word():
     assert Tokenizer("whitespace").split("我们 喜欢 语言") == ["我们", "喜欢", "语言"]
     assert Tokenizer("word", "letters").split("你好，世界。") == ["你好", "世界"]
 
 
 @pytest.mark.parametrize("word", ["don't", "don’t", "café", "हिन्दी", FAMILY, "3.14", "می‌خواهم"])
-def test_case_6_each_is_one_word(word):
+def test_apostrophes_marks_and_joiners_stay_inside_a_word(word):
     assert Tokenizer("word").split(f"({word})") == ["(", word, ")"]
 
 
-def test_case_6_letters_keeps_marks_and_makes_the_apostrophes_one():
+def test_letters_keeps_marks_and_makes_the_apostrophes_one():
     found = Tokenizer("word", "letters").split("Don't, 'DON’T' हिन्दी! 42 ❤️")
     assert found == ["don't", "don't", "हिन्दी"]
 
@@ -53,7 +53,7 @@ def test_lines_end_in_eos_and_blank_ones_do_not_count():
     assert Tokenizer("word", lines=True).split("a\nb", closed=False) == ["a", "<eos>", "b"]
 
 
-def test_case_23_a_prefix_is_cleaned_and_keeps_its_last_space():
+def test_a_prefix_is_cleaned_and_keeps_its_last_space():
     assert Tokenizer("word", "letters").split("The Time", closed=False) == ["the", "time"]
     assert "".join(Tokenizer("char", "textbook").split("The Time ", closed=False)) == "the time "
 
@@ -96,7 +96,7 @@ def test_cutting_into_blocks_changes_no_token(monkeypatch, unit, clean, lines):
         "The dogs' bowl costs $3.50 (or 4%).",
     ],
 )
-def test_case_27_words_rejoin_with_natural_spacing(text):
+def test_words_rejoin_with_natural_spacing(text):
     tokenizer = Tokenizer("word")
     assert join(tokenizer.split(text), tokenizer) == text
 
