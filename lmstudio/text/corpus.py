@@ -1,35 +1,23 @@
 """A library as token ids, with a way back from any id to the text as written."""
 
 import functools
-import itertools
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from lmstudio.base.arrays import Ints
-from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
+from lmstudio.text.documents import Blocks
+from lmstudio.text.fitting import Erased, erased, fit_tokenizer
+from lmstudio.text.library import Library
+from lmstudio.text.numbering import Numbering
 from lmstudio.text.options import TextOptions
-from lmstudio.text.reading import Library, read_library
+from lmstudio.text.reading import read_library
 from lmstudio.text.sources import Source
-from lmstudio.text.subwords import PIECE, learn_merges
 from lmstudio.text.tokenizer import Span, Tokenizer
 from lmstudio.text.vocabulary import EOS, Vocabulary, id_type, rank, renumber, special_tokens
 
-_SUBWORD_SAMPLE = 4_000_000  # characters; more changes the merges very little
-
-
-@dataclass(frozen=True)
-class Block:
-    document: int
-    data: bytes = field(repr=False)
-    closed: bool  # the last of its document
-
-    @property
-    def text(self) -> str:
-        return self.data.decode()
+__all__ = ["Corpus", "Erased", "build_corpus", "load_corpus"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +28,18 @@ class Corpus:
     types: Vocabulary  # every distinct token, before any pruning
     counts: Ints  # [types]
     ids: Ints  # [tokens], into `types`
-    blocks: tuple[Block, ...]
+    blocks: Blocks
     block_starts: Ints  # [blocks + 1] position of each block's first token
     starts: Ints  # [documents + 1] position of each document's first token
 
     @property
     def name(self) -> str:
         return self.library.source.name
+
+    @property
+    def file_starts(self) -> Ints:
+        """[files + 1] position of each file's first token."""
+        return self.starts[self.library.documents.file_starts]
 
     @property
     def eos(self) -> int | None:
@@ -117,103 +110,30 @@ def build_corpus(
 ) -> Task[Corpus]:
     """Tokenize a library, with a model's own tokenizer if one is given."""
     if tokenizer is None:
-        tokenizer = yield from _fit_tokenizer(library, options)
-        if tokenizer.cleaning == "textbook" and _mostly_another_script(library):
-            raise _erased(library, tokenizer)
+        tokenizer = yield from fit_tokenizer(library, options)
     specials = special_tokens(options)
-    next_id = itertools.count(len(specials))
-    index = defaultdict(next_id.__next__, {token: n for n, token in enumerate(specials)})
-    blocks, parts, total = [], [], 0
-    expected = sum(len(document.blocks) for document in library.documents)
-    for block in _blocks(library):
-        ids = _number(tokenizer, block, index)
-        if options.max_tokens:
-            ids = ids[: options.max_tokens - total]
-        blocks.append(block)
-        parts.append(ids.astype(id_type(len(index))))
+    numbering, blocks = Numbering(tokenizer, specials), Blocks(library.files)
+    firsts = blocks.firsts()
+    parts, lengths, total = [], [], 0
+    expected = sum(len(file.blocks) for file in library.files)
+    for first, data, ends in blocks.batches():
+        ids, counts = numbering.rows(data, ends) if len(ends) > 1 else numbering.one(blocks[first])
+        parts.append(ids.astype(id_type(len(numbering.index))))
+        lengths.append(counts)
         total += len(ids)
-        yield Progress("Splitting into tokens", len(blocks) / expected)
-        if total == options.max_tokens:
+        yield Progress("Splitting into tokens", len(parts) / expected)
+        if options.max_tokens and total >= options.max_tokens:
             break
     if not total:
-        raise _erased(library, tokenizer)
-    block_starts = np.cumsum([0, *map(len, parts)])
-    unranked = np.concatenate(parts)
+        raise erased(library, tokenizer)
+    block_starts = np.concatenate([[0], *lengths]).cumsum()
+    if options.max_tokens and total >= options.max_tokens:
+        blocks.keep(int(block_starts.searchsorted(options.max_tokens)))
+        block_starts = np.minimum(block_starts[: len(blocks) + 1], options.max_tokens)
+    unranked = np.concatenate(parts)[: options.max_tokens]
     parts.clear()
-    types, counts, new_ids = rank(list(index), len(specials), unranked)
+    types, counts, new_ids = rank(list(numbering.index), len(specials), unranked)
     yield Progress("Numbering tokens")
-    owners = [block.document for block in blocks]
-    starts = block_starts[np.searchsorted(owners, np.arange(len(library.documents) + 1))]
+    starts = block_starts.take(firsts, mode="clip")
     ranked = renumber(unranked, new_ids)
-    return Corpus(
-        library, options, tokenizer, types, counts, ranked, tuple(blocks), block_starts, starts
-    )
-
-
-def _number(tokenizer: Tokenizer, block: Block, index: defaultdict[str, int]) -> Ints:
-    """A block's tokens as ids, which `index` hands out as new tokens turn up."""
-    if tokenizer.unit != "char":
-        tokens = tokenizer.split(block.text, block.closed)
-        return np.fromiter(map(index.__getitem__, tokens), np.uint32, len(tokens))
-    # Characters are numbers already, so each distinct one is looked up only once.
-    codes = np.frombuffer(tokenizer.clean(block.text, block.closed).encode("utf-32-le"), "<u4")
-    table = np.bincount(codes)
-    present = np.flatnonzero(table)
-    table[present] = [index[EOS if tokenizer.lines and c == "\n" else c] for c in map(chr, present)]
-    return table.take(codes)
-
-
-def _blocks(library: Library) -> Iterator[Block]:
-    for number, document in enumerate(library.documents):
-        for place, data in enumerate(document.blocks, 1):
-            yield Block(number, data, closed=place == len(document.blocks))
-
-
-def _fit_tokenizer(library: Library, options: TextOptions) -> Task[Tokenizer]:
-    plain = Tokenizer(options.tokens, options.clean, options.lines)
-    if options.tokens != "subword":
-        return plain
-    # Learn from the start of each document, which leaves out the ends that will be held out.
-    share = min(0.98 - (options.held_out or 0.1), _SUBWORD_SAMPLE / library.characters)
-    pieces: Counter[str] = Counter()
-    for document in library.documents:
-        wanted = int(share * document.characters)
-        for data in document.blocks:
-            if wanted <= 0:
-                break
-            text = data.decode()[:wanted]
-            wanted -= len(text)
-            pieces.update(PIECE.findall(plain.clean(text)))
-            yield Progress("Learning subwords")
-    merges = yield from learn_merges(pieces, options.merges)
-    return Tokenizer(options.tokens, options.clean, options.lines, merges)
-
-
-class Erased(StudioError):
-    """A cleaning leaves nothing of a text; `remedy` is one that keeps it."""
-
-    remedy = "none"
-
-
-def _mostly_another_script(library: Library) -> bool:
-    """A Chinese novel with one web address in it is erased as surely as one without."""
-    stride = len(library.documents) // 20 + 1
-    middles = (
-        document.blocks[len(document.blocks) // 2] for document in library.documents[::stride]
-    )
-    letters = [letter for data in middles for letter in data.decode()[:5000] if letter.isalpha()]
-    return sum(map(str.isascii, letters)) < 0.1 * len(letters)
-
-
-def _erased(library: Library, tokenizer: Tokenizer) -> StudioError:
-    if tokenizer.cleaning == "none":
-        return StudioError(f"There are no tokens in {library.source.name}. Choose another text.")
-    opening = library.documents[0].blocks[0].decode()
-    remedy = "letters" if any(map(str.isalpha, opening)) else "none"
-    kept = "the letters a to z" if tokenizer.cleaning == "textbook" else "letters"
-    error = Erased(
-        f"The “{tokenizer.cleaning}” cleaning keeps only {kept}, which erases "
-        f"{library.source.name}. Use the “{remedy}” cleaning (--clean {remedy}) to keep it."
-    )
-    error.remedy = remedy
-    return error
+    return Corpus(library, options, tokenizer, types, counts, ranked, blocks, block_starts, starts)

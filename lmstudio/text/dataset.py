@@ -59,17 +59,17 @@ class Dataset:
                 "The text still has its Project Gutenberg header and licence; "
                 "--strip-boilerplate drops them."
             )
-        trained_on = {document.sha256 for document in library.documents}
+        trained_on = {file.sha256 for file in library.files}
         return remarks + [
-            f"{document.name} is also trained on, so the held-out perplexity will look too good."
-            for document in (held.library.documents[:5] if held else ())
-            if document.sha256 in trained_on
+            f"{file.name} is also trained on, so the held-out perplexity will look too good."
+            for file in (held.library.files[:5] if held else ())
+            if file.sha256 in trained_on
         ]
 
     def document_of(self, train_position: int) -> str:
         piece = int(np.searchsorted(self.seams, train_position, "right")) - 1
         corpus = self.corpus
-        return corpus.library.documents[corpus.document_at(self.train_ranges[piece, 0])].name
+        return corpus.library.documents.name(corpus.document_at(self.train_ranges[piece, 0]))
 
     def held_out_text(self) -> str:
         """The held-out part as written, for models that read text in other ways."""

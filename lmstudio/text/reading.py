@@ -2,69 +2,19 @@
 
 import hashlib
 import io
-from dataclasses import dataclass, field
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text import sources
-from lmstudio.text.blocks import cut_into_blocks, has_boilerplate, without_boilerplate
+from lmstudio.text.blocks import cut_into_blocks, without_boilerplate
+from lmstudio.text.documents import File
 from lmstudio.text.formats import extract
 from lmstudio.text.formats.plain import Unreadable
+from lmstudio.text.library import Library, Skipped
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Entry, Source, TooLarge
 
-_MOST_REMARKS = 5
-_UNMISTAKABLE = ("utf", "ascii", "PDF", "EPUB", "DOCX")
-
-
-@dataclass(frozen=True)
-class Document:
-    name: str
-    size: int
-    sha256: str
-    encoding: str
-    characters: int
-    blocks: tuple[bytes, ...] = field(repr=False)  # UTF-8, as one emoji quadruples a str
-
-
-@dataclass(frozen=True)
-class Skipped:
-    name: str
-    size: int
-    reason: str
-
-
-@dataclass(frozen=True)
-class Library:
-    """A source's text. Corpora with other units or cleanings share it."""
-
-    source: Source
-    documents: tuple[Document, ...]
-    skipped: tuple[Skipped, ...]
-
-    @property
-    def characters(self) -> int:
-        return sum(document.characters for document in self.documents)
-
-    def looks_like_a_list(self) -> bool:
-        """Many lines, nearly all of them short."""
-        opening = self.documents[0].blocks[0].decode()
-        lines = [line for line in opening.split("\n")[:2000] if line.strip()]
-        # In bytes, since a short line of Chinese is a whole sentence without a space.
-        short = sum(len(line.encode()) <= 60 and len(line.split()) <= 4 for line in lines)
-        return len(lines) >= 20 and short >= 0.9 * len(lines)
-
-    def has_boilerplate(self) -> bool:
-        return any(has_boilerplate(document.blocks[0].decode()) for document in self.documents[:20])
-
-    def remarks(self) -> list[str]:
-        """What someone who cannot see the list of files should still be told."""
-        remarks = [f"Skipped {each.name}. {each.reason}" for each in self.skipped[:_MOST_REMARKS]]
-        if len(self.skipped) > _MOST_REMARKS:
-            more = len(self.skipped) - _MOST_REMARKS
-            remarks.append(f"Skipped {more:,} more; “lmstudio stats --json” lists them all.")
-        legacy = [d for d in self.documents if not d.encoding.startswith(_UNMISTAKABLE)]
-        return remarks + [f"Read {d.name} as {d.encoding}." for d in legacy[:_MOST_REMARKS]]
+__all__ = ["Library", "read_library"]
 
 
 def read_library(source: Source, options: TextOptions) -> Task[Library]:
@@ -74,7 +24,7 @@ def read_library(source: Source, options: TextOptions) -> Task[Library]:
         yield Progress("Finding files")
     reader = _Reader(options)
     yield from reader.read_all(entries)
-    if not reader.documents:
+    if not reader.files:
         if not reader.skipped:
             raise StudioError(
                 "There is no text to read. Choose a file that has some, or type some."
@@ -82,13 +32,13 @@ def read_library(source: Source, options: TextOptions) -> Task[Library]:
         first, others = reader.skipped[0], len(reader.skipped) - 1
         more = f" No other file there ({others:,}) could be read either." if others else ""
         raise StudioError(f"Cannot read {first.name}. {first.reason}{more}")
-    return Library(source, tuple(reader.documents), tuple(reader.skipped))
+    return Library(source, tuple(reader.files), tuple(reader.skipped))
 
 
 class _Reader:
     def __init__(self, options: TextOptions) -> None:
         self.options = options
-        self.documents: list[Document] = []
+        self.files: list[File] = []
         self.skipped: list[Skipped] = []
         self.expected = 0  # bytes in all files known so far; grows as archives are opened
         self.done = 0
@@ -139,9 +89,7 @@ class _Reader:
         self.done += len(data)
         if blank:
             raise Unreadable("It holds only blank space. Choose a file with text in it.")
-        self.documents.append(
-            Document(entry.name, len(data), sha256, encoding, characters, tuple(blocks))
-        )
+        self.files.append(File(entry.name, len(data), sha256, encoding, characters, tuple(blocks)))
 
     def _load(self, entry: Entry) -> Task[tuple[bytes, str]]:
         assert entry.open

@@ -43,7 +43,7 @@ def test_one_text_saved_in_many_ways_reads_the_same(tmp_path, text, encoding, fo
     data = unicodedata.normalize(form, text).replace("\n", newline).encode(encoding)
     corpus = corpus_at(saved(tmp_path / "t.txt", data))
     assert "".join(tokens_of(corpus)) == text
-    assert data.decode(corpus.library.documents[0].encoding) == data.decode(encoding)
+    assert data.decode(corpus.library.files[0].encoding) == data.decode(encoding)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -88,7 +88,7 @@ def test_a_messy_folder_gives_its_texts_and_names_what_is_skipped(tmp_path):
     (folder / "loop").symlink_to(folder)
     (folder / "self").symlink_to(folder / "self")
     library = corpus_at(folder).library
-    assert [document.name for document in library.documents] == [
+    assert [document.name for document in library.files] == [
         "B2.TXT",
         "b10.txt",
         "deep/er/a.txt",
@@ -175,7 +175,7 @@ def test_wrapped_chinese_prose_is_no_list_but_short_names_in_any_script_are():
 def test_every_reference_corpus_reads(corpora):
     library = corpus_at(corpora, max_tokens=1).library
     assert library.skipped == ()
-    texts = {document.name: b"".join(document.blocks).decode() for document in library.documents}
+    texts = {document.name: b"".join(document.blocks).decode() for document in library.files}
     assert "Kurfürst" in texts["de_effi_briest_latin1.txt"]
     assert "话说天下大势" in texts["sanguo_gbk.txt"]
     assert "Alice was beginning to get very tired" in texts["formats/alice_pg11.epub"]

@@ -108,7 +108,7 @@ class Pipeline(Lazy):
             pane.set_marks(
                 Marks(*editor_places(text, places), wash if number else lambda _: (0, 0), describe)
             )
-        name = corpus.library.documents[corpus.document_at(passage.start)].name
+        name = corpus.library.documents.name(corpus.document_at(passage.start))
         words = f"From token {passage.start + 1:,}, in {name}"
         self._where.setText(
             self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, self._where.width())

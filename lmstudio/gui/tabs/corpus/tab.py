@@ -149,21 +149,21 @@ class CorpusTab(Page):
         )
         for value, text in zip(self.totals.values(), figures, strict=True):
             value.setText(text)
-        tokens = np.diff(corpus.starts).tolist()
+        tokens = np.diff(corpus.file_starts).tolist()
         rows: list[tuple[Any, ...]] = [
             (s.name, s.size or None, None, None, f"Skipped. {s.reason}") for s in library.skipped
         ]
         rows += [
             (d.name, d.size, d.characters, n, d.encoding)
-            for d, n in zip(library.documents, tokens, strict=True)
+            for d, n in zip(library.files, tokens, strict=True)
         ]
         self.files.show_rows(rows)
         skipped = f", {len(library.skipped):,} skipped" if library.skipped else ""
-        self._files_card.title.setText(f"Files: {len(library.documents):,} read{skipped}")
+        self._files_card.title.setText(f"Files: {len(library.files):,} read{skipped}")
 
     def _go_to_file(self, row: int) -> None:
         if self._shown and (document := row - len(self._shown.library.skipped)) >= 0:
-            self.pipeline.position.setValue(int(self._shown.starts[document]))
+            self.pipeline.position.setValue(int(self._shown.file_starts[document]))
 
     def _explain(self, error: StudioError) -> None:
         self._show_options()

@@ -1,0 +1,55 @@
+"""Blocks of text to ids, which are handed out as new tokens turn up."""
+
+import dataclasses
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from lmstudio.base.arrays import Ints
+from lmstudio.text.documents import Block
+from lmstudio.text.tokenizer import Tokenizer
+from lmstudio.text.vocabulary import EOS
+
+
+class Numbering:
+    """Both methods give ids, and how many of them each block has."""
+
+    def __init__(self, tokenizer: Tokenizer, specials: Sequence[str]) -> None:
+        self._tokenizer = tokenizer
+        self._by_lines = dataclasses.replace(tokenizer, lines=True)
+        next_id = itertools.count(len(specials))
+        self.index = defaultdict(next_id.__next__, {token: n for n, token in enumerate(specials)})
+
+    def one(self, block: Block) -> tuple[Ints, Ints]:
+        return self._each(self._tokenizer, [block.text], block.closed)
+
+    def rows(self, data: bytes, ends: Ints) -> tuple[Ints, Ints]:
+        """A call to the tokenizer costs more than a short row, so rows go in together as lines."""
+        if data.count(b"\n") == len(ends) and EOS.encode() not in data.lower():
+            ids = self._each(self._by_lines, [data.decode()])[0]
+            is_end = ids == self.index[EOS]
+            if np.count_nonzero(is_end) == len(ends):  # or the cleaning has erased a row
+                counts = np.diff(np.flatnonzero(is_end), prepend=-1)
+                return (ids, counts) if self._tokenizer.lines else (ids[~is_end], counts - 1)
+        edges = itertools.pairwise([0, *ends.tolist()])
+        return self._each(self._tokenizer, [data[at : end - 1].decode() for at, end in edges])
+
+    def _each(
+        self, tokenizer: Tokenizer, texts: list[str], closed: bool = True
+    ) -> tuple[Ints, Ints]:
+        if tokenizer.unit != "char":
+            split = [tokenizer.split(text, closed) for text in texts]
+            counts = np.fromiter(map(len, split), np.int32)
+            found = map(self.index.__getitem__, itertools.chain.from_iterable(split))
+            return np.fromiter(found, np.uint32, counts.sum()), counts
+        # Characters are numbers already, so each distinct one is looked up only once.
+        cleaned = [tokenizer.clean(text, closed) for text in texts]
+        codes = np.frombuffer("".join(cleaned).encode("utf-32-le"), "<u4")
+        table = np.bincount(codes)
+        present = np.flatnonzero(table)
+        table[present] = [
+            self.index[EOS if tokenizer.lines and c == "\n" else c] for c in map(chr, present)
+        ]
+        return table.take(codes), np.fromiter(map(len, cleaned), np.int32)
