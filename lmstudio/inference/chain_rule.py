@@ -9,7 +9,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.scoring import Score
-from lmstudio.text.tokenizer import Span
+from lmstudio.text.tokenizers.protocol import Span
 
 CHARACTER_LIMIT = 50_000
 

@@ -7,7 +7,6 @@ import numpy as np
 from lmstudio.base.arrays import Ints, chunks, find_sorted
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.dataset import Dataset
-from lmstudio.text.tokenizer import normalise
 
 _UNLIKELY_BITS = 110  # a match with this much information is no accident: about 25 letters
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -52,7 +51,7 @@ def copied_share(copies: list[Copy], tokens: int) -> float:
 
 def is_known_item(item: str, dataset: Dataset) -> bool:
     """Whether a line of a list is one of the training lines."""
-    line = dataset.vocabulary.encode(dataset.corpus.tokenizer.split(normalise(item)))
+    line = dataset.corpus.tokenizer.encode(item, dataset.vocabulary)
     train = dataset.train
     starts = np.append(0, np.flatnonzero(train == dataset.eos) + 1)
     starts = starts[starts + len(line) <= len(train)]

@@ -11,7 +11,7 @@ from lmstudio.models.architecture import Architecture
 from lmstudio.models.build import build_model
 from lmstudio.models.protocol import LanguageModel, State
 from lmstudio.text.quotes import match_quotes
-from lmstudio.text.tokenizer import Span, Tokenizer, normalise
+from lmstudio.text.tokenizers.protocol import Span, Tokenizer
 from lmstudio.text.vocabulary import Vocabulary
 
 
@@ -46,7 +46,7 @@ class TextModel:
         return match_quotes(typed, self._alphabet)
 
     def encode(self, text: str, closed: bool = True) -> Ints:
-        return self.vocabulary.encode(self.tokenizer.split(normalise(self.respell(text)), closed))
+        return self.tokenizer.encode(self.respell(text), self.vocabulary, closed)
 
     def read(self, text: str, closed: bool = True) -> tuple[list[Span], Ints]:
         """Tokens with their places in the text as typed, and their ids."""

@@ -7,6 +7,7 @@ matches the blanks to delete. That is how a concordance finds a token's original
 import functools
 import re
 import string
+import unicodedata
 
 import regex
 
@@ -18,6 +19,12 @@ _NOT_IN_A_WORD = regex.compile(r"[^\p{L}\p{M}'\u200c\u200d \n]")
 _OUTSIDE_A_WORD = regex.compile(
     r"(?<![\p{L}\p{M}])[\p{M}'\u200c\u200d]+|['\u200c\u200d]++(?![\p{L}\p{M}])"
 )
+
+
+def normalise(text: str) -> str:
+    """One kind of line end, composed accents, and no byte-order marks."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    return unicodedata.normalize("NFC", text)
 
 
 def mask(text: str, cleaning: str) -> str:

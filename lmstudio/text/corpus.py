@@ -14,7 +14,7 @@ from lmstudio.text.numbering import Numbering
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import read_library
 from lmstudio.text.sources import Source
-from lmstudio.text.tokenizer import Span, Tokenizer
+from lmstudio.text.tokenizers.protocol import Span, Tokenizer
 from lmstudio.text.vocabulary import EOS, Vocabulary, id_type, rank, renumber, special_tokens
 
 __all__ = ["Corpus", "Erased", "build_corpus", "load_corpus"]

@@ -6,14 +6,15 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.library import Library
 from lmstudio.text.options import TextOptions
-from lmstudio.text.subwords import PIECE, learn_merges
-from lmstudio.text.tokenizer import Tokenizer
+from lmstudio.text.tokenizers import BY_UNIT
+from lmstudio.text.tokenizers.protocol import Tokenizer
+from lmstudio.text.tokenizers.subwords import PIECE, learn_merges
 
 _SUBWORD_SAMPLE = 4_000_000  # characters; more changes the merges very little
 
 
 def fit_tokenizer(library: Library, options: TextOptions) -> Task[Tokenizer]:
-    plain = Tokenizer(options.tokens, options.clean, options.lines)
+    plain = BY_UNIT[options.tokens](options.clean, options.lines)
     if plain.cleaning == "textbook" and _mostly_another_script(library):
         raise erased(library, plain)
     if options.tokens != "subword":
@@ -31,7 +32,7 @@ def fit_tokenizer(library: Library, options: TextOptions) -> Task[Tokenizer]:
             pieces.update(PIECE.findall(plain.clean(text)))
             yield Progress("Learning subwords")
     merges = yield from learn_merges(pieces, options.merges)
-    return Tokenizer(options.tokens, options.clean, options.lines, merges)
+    return BY_UNIT[options.tokens](options.clean, options.lines, merges)
 
 
 class Erased(StudioError):

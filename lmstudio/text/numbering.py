@@ -1,15 +1,16 @@
 """Blocks of text to ids, which are handed out as new tokens turn up."""
 
-import dataclasses
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from lmstudio.base.arrays import Ints
 from lmstudio.text.documents import Block
-from lmstudio.text.tokenizer import Tokenizer
+from lmstudio.text.tokenizers.characters import Characters
+from lmstudio.text.tokenizers.protocol import Tokenizer
 from lmstudio.text.vocabulary import EOS
 
 
@@ -18,7 +19,7 @@ class Numbering:
 
     def __init__(self, tokenizer: Tokenizer, specials: Sequence[str]) -> None:
         self._tokenizer = tokenizer
-        self._by_lines = dataclasses.replace(tokenizer, lines=True)
+        self._by_lines = msgspec.structs.replace(tokenizer, lines=True)
         next_id = itertools.count(len(specials))
         self.index = defaultdict(next_id.__next__, {token: n for n, token in enumerate(specials)})
 
@@ -39,7 +40,7 @@ class Numbering:
     def _each(
         self, tokenizer: Tokenizer, texts: list[str], closed: bool = True
     ) -> tuple[Ints, Ints]:
-        if tokenizer.unit != "char":
+        if type(tokenizer) is not Characters:
             split = [tokenizer.split(text, closed) for text in texts]
             counts = np.fromiter(map(len, split), np.int32)
             found = map(self.index.__getitem__, itertools.chain.from_iterable(split))

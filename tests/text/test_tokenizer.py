@@ -8,16 +8,22 @@ from hypothesis import strategies as st
 
 from lmstudio.base.tasks import finish
 from lmstudio.text import blocks
+from lmstudio.text.cleaning import normalise
 from lmstudio.text.joining import join
-from lmstudio.text.subwords import learn_merges
-from lmstudio.text.tokenizer import Tokenizer, normalise
+from lmstudio.text.tokenizers import BY_UNIT
+from lmstudio.text.tokenizers.subwords import learn_merges
 from tests.support import corpus_of, tokens_of
+
+
+def tokenizer_of(unit, *fields, **named):
+    return BY_UNIT[unit](*fields, **named)
+
 
 FAMILY = "👨‍👩‍👧‍👦"
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 texts = st.text("abAB \n\t.,'’\"éİ中文1-🙂\u0301\u00a0", max_size=60)
 tokenizers = st.builds(
-    Tokenizer,
+    tokenizer_of,
     st.sampled_from(["char", "word", "whitespace", "subword"]),
     st.sampled_from(["none", "letters", "textbook"]),
     st.booleans(),
@@ -26,17 +32,17 @@ tokenizers = st.builds(
 
 
 def test_chinese_is_cut_by_whitespace_and_by_word():
-    assert Tokenizer("whitespace").split("我们 喜欢 语言") == ["我们", "喜欢", "语言"]
-    assert Tokenizer("word", "letters").split("你好，世界。") == ["你好", "世界"]
+    assert tokenizer_of("whitespace").split("我们 喜欢 语言") == ["我们", "喜欢", "语言"]
+    assert tokenizer_of("word", "letters").split("你好，世界。") == ["你好", "世界"]
 
 
 @pytest.mark.parametrize("word", ["don't", "don’t", "café", "हिन्दी", FAMILY, "3.14", "می‌خواهم"])
 def test_apostrophes_marks_and_joiners_stay_inside_a_word(word):
-    assert Tokenizer("word").split(f"({word})") == ["(", word, ")"]
+    assert tokenizer_of("word").split(f"({word})") == ["(", word, ")"]
 
 
 def test_letters_keeps_marks_and_makes_the_apostrophes_one():
-    found = Tokenizer("word", "letters").split("Don't, 'DON’T' हिन्दी! 42 ❤️")
+    found = tokenizer_of("word", "letters").split("Don't, 'DON’T' हिन्दी! 42 ❤️")
     assert found == ["don't", "don't", "हिन्दी"]
 
 
@@ -44,18 +50,24 @@ def test_letters_keeps_marks_and_makes_the_apostrophes_one():
 @given(texts)
 def test_textbook_cleaning_is_the_rule_of_the_book(text):
     lines = [re.sub("[^A-Za-z]+", " ", line).strip().lower() for line in text.split("\n")]
-    assert Tokenizer("char", "textbook").split(text) == list("".join(lines))
-    assert Tokenizer("word", "textbook").split(text) == " ".join(lines).split()
+    assert tokenizer_of("char", "textbook").split(text) == list("".join(lines))
+    assert tokenizer_of("word", "textbook").split(text) == " ".join(lines).split()
 
 
 def test_lines_end_in_eos_and_blank_ones_do_not_count():
-    assert Tokenizer("char", lines=True).split("\nab \n \n\nc") == ["a", "b", "<eos>", "c", "<eos>"]
-    assert Tokenizer("word", lines=True).split("a\nb", closed=False) == ["a", "<eos>", "b"]
+    assert tokenizer_of("char", lines=True).split("\nab \n \n\nc") == [
+        "a",
+        "b",
+        "<eos>",
+        "c",
+        "<eos>",
+    ]
+    assert tokenizer_of("word", lines=True).split("a\nb", closed=False) == ["a", "<eos>", "b"]
 
 
 def test_a_prefix_is_cleaned_and_keeps_its_last_space():
-    assert Tokenizer("word", "letters").split("The Time", closed=False) == ["the", "time"]
-    assert "".join(Tokenizer("char", "textbook").split("The Time ", closed=False)) == "the time "
+    assert tokenizer_of("word", "letters").split("The Time", closed=False) == ["the", "time"]
+    assert "".join(tokenizer_of("char", "textbook").split("The Time ", closed=False)) == "the time "
 
 
 @quick
@@ -69,7 +81,7 @@ def test_spans_give_the_same_tokens_in_order_within_the_typed_text(tokenizer, ty
 
 def test_spans_point_at_the_spelling_as_typed():
     typed = unicodedata.normalize("NFD", "«Café» İçin,  NOW")
-    spans = Tokenizer("word", "letters").spans_as_typed(typed)
+    spans = tokenizer_of("word", "letters").spans_as_typed(typed)
     assert [normalise(typed[s.start : s.stop]) for s in spans] == ["Café", "İçin", "NOW"]
 
 
@@ -83,7 +95,7 @@ def test_cutting_into_blocks_changes_no_token(monkeypatch, unit, clean, lines):
     monkeypatch.setattr(blocks, "BLOCK", 32)
     corpus = corpus_of(text, tokens=unit, clean=clean, lines=lines)
     assert len(corpus.blocks) > 20
-    assert tokens_of(corpus) == Tokenizer(unit, clean, lines).split(text)
+    assert tokens_of(corpus) == tokenizer_of(unit, clean, lines).split(text)
 
 
 @pytest.mark.parametrize(
@@ -97,13 +109,13 @@ def test_cutting_into_blocks_changes_no_token(monkeypatch, unit, clean, lines):
     ],
 )
 def test_words_rejoin_with_natural_spacing(text):
-    tokenizer = Tokenizer("word")
+    tokenizer = tokenizer_of("word")
     assert join(tokenizer.split(text), tokenizer) == text
 
 
 def test_joining_goes_on_from_a_prefix():
-    assert join(["now", '"'], Tokenizer("word"), 'He said, "Go') == ' now"'
-    assert join(["now"], Tokenizer("word"), "Go ") == "now"
+    assert join(["now", '"'], tokenizer_of("word"), 'He said, "Go') == ' now"'
+    assert join(["now"], tokenizer_of("word"), "Go ") == "now"
 
 
 def test_merges_match_a_hand_worked_example():
@@ -120,7 +132,7 @@ def test_subwords_are_fewer_than_characters_and_lose_nothing():
 
 
 def test_italic_marks_are_not_part_of_a_word_and_unk_is_one():
-    assert Tokenizer("word").split("_was_ snake_case <unk> 10:30") == [
+    assert tokenizer_of("word").split("_was_ snake_case <unk> 10:30") == [
         "_",
         "was",
         "_",

@@ -1,13 +1,15 @@
 """Byte-pair encoding over characters (Sennrich, Haddow and Birch, 2016)."""
 
+import functools
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 import regex
 
 from lmstudio.base.tasks import Progress, Task
+from lmstudio.text.tokenizers.characters import Characters
 
 Pair = tuple[str, str]
 
@@ -64,3 +66,15 @@ def apply_merges(piece: str, ranks: Mapping[Pair, int]) -> list[str]:
     while known := [pair for pair in pairwise(parts) if pair in ranks]:
         parts = _merged(parts, min(known, key=ranks.__getitem__))
     return parts
+
+
+class Subwords(Characters, frozen=True, tag="subword"):
+    unit = "subword"
+
+    def _cut(self, cleaned: str) -> list[str]:
+        return [part for piece in PIECE.findall(cleaned) for part in self._subwords(piece)]
+
+    @functools.cached_property
+    def _subwords(self) -> Callable[[str], list[str]]:
+        ranks = {pair: rank for rank, pair in enumerate(self.merges)}
+        return functools.lru_cache(200_000)(functools.partial(apply_merges, ranks=ranks))

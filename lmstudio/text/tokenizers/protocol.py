@@ -1,0 +1,71 @@
+"""What every tokenizer does. Its fields are what a model file stores of it."""
+
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
+
+import msgspec
+import regex
+
+from lmstudio.base.arrays import Ints
+from lmstudio.text.cleaning import normalise
+from lmstudio.text.options import NOUNS
+from lmstudio.text.vocabulary import EOS, UNK, Vocabulary
+
+
+class Span(NamedTuple):
+    token: str
+    start: int
+    stop: int
+
+
+class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
+    """Works on normalised text. A token is a name, which need not be a piece of the text. A text
+    that is not `closed` goes on, as a prefix does: it keeps its last space and gets no last end."""
+
+    unit: ClassVar[str]
+    keeps_spaces: ClassVar[bool] = True
+    unknown: ClassVar[str | None] = UNK
+    end: ClassVar[str] = EOS
+
+    cleaning: str = "none"
+    lines: bool = False
+    merges: tuple[tuple[str, str], ...] = ()
+    version: int = 1  # of the rules, since a model must go on cutting text as it learnt it
+
+    @property
+    def noun(self) -> str:
+        return NOUNS.get(self.unit, "token")
+
+    def spans(self, text: str, closed: bool = True) -> list[Span]:
+        """Each token with its place in `text`."""
+        raise NotImplementedError
+
+    def decoder(self, before: str = "") -> Callable[[str], str]:
+        """Gives the text that each further token adds to `before`."""
+        raise NotImplementedError
+
+    def split(self, text: str, closed: bool = True) -> list[str]:
+        return [span.token for span in self.spans(text, closed)]
+
+    def encode(self, typed: str, vocabulary: Vocabulary, closed: bool = True) -> Ints:
+        return vocabulary.encode(self.split(normalise(typed), closed))
+
+    def count_characters(self, text: str, closed: bool = True) -> int:
+        """The length behind bits per character, which must not depend on the unit."""
+        return len(text)
+
+    def spans_as_typed(self, typed: str, closed: bool = True) -> list[Span]:
+        """`spans` for text that may not be normalised, with places in the text as typed."""
+        text = normalise(typed)
+        if text == typed:
+            return self.spans(text, closed)
+        starts, stops = [], []
+        for cluster in regex.finditer(r"\X", typed):  # normalising never joins two clusters
+            length = len(normalise(cluster[0]))
+            starts += [cluster.start()] * length
+            stops += [cluster.end()] * length
+        starts.append(len(typed))
+        return [
+            Span(token, starts[start], stops[stop - 1])
+            for token, start, stop in self.spans(text, closed)
+        ]
