@@ -41,8 +41,6 @@ def mask(text: str, cleaning: str) -> str:
 @functools.cache
 def surplus(cleaning: str, lines: bool, closed: bool) -> re.Pattern[str]:
     """What to delete from a masked text. One that is not `closed` keeps a space at its end."""
-    if cleaning == "none" and not lines:
-        return re.compile(r"\n(?!)")  # never matches
     # Each rule goes on from one blank, which lets the search skip all that is not one.
     ending = r"(?=\n|\Z)" if closed else r"(?=\n)"
     rules = [

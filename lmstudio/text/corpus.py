@@ -8,7 +8,7 @@ import numpy as np
 from lmstudio.base.arrays import Ints
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.documents import Blocks
-from lmstudio.text.fitting import Erased, erased, fit_tokenizer
+from lmstudio.text.fitting import Erased, erased, fit_tokenizer, idle_options
 from lmstudio.text.library import Library
 from lmstudio.text.numbering import Numbering
 from lmstudio.text.options import TextOptions
@@ -35,6 +35,14 @@ class Corpus:
     @property
     def name(self) -> str:
         return self.library.source.name
+
+    @property
+    def language(self) -> str | None:
+        """As given or detected; None where that is unclear."""
+        return self.tokenizer.language
+
+    def remarks(self) -> list[str]:
+        return self.library.remarks() + idle_options(self.options, self.tokenizer)
 
     @property
     def file_starts(self) -> Ints:

@@ -1,27 +1,87 @@
 """The tokenizer for a library, and the complaint when it would leave nothing of the text."""
 
-from collections import Counter
+import itertools
+import re
+import sys
+
+import msgspec
+import numpy as np
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
+from lmstudio.text.languages import LANGUAGES, detect_language
+from lmstudio.text.lemmas import has_lemmas
 from lmstudio.text.library import Library
 from lmstudio.text.options import TextOptions
 from lmstudio.text.tokenizers import BY_UNIT
-from lmstudio.text.tokenizers.protocol import Tokenizer
-from lmstudio.text.tokenizers.subwords import PIECE, learn_merges
+from lmstudio.text.tokenizers.protocol import VERSION, Tokenizer
+from lmstudio.text.tokenizers.subwords import PIECE, Subwords, learn_merges
+from lmstudio.text.tokenizers.words import Words
 
 _SUBWORD_SAMPLE = 4_000_000  # characters; more changes the merges very little
+_PASSAGES, _PASSAGE = 11, 2000  # how many tell the language, and the bytes in each
 
 
 def fit_tokenizer(library: Library, options: TextOptions) -> Task[Tokenizer]:
-    plain = BY_UNIT[options.tokens](options.clean, options.lines)
-    if plain.cleaning == "textbook" and _mostly_another_script(library):
-        raise erased(library, plain)
-    if options.tokens != "subword":
-        return plain
-    # Learn from the start of each file, which leaves out the ends that will be held out.
+    passages, kind = _passages(library), BY_UNIT[options.tokens]
+    language = options.language or _language(library, passages)
+    lemmas = options.lemmas and not kind.keeps_spaces and has_lemmas(language or "en")
+    tokenizer = kind(
+        options.clean,
+        options.lines,
+        VERSION,
+        language or ("en" if lemmas else None),
+        options.fold_case,
+        options.words_only,
+        lemmas,
+    )
+    if tokenizer.cleaning == "textbook" and _mostly_another_script(library):
+        raise erased(library, tokenizer)
+    if isinstance(tokenizer, Subwords):
+        merges = yield from _learn_subwords(tokenizer, library, options)
+        return msgspec.structs.replace(tokenizer, merges=merges)
+    if isinstance(tokenizer, Words) and options.clean == "none":
+        apostrophes = re.findall(r"\w(['’])\w", "".join(passages))
+        return msgspec.structs.replace(tokenizer, apostrophe=max("'’", key=apostrophes.count))
+    return tokenizer
+
+
+def idle_options(options: TextOptions, tokenizer: Tokenizer) -> list[str]:
+    """Remarks on what was asked for and could not be done."""
+    if not options.lemmas or tokenizer.lemmas:
+        return []
+    if tokenizer.keeps_spaces or not tokenizer.language:
+        return ["Lemmas are forms of whole words, so they have no effect with this unit."]
+    name = LANGUAGES[tokenizer.language]
+    return [f"There is no list of lemmas for {name}, so words are counted as they are written."]
+
+
+def _passages(library: Library) -> list[str]:
+    """Spread evenly over the text, and never overlapping."""
+    blocks = [data for file in library.files for data in file.blocks]
+    starts = np.array([0, *itertools.accumulate(map(len, blocks))])
+    step = max(int(starts[-1]) // _PASSAGES + 1, _PASSAGE)
+    passages = []
+    for place in range(0, starts[-1], step):
+        block = int(starts.searchsorted(place, "right")) - 1
+        rest = blocks[block][place - starts[block] :][:_PASSAGE]
+        joined = b"\n".join([rest, *(data[:_PASSAGE] for data in blocks[block + 1 : block + 50])])
+        passages.append(joined[:_PASSAGE].decode(errors="ignore"))
+    return passages
+
+
+def _language(library: Library, passages: list[str]) -> str | None:
+    if all(map(str.isascii, passages)) and library.looks_like_a_list():
+        return None  # the detector is sure of some language even for a list of names
+    return detect_language(passages)
+
+
+def _learn_subwords(
+    plain: Subwords, library: Library, options: TextOptions
+) -> Task[tuple[tuple[str, str], ...]]:
+    """From the start of each file, which leaves out the ends that will be held out."""
     share = min(0.98 - (options.held_out or 0.1), _SUBWORD_SAMPLE / library.characters)
-    pieces: Counter[str] = Counter()
+    pieces: list[str] = []
     for file in library.files:
         wanted = int(share * file.characters)
         for data in file.blocks:
@@ -29,10 +89,9 @@ def fit_tokenizer(library: Library, options: TextOptions) -> Task[Tokenizer]:
                 break
             text = data.decode()[:wanted]
             wanted -= len(text)
-            pieces.update(PIECE.findall(plain.clean(text)))
+            pieces += map(sys.intern, PIECE.findall(plain.clean(text)))
             yield Progress("Learning subwords")
-    merges = yield from learn_merges(pieces, options.merges)
-    return BY_UNIT[options.tokens](options.clean, options.lines, merges)
+    return learn_merges(pieces, options.merges)
 
 
 class Erased(StudioError):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import Settings, setting
+from lmstudio.text.languages import language_code
 
 UNITS = {"char": "Character", "word": "Word", "whitespace": "Whitespace", "subword": "Subword"}
 NOUNS = {"char": "character", "word": "word", "whitespace": "word", "subword": "subword"}
@@ -76,9 +77,22 @@ class TextOptions(Settings):
     encoding: str | None = setting(
         None, "Encoding", "How the files store letters, such as utf-8 or gbk; auto detects it."
     )
+    language: str | None = setting(
+        None,
+        "Language",
+        "A code such as en, fr or ja, for the rules that depend on it, such as French elision, "
+        "Turkish case and lemmas; auto detects it.",
+    )
+    fold_case: bool = setting(False, "Fold case", "Upper and lower case count as one.")
+    words_only: bool = setting(False, "Words only", "Punctuation and symbols are not tokens.")
+    lemmas: bool = setting(
+        False, "Lemmas", "Words are counted by their dictionary form, so that “went” is “go”."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.language is not None:
+            object.__setattr__(self, "language", language_code(self.language))
         if self.shuffle and not self.lines:
             raise StudioError("Shuffling mixes lines, so it needs one item per line (--lines).")
         try:

@@ -6,28 +6,33 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmstudio.base.tasks import finish
 from lmstudio.text import blocks
 from lmstudio.text.cleaning import normalise
 from lmstudio.text.joining import join
 from lmstudio.text.tokenizers import BY_UNIT
+from lmstudio.text.tokenizers.protocol import VERSION
 from lmstudio.text.tokenizers.subwords import learn_merges
 from tests.support import corpus_of, tokens_of
 
 
-def tokenizer_of(unit, *fields, **named):
-    return BY_UNIT[unit](*fields, **named)
+def tokenizer_of(unit, cleaning="none", lines=False, version=VERSION, **fields):
+    return BY_UNIT[unit](cleaning, lines, version, **fields)
 
 
 FAMILY = "👨‍👩‍👧‍👦"
 quick = settings(derandomize=True, deadline=None, max_examples=150)
-texts = st.text("abAB \n\t.,'’\"éİ中文1-🙂\u0301\u00a0", max_size=60)
+texts = st.text("abAB \n\t.,'’\"éİ中文1-🙂_#@\xad\u200b\u200d\0あไ\u0301\u00a0", max_size=60)
 tokenizers = st.builds(
     tokenizer_of,
     st.sampled_from(["char", "word", "whitespace", "subword"]),
     st.sampled_from(["none", "letters", "textbook"]),
     st.booleans(),
-    st.just((("a", "b"), (" ", "ab"))),
+    st.sampled_from([1, VERSION]),
+    language=st.sampled_from([None, "en", "fr", "tr"]),
+    fold_case=st.booleans(),
+    words_only=st.booleans(),
+    lemmas=st.booleans(),
+    merges=st.just((("a", "b"), (" ", "ab"))),
 )
 
 
@@ -38,7 +43,7 @@ def test_chinese_is_cut_by_whitespace_and_by_word():
 
 @pytest.mark.parametrize("word", ["don't", "don’t", "café", "हिन्दी", FAMILY, "3.14", "می‌خواهم"])
 def test_apostrophes_marks_and_joiners_stay_inside_a_word(word):
-    assert tokenizer_of("word").split(f"({word})") == ["(", word, ")"]
+    assert tokenizer_of("word").split(f"({word})") == ["(", word.replace("’", "'"), ")"]
 
 
 def test_letters_keeps_marks_and_makes_the_apostrophes_one():
@@ -120,7 +125,12 @@ def test_joining_goes_on_from_a_prefix():
 
 def test_merges_match_a_hand_worked_example():
     pieces = Counter({"low": 5, "lower": 2, "newest": 6, "widest": 3})
-    assert finish(learn_merges(pieces, 4)) == (("e", "s"), ("es", "t"), ("l", "o"), ("lo", "w"))
+    assert learn_merges(list(pieces.elements()), 4) == (
+        ("e", "s"),
+        ("es", "t"),
+        ("l", "o"),
+        ("lo", "w"),
+    )
 
 
 def test_subwords_are_fewer_than_characters_and_lose_nothing():

@@ -1,7 +1,7 @@
 """What every tokenizer does. Its fields are what a model file stores of it."""
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 import regex
@@ -9,7 +9,10 @@ import regex
 from lmstudio.base.arrays import Ints
 from lmstudio.text.cleaning import normalise
 from lmstudio.text.options import NOUNS
+from lmstudio.text.spelling import fold
 from lmstudio.text.vocabulary import EOS, UNK, Vocabulary
+
+VERSION = 2  # of new tokenizers. Version 1 knew no language, no ICU and no tokenizers library
 
 
 class Span(NamedTuple):
@@ -29,12 +32,25 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
 
     cleaning: str = "none"
     lines: bool = False
-    merges: tuple[tuple[str, str], ...] = ()
     version: int = 1  # of the rules, since a model must go on cutting text as it learnt it
+    language: str | None = None
+    fold_case: bool = False
+    words_only: bool = False
+    lemmas: bool = False
+    merges: tuple[tuple[str, str], ...] = ()
 
     @property
     def noun(self) -> str:
         return NOUNS.get(self.unit, "token")
+
+    def options(self) -> dict[str, Any]:
+        """The text options that this tokenizer settles."""
+        same = ("lines", "language", "fold_case", "words_only", "lemmas")
+        return {"tokens": self.unit, "clean": self.cleaning} | {n: getattr(self, n) for n in same}
+
+    def fold(self, text: str) -> str:
+        """Equal for two spellings that a search should not tell apart."""
+        return fold(normalise(text), self.language)
 
     def spans(self, text: str, closed: bool = True) -> list[Span]:
         """Each token with its place in `text`."""

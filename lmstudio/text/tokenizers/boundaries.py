@@ -1,0 +1,103 @@
+"""Where words begin and end within a run, which is what stands between two spaces.
+
+ICU applies Unicode's word rules (UAX 29), and its dictionaries for the scripts that are written
+without spaces. The rest of this file is what readers expect beyond that.
+"""
+
+import re
+from collections.abc import Iterator
+
+import regex
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_]--[{UNSPACED}\p{{Hangul}}]]"
+_DOMAIN = rf"(?:[{_LETTER}\-]{{1,63}}+\.){{1,8}}[{_LETTER}&&\p{{L}}]{{2,24}}+"
+_IN_PATH = rf"(?:{_LETTER}|[\-/=&%#+~@$]|(?<=[/=])[{UNSPACED}]++|\([{_LETTER}\-,.%]*+\))"
+_PATH = rf"(?:[.,:;?!*']{{0,3}}+{_IN_PATH})*+"  # a mark at its end belongs to the sentence
+ADDRESS = regex.compile(
+    rf"""(?V1xi) (?<!{_LETTER}) (?:
+      (?: [a-z]{{2,10}}:// | www\.(?={_LETTER}) | {_DOMAIN}/ ) {_PATH}
+    | {_LETTER} [{_LETTER}.+\-']{{0,63}}+ @ {_DOMAIN}
+    | @ (?: {_LETTER}++ (?:\.{_LETTER}++)*+ (?:@{_DOMAIN})? | \w++ )
+    | \# (?: \p{{Han}}\w{{0,30}}+\# | (?=\d*+[^\W\d]) \w++ )       # Weibo closes its tags
+    )"""
+)
+_SYLLABLE = r"[\p{Tibetan}&&[\p{L}\p{M}]]++[་༌]?+"
+_WHOLE = regex.compile(
+    rf"""{ADDRESS.pattern} | (?-i:<unk>)
+    | (?<![{_LETTER}.,]) \d++ (?:[.,]\d++)*+ : \d++ (?:[.,:]\d++)*+                   # 10:30
+    | (?<!{_LETTER}) (?=[0-9a-z]*+\p{{Hangul}}) [0-9a-z\p{{Hangul}}]++                # 3월
+    # Nothing here knows Tibetan words. What is too long to be one is counted by syllables.
+    | (?<![\p{{Tibetan}}&&[\p{{L}}\p{{M}}་༌]]) (?:{_SYLLABLE}){{1,4}}+ (?!{_SYLLABLE}) | {_SYLLABLE}
+    """
+)
+_PLAIN = re.compile(r"""([“‘"'(]*)([A-Za-z]+)([.,;:!?”’"')]*)""")
+_ELIDED = {
+    "fr": re.compile(r"(?i)(?:[cçdjlmnst]|(?:jus|lors|puis|quoi)?qu)'(?=\w)"),
+    "it": re.compile(r"[^\W\d]+'(?=\w)"),
+    "ca": re.compile(r"(?i)[dlmnst]'(?=\w)"),
+}
+_HAN = regex.compile(r"(\p{Han}+)")
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+
+
+def cut_run(run: str, language: str | None) -> list[str]:
+    """Words and marks, which together make up the run."""
+    if plain := _PLAIN.fullmatch(run):  # most of English, for which ICU gives the same, later
+        return [*plain[1], plain[2], *plain[3]]
+    cut = _by_jieba if language != "ja" and _is_simplified_chinese(run) else _by_icu
+    pieces: list[str] = []
+    start = 0
+    for whole in _WHOLE.finditer(run):
+        pieces += [*cut(run[start : whole.start()], language), whole[0]]
+        start = whole.end()
+    return [*pieces, *cut(run[start:], language)]
+
+
+def _by_icu(text: str, language: str | None) -> Iterator[str]:
+    from icu4py.breakers import WordBreaker
+
+    elided = _ELIDED.get(language or "")
+    for piece in WordBreaker(text, "en") if len(text) > 1 else text:  # one locale serves all
+        # Underscores at a word's ends are how plain text marks _italics_.
+        before, word, after = piece.partition(piece.strip("_") or "_")
+        yield from before
+        start = 0
+        while elided and (article := elided.match(word, start)):
+            yield article[0]
+            start = article.end()
+        yield word[start:]
+        yield from after
+
+
+def _by_jieba(text: str, language: str | None) -> Iterator[str]:
+    import rjieba  # loading its dictionary would delay every start
+
+    for place, part in enumerate(_HAN.split(text)):
+        yield from rjieba.cut(part) if place % 2 else _by_icu(part, language)
+
+
+def _is_simplified_chinese(run: str) -> bool:
+    """jieba is better than ICU on that, and knows neither traditional characters nor Japanese."""
+    if not (han := "".join(_HAN.findall(run))) or _KANA.search(run):
+        return False
+    simplified, traditional = (len(han.encode(table, "ignore")) for table in ("gb2312", "big5"))
+    return simplified > traditional or simplified == 2 * len(han)
+
+
+_LETTER_1 = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
+_WORD_1 = regex.compile(
+    rf"""(?V1x) <unk> | \d+(?:[.,:]\d+)+
+    | {_LETTER_1}+ (?:['’_\u00ad\u200c\u200d]{_LETTER_1}+)*
+    | \p{{Han}}+ | \p{{Hiragana}}+ | [\p{{Katakana}}ー]+ | (?=\S)\X | \n"""
+)
+
+
+def cut_run_as_version_1(run: str) -> list[str]:
+    """The rules that stored models have learnt. They must never change."""
+    words: list[str] = _WORD_1.findall(run)
+    if not _HAN.search(run):
+        return words
+    import rjieba
+
+    return [part for word in words for part in (rjieba.cut(word) if _HAN.match(word) else [word])]
