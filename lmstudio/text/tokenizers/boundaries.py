@@ -38,6 +38,7 @@ _ELIDED = {
     "ca": re.compile(r"(?i)[dlmnst]'(?=\w)"),
 }
 _HAN = regex.compile(r"(\p{Han}+)")
+_CHARACTER_SETS = ("gb2312", "big5", "shift_jis")  # simplified, traditional, Japanese
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 
 
@@ -45,7 +46,7 @@ def cut_run(run: str, language: str | None) -> list[str]:
     """Words and marks, which together make up the run."""
     if plain := _PLAIN.fullmatch(run):  # most of English, for which ICU gives the same, later
         return [*plain[1], plain[2], *plain[3]]
-    cut = _by_jieba if language != "ja" and _is_simplified_chinese(run) else _by_icu
+    cut = _by_jieba if _is_simplified_chinese(run, language) else _by_icu
     pieces: list[str] = []
     start = 0
     for whole in _WHOLE.finditer(run):
@@ -77,12 +78,12 @@ def _by_jieba(text: str, language: str | None) -> Iterator[str]:
         yield from rjieba.cut(part) if place % 2 else _by_icu(part, language)
 
 
-def _is_simplified_chinese(run: str) -> bool:
+def _is_simplified_chinese(run: str, language: str | None) -> bool:
     """jieba is better than ICU on that, and knows neither traditional characters nor Japanese."""
     if not (han := "".join(_HAN.findall(run))) or _KANA.search(run):
         return False
-    simplified, traditional = (len(han.encode(table, "ignore")) for table in ("gb2312", "big5"))
-    return simplified > traditional or simplified == 2 * len(han)
+    simplified, *others = (len(han.encode(table, "ignore")) // 2 for table in _CHARACTER_SETS)
+    return simplified > max(others) or (simplified == len(han) and language != "ja")
 
 
 _LETTER_1 = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import re
-import unicodedata
 from collections.abc import Callable
 
 from lmstudio.text.lemmas import lemma
@@ -13,6 +12,7 @@ from lmstudio.text.tokenizers.cleaned import Cleaned, Step
 from lmstudio.text.tokenizers.spacing import Spacing
 
 _BETWEEN_SPACES = re.compile(r"\S+|\n")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]+")  # and halves of surrogate pairs
 _SHORT_RUN = 24  # characters; shorter runs recur, so their tokens are worth remembering
 _MOST_RUNS = 150_000
 
@@ -79,10 +79,9 @@ class Words(Whitespace, frozen=True, tag="word"):
     def _cut_run(self, run: str) -> list[str]:
         if self.version == 1:
             return cut_run_as_version_1(run)
-        pieces = cut_run(run, self.language)
         if run.isprintable() or run == "\n":
-            return pieces
-        return [piece for piece in pieces if unicodedata.category(piece[0]) != "Cc"]
+            return cut_run(run, self.language)
+        return [piece for part in _CONTROL.split(run) for piece in cut_run(part, self.language)]
 
 
 class _Memory(dict[str, tuple[str, ...]]):
