@@ -9,6 +9,8 @@ import pytest
 from lmstudio.cli.main import main
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if "PYTEST_XDIST_WORKER" in os.environ:  # the other cores have tests of their own
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
 
