@@ -8,7 +8,7 @@ from typing import Any
 import regex
 
 from lmstudio.base.errors import StudioError
-from lmstudio.text.spelling import INVISIBLE
+from lmstudio.text.spelling import DOTLESS_I, INVISIBLE
 
 _NAMES = """af Afrikaans, sq Albanian, am Amharic, grc Ancient Greek, ar Arabic, an Aragonese,
 hy Armenian, as Assamese, az Azerbaijani, eu Basque, be Belarusian, bn Bengali, bs Bosnian,
@@ -62,6 +62,8 @@ def _language_of(passage: str) -> str | None:
         if 2 * len(script.findall(passage)) > letters:
             return code
     code, confidence = _detector().classify(passage.lower() if passage.isupper() else passage)
+    if code in DOTLESS_I and "ı" not in passage and "İ" not in passage:
+        return None  # a wrong guess would lower every I to ı
     return language_code(code) if confidence >= _SURE else None
 
 

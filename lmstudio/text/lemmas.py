@@ -17,6 +17,8 @@ def lemma(word: str, language: str) -> str:
 
     if not word[0].isalpha() or any(mark in word for mark in "./@"):
         return word
+    if language == "en" and "'" in word:  # the library would make “it's” its, and “won't” will
+        return word
     if language == "tr":  # the library would lower I to i
         word = lower(word, language)
     found = lemmatize(word, _DICTIONARIES.get(language, language))

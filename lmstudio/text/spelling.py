@@ -2,7 +2,7 @@
 
 import re
 
-_DOTLESS_I = ("tr", "az")  # where I pairs with ı, and İ with i
+DOTLESS_I = ("tr", "az")  # where I pairs with ı, and İ with i
 _CJK = "\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _JOINING = "\u0600-\u0dff\u1000-\u109f\u1780-\u18af"  # Arabic, Indic, Burmese, Khmer, Mongolian
 _EMOJI = "©®\u203c-\u2049\u2122-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
@@ -31,7 +31,7 @@ def one_apostrophe(text: str) -> str:
 
 def lower(text: str, language: str | None) -> str:
     """Lower case of the same length: İ is the one letter that would grow."""
-    if language in _DOTLESS_I:
+    if language in DOTLESS_I:
         text = text.replace("I", "ı")
     return text.replace("İ", "i").lower()
 

@@ -15,8 +15,8 @@ _DOMAIN = rf"(?:[{_LETTER}\-]{{1,63}}+\.){{1,8}}[{_LETTER}&&\p{{L}}]{{2,24}}+"
 _IN_PATH = rf"(?:{_LETTER}|[\-/=&%#+~@$]|(?<=[/=])[{UNSPACED}]++|\([{_LETTER}\-,.%]*+\))"
 _PATH = rf"(?:[.,:;?!*']{{0,3}}+{_IN_PATH})*+"  # a mark at its end belongs to the sentence
 ADDRESS = regex.compile(
-    rf"""(?V1xi) (?<!{_LETTER}) (?:
-      (?: [a-z]{{2,10}}:// | www\.(?={_LETTER}) | {_DOMAIN}/ ) {_PATH}
+    rf"""(?V1x) (?<!{_LETTER}) (?:
+      (?: [a-zA-Z]{{2,10}}:// | (?:www|WWW)\.(?={_LETTER}) | {_DOMAIN}/ ) {_PATH}
     | {_LETTER} [{_LETTER}.+\-']{{0,63}}+ @ {_DOMAIN}
     | @ (?: {_LETTER}++ (?:\.{_LETTER}++)*+ (?:@{_DOMAIN})? | \w++ )
     | \# (?: \p{{Han}}\w{{0,30}}+\# | (?=\d*+[^\W\d]) \w++ )       # Weibo closes its tags
@@ -24,13 +24,14 @@ ADDRESS = regex.compile(
 )
 _SYLLABLE = r"[\p{Tibetan}&&[\p{L}\p{M}]]++[་༌]?+"
 _WHOLE = regex.compile(
-    rf"""{ADDRESS.pattern} | (?-i:<unk>)
+    rf"""{ADDRESS.pattern} | <unk>
     | (?<![{_LETTER}.,]) \d++ (?:[.,]\d++)*+ : \d++ (?:[.,:]\d++)*+                   # 10:30
-    | (?<!{_LETTER}) (?=[0-9a-z]*+\p{{Hangul}}) [0-9a-z\p{{Hangul}}]++                # 3월
+    | (?<!{_LETTER}) (?=[0-9a-zA-Z]*+\p{{Hangul}}) [0-9a-zA-Z\p{{Hangul}}]++          # 3월
     # Nothing here knows Tibetan words. What is too long to be one is counted by syllables.
     | (?<![\p{{Tibetan}}&&[\p{{L}}\p{{M}}་༌]]) (?:{_SYLLABLE}){{1,4}}+ (?!{_SYLLABLE}) | {_SYLLABLE}
     """
 )
+_SIGN_OF_A_WHOLE = re.compile(r"[@#/:<\u0f00-\u0fff\uac00-\ud7af]|www|WWW")  # a far quicker search
 _PLAIN = re.compile(r"""([“‘"'(]*)([A-Za-z]+)([.,;:!?”’"')]*)""")
 _ELIDED = {
     "fr": re.compile(r"(?i)(?:[cçdjlmnst]|(?:jus|lors|puis|quoi)?qu)'(?=\w)"),
@@ -49,7 +50,7 @@ def cut_run(run: str, language: str | None) -> list[str]:
     cut = _by_jieba if _is_simplified_chinese(run, language) else _by_icu
     pieces: list[str] = []
     start = 0
-    for whole in _WHOLE.finditer(run):
+    for whole in _WHOLE.finditer(run) if _SIGN_OF_A_WHOLE.search(run) else ():
         pieces += [*cut(run[start : whole.start()], language), whole[0]]
         start = whole.end()
     return [*pieces, *cut(run[start:], language)]
@@ -83,7 +84,7 @@ def _is_simplified_chinese(run: str, language: str | None) -> bool:
     if not (han := "".join(_HAN.findall(run))) or _KANA.search(run):
         return False
     simplified, *others = (len(han.encode(table, "ignore")) // 2 for table in _CHARACTER_SETS)
-    return simplified > max(others) or (simplified == len(han) and language != "ja")
+    return simplified > max(others) or (simplified == max(others) and language != "ja")
 
 
 _LETTER_1 = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
