@@ -30,7 +30,7 @@ from lmstudio.training.settings import TrainSettings
 def stats(given: Namespace) -> None:
     options = TextOptions.pick({"tokens": "word"} | vars(given))
     corpus = with_progress(load_corpus(Source.of(*given.corpus), options))
-    note(*corpus.library.remarks())
+    note(*corpus.remarks())
     report = with_progress(corpus_report(corpus, StatsOptions.pick(vars(given))))
     if given.json:
         print_json(report)

@@ -5,6 +5,7 @@ from typing import Any
 
 from lmstudio.base.axes import tick_label
 from lmstudio.base.display import figure, percent, visible
+from lmstudio.text.languages import LANGUAGES
 
 
 def stats_lines(report: dict[str, Any], by_character: bool) -> Iterator[str]:
@@ -17,6 +18,7 @@ def stats_lines(report: dict[str, Any], by_character: bool) -> Iterator[str]:
     files, zipf, heaps, seen = (report[key] for key in ("files", "zipf", "heaps", "sparsity"))
     encodings = ", ".join(dict.fromkeys(file["encoding"] for file in files))
     yield f"Files        {len(files):,} ({encodings})"
+    yield f"Language     {LANGUAGES.get(report['language'], 'unclear')}"
     yield f"Tokens       {report['tokens']:,}"
     yield (
         f"Vocabulary   {report['vocabulary']:,} with special tokens; "

@@ -4,6 +4,7 @@ from functools import partial
 
 from lmstudio.gui.widgets.panels import Notice
 from lmstudio.gui.workspace import Workspace
+from lmstudio.text.fitting import idle_options
 
 
 def suggest_options(notice: Notice, workspace: Workspace) -> str:
@@ -20,6 +21,10 @@ def suggest_options(notice: Notice, workspace: Workspace) -> str:
             "This text has a Project Gutenberg header and licence, which are not the book.",
             ("Drop them", partial(workspace.change_options, strip_boilerplate=True)),
         )
+    elif not corpus.tokenizer.keeps_spaces and (
+        idle := idle_options(corpus.options, corpus.tokenizer)
+    ):
+        notice.show_hint(idle[0])
     else:
         return ""
     return notice.words.text()

@@ -17,7 +17,9 @@ from lmstudio.text.sources import Source
 
 STORIES = Source(("sample:stories",))
 # These describe one particular text, so the next text does not inherit them.
-_PARTICULAR = {"lines": False, "shuffle": False, "encoding": None, "max_tokens": None}
+_PARTICULAR = {"lines": False, "shuffle": False} | dict.fromkeys(
+    ("encoding", "max_tokens", "language")
+)
 
 
 class Workspace(QObject):

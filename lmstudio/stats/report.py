@@ -31,6 +31,7 @@ def corpus_report(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]
         "types": len(table),
         "vocabulary": len(corpus.vocabulary),
         "characters": corpus.library.characters,
+        "language": corpus.language,
         "unknown_rate": 1 - corpus.coverage,
         "top": [[table.text(row), int(table.counts[row])] for row in rows],
         "zipf": {

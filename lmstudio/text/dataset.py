@@ -53,7 +53,7 @@ class Dataset:
     def remarks(self) -> list[str]:
         """What would make a held-out figure mislead."""
         library, held = self.corpus.library, self.valid_corpus
-        remarks = library.remarks() + (held.library.remarks() if held else [])
+        remarks = self.corpus.remarks() + (held.library.remarks() if held else [])
         if library.has_boilerplate():
             remarks.append(
                 "The text still has its Project Gutenberg header and licence; "

@@ -12,6 +12,7 @@ from lmstudio.gui import actions, dialogs
 from lmstudio.gui.suggestions import suggest_options
 from lmstudio.gui.tabs.corpus.pipeline import Pipeline
 from lmstudio.gui.widgets.form import Form
+from lmstudio.gui.widgets.language import language_choices
 from lmstudio.gui.widgets.layout import above, allow, beside, button, holding, label, row, tooltip
 from lmstudio.gui.widgets.panels import Card, Fold, Page
 from lmstudio.gui.widgets.table import Column, Table, number
@@ -59,10 +60,17 @@ class CorpusTab(Page):
         )
         self.samples.setMenu(QMenu(self.samples))
         actions.fill_samples(self.samples.menu(), workspace)
-        self.form = Form(TextOptions, ("tokens", "clean", "lines", "shuffle", "strip_boilerplate"))
+        self.form = Form(
+            TextOptions,
+            ("tokens", "clean", "language", "lines", "shuffle", "strip_boilerplate"),
+            choices={"language": language_choices()},
+        )
         self.advanced = Form(
             TextOptions,
-            ("min_freq", "max_vocab", "max_tokens", "held_out", "merges", "encoding", "reserved"),
+            (
+                *("min_freq", "max_vocab", "max_tokens", "held_out", "merges", "encoding"),
+                *("fold_case", "words_only", "lemmas", "reserved"),
+            ),
             choices={"encoding": {name: name for name in _ENCODINGS}},
         )
         self.pipeline = Pipeline(workspace.jobs)
@@ -121,12 +129,15 @@ class CorpusTab(Page):
 
     def _show_options(self) -> None:
         options = self._workspace.options
+        self.form.fields["language"].offer(language_choices(self._workspace.corpus))
         self.form.set_values(vars(options))
         self.advanced.set_values(vars(options))
         self.advanced.hide_only(() if options.tokens == "subword" else ("merges",))
         allow(
             self.form.fields["shuffle"], "" if options.lines else "Tick “One item per line” first."
         )
+        by_words = options.tokens in ("word", "whitespace")
+        allow(self.advanced.fields["lemmas"], "" if by_words else "Only whole words have lemmas.")
 
     def _adopt(self) -> None:
         corpus = self._workspace.corpus
