@@ -110,7 +110,8 @@ def load_corpus(
 
 
 def _reading(source: Source, options: TextOptions) -> tuple[object, ...]:
-    return source, options.encoding, options.strip_boilerplate
+    structure = options.column, options.group, options.plain
+    return source, options.encoding, options.strip_boilerplate, *structure
 
 
 def build_corpus(

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lmstudio.base.arrays import Ints
+from lmstudio.text.formats.extracted import Preview, Remark
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class File:
     characters: int
     blocks: tuple[bytes, ...] = field(repr=False)  # UTF-8, as one emoji quadruples a str
     rows: Rows | None = field(default=None, repr=False)
+    preview: Preview | None = field(default=None, repr=False)
+    remarks: tuple[Remark, ...] = field(default=(), compare=False)
 
     @property
     def documents(self) -> int:
@@ -66,7 +69,7 @@ class Documents:
 
     def __getitem__(self, document: int) -> File:
         """The file that a document is in."""
-        return self._files[self.files[document]]
+        return self._files[int(self.files[document])]
 
     def __iter__(self) -> Iterator[File]:
         return map(self.__getitem__, range(len(self)))
@@ -77,7 +80,7 @@ class Documents:
         return f"{file.name} #{document - self.file_starts[number] + 1}" if file.rows else file.name
 
     def group(self, document: int) -> str:
-        return self.group_names[self.groups[document]]
+        return self.group_names[int(self.groups[document])]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """The text of everything that the user opened, and what was passed over."""
 
+import re
 from dataclasses import dataclass, field
 
 from lmstudio.text.blocks import has_boilerplate
 from lmstudio.text.documents import Documents, File
+from lmstudio.text.formats.extracted import Remark
 from lmstudio.text.sources import Source
 
 _MOST_REMARKS = 5
-_UNMISTAKABLE = ("utf", "ascii", "PDF", "EPUB", "DOCX")
+_UNMISTAKABLE = re.compile(r"utf.*|ascii|[A-Z]+")  # capitals name a format
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Library:
     source: Source
     files: tuple[File, ...]
     skipped: tuple[Skipped, ...]
+    unused: tuple[Remark, ...] = field(default=(), compare=False)  # options that found no table
     documents: Documents = field(default=Documents(()), repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -41,7 +44,9 @@ class Library:
         return sum(file.characters for file in self.files)
 
     def looks_like_a_list(self) -> bool:
-        """Many lines, nearly all of them short."""
+        """Many lines, nearly all of them short. The rows of a table are a list already."""
+        if self.has_rows:
+            return False
         opening = self.files[0].blocks[0].decode()
         lines = [line for line in opening.split("\n")[:2000] if line.strip()]
         # In bytes, since a short line of Chinese is a whole sentence without a space.
@@ -49,7 +54,25 @@ class Library:
         return len(lines) >= 20 and short >= 0.9 * len(lines)
 
     def has_boilerplate(self) -> bool:
-        return any(has_boilerplate(file.blocks[0].decode()) for file in self.files[:20])
+        return any(
+            has_boilerplate(file.blocks[0].decode()) for file in self.files[:20] if not file.rows
+        )
+
+    def notes(self) -> list[Remark]:
+        """How files were read, where that was not obvious. What is said of many is said once."""
+        said: dict[str, tuple[Remark, list[str]]] = {}
+        for file in self.files:
+            for remark in file.remarks:
+                said.setdefault(str(remark), (remark, []))[1].append(file.name)
+        notes = []
+        for remark, names in said.values():
+            about = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+            notes.append(Remark(f"{about}: {remark.cause}", remark.remedy, **remark.settings))
+        # What the user can act on comes first.
+        notes.sort(key=lambda note: not note.settings)
+        if (more := len(notes) - _MOST_REMARKS) > 0:
+            notes[_MOST_REMARKS:] = [Remark(f"There are {more:,} more remarks on other files.")]
+        return notes + list(self.unused)
 
     def remarks(self) -> list[str]:
         """What someone who cannot see the list of files should still be told."""
@@ -57,5 +80,6 @@ class Library:
         if len(self.skipped) > _MOST_REMARKS:
             more = len(self.skipped) - _MOST_REMARKS
             remarks.append(f"Skipped {more:,} more; “lmstudio stats --json” lists them all.")
-        legacy = [d for d in self.files if not d.encoding.startswith(_UNMISTAKABLE)]
-        return remarks + [f"Read {d.name} as {d.encoding}." for d in legacy[:_MOST_REMARKS]]
+        legacy = [file for file in self.files if not _UNMISTAKABLE.fullmatch(file.encoding)]
+        remarks += [f"Read {file.name} as {file.encoding}." for file in legacy[:_MOST_REMARKS]]
+        return remarks + list(map(str, self.notes()))

@@ -88,6 +88,21 @@ class TextOptions(Settings):
     lemmas: bool = setting(
         False, "Lemmas", "Words are counted by their dictionary form, so that “went” is “go”."
     )
+    column: str | None = setting(
+        None,
+        "Text column",
+        "The column of a table, or field of JSON, that holds the text; auto takes a clear winner.",
+    )
+    group: str | None = setting(
+        None,
+        "Group by",
+        "The column that documents are grouped by; auto is the file, and in a chat the sender.",
+    )
+    plain: bool = setting(
+        False,
+        "Read as plain text",
+        "Read tables, JSON, XML, subtitles and chats as they are written, with all their markup.",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

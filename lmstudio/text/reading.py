@@ -2,19 +2,22 @@
 
 import hashlib
 import io
+from dataclasses import replace
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.text import sources
-from lmstudio.text.blocks import cut_into_blocks, without_boilerplate
+from lmstudio.text import archives, sources
 from lmstudio.text.documents import File
 from lmstudio.text.formats import extract
-from lmstudio.text.formats.plain import Unreadable
+from lmstudio.text.formats.extracted import Remark, Uninterpreted
+from lmstudio.text.gathering import gather_rows, gather_text
 from lmstudio.text.library import Library, Skipped
 from lmstudio.text.options import TextOptions
-from lmstudio.text.sources import Entry, Source, TooLarge
+from lmstudio.text.sources import Entry, Source, TooLarge, Unreadable
 
 __all__ = ["Library", "read_library"]
+
+_MOST_PREVIEWS = 20
 
 
 def read_library(source: Source, options: TextOptions) -> Task[Library]:
@@ -25,14 +28,8 @@ def read_library(source: Source, options: TextOptions) -> Task[Library]:
     reader = _Reader(options)
     yield from reader.read_all(entries)
     if not reader.files:
-        if not reader.skipped:
-            raise StudioError(
-                "There is no text to read. Choose a file that has some, or type some."
-            )
-        first, others = reader.skipped[0], len(reader.skipped) - 1
-        more = f" No other file there ({others:,}) could be read either." if others else ""
-        raise StudioError(f"Cannot read {first.name}. {first.reason}{more}")
-    return Library(source, tuple(reader.files), tuple(reader.skipped))
+        raise reader.failure()
+    return Library(source, tuple(reader.files), tuple(reader.skipped), reader.unused())
 
 
 class _Reader:
@@ -40,56 +37,99 @@ class _Reader:
         self.options = options
         self.files: list[File] = []
         self.skipped: list[Skipped] = []
-        self.expected = 0  # bytes in all files known so far; grows as archives are opened
-        self.done = 0
+        self._first_failure: tuple[str, StudioError] | None = None
+        self._expected = 0  # bytes in all files known so far; grows as they are unpacked
+        self._done = 0
+        self._previews = 0
 
     def read_all(self, entries: list[Entry], depth: int = 0) -> Task[None]:
         self._expect(sum(entry.size for entry in entries if not entry.skipped))
         for entry in entries:
-            reason = entry.skipped
+            if entry.skipped:
+                self.skipped.append(Skipped(entry.name, entry.size, entry.skipped))
+                continue
             try:
-                if not reason:
-                    yield from self._read(entry, depth)
+                yield from self._read(entry, depth)
             except Unreadable as error:
-                reason = str(error)
+                self._fail(entry, error)
             except sources.READ_ERRORS as error:
-                reason = sources.read_failure(error)
-            if reason:
-                self.skipped.append(Skipped(entry.name, entry.size, reason))
+                self._fail(entry, Unreadable(sources.read_failure(error)))
+
+    def failure(self) -> StudioError:
+        """Why there is no text. A file that was tried says more than one that was passed over."""
+        if not self.skipped:
+            return StudioError(
+                "There is no text to read.", "Choose a file that has some, or type some."
+            )
+        first = self.skipped[0]
+        name, error = self._first_failure or (first.name, StudioError(first.reason))
+        others = len(self.skipped) - 1
+        more = f" No other file there ({others:,}) could be read either." if others else ""
+        cause = f"Cannot read {name}. {error.cause}{more}"
+        return StudioError(cause, error.remedy, **error.settings)
+
+    def unused(self) -> tuple[Remark, ...]:
+        name = self.options.column or self.options.group
+        if not name or self._previews:
+            return ()
+        return (Remark(f"No file was read as a table, so the column “{name}” was not used."),)
+
+    def _fail(self, entry: Entry, error: Unreadable) -> None:
+        self._first_failure = self._first_failure or (entry.name, error)
+        self.skipped.append(
+            Skipped(entry.name, entry.size, f"{error.cause} {error.remedy}".strip())
+        )
 
     def _expect(self, size: int) -> None:
-        self.expected += size
-        if self.expected > sources.SIZE_LIMIT:
+        self._expected += size
+        if self._expected > sources.SIZE_LIMIT:
             raise TooLarge
 
     def _progress(self, entry: Entry, within: int = 0) -> Progress:
         return Progress(
-            f"Reading {entry.name}", min((self.done + within) / (self.expected or 1), 1)
+            f"Reading {entry.name}", min((self._done + within) / (self._expected or 1), 1)
         )
 
     def _read(self, entry: Entry, depth: int) -> Task[None]:
         data, sha256 = yield from self._load(entry)
         if not data:
-            raise Unreadable("It is empty. Choose a file with text in it.")
-        if sources.is_archive(entry.name):
-            self.expected -= len(data)
-            yield from self.read_all(sources.unpack(entry.name, data, depth), depth + 1)
+            raise Unreadable("It is empty.", "Choose a file with text in it.")
+        if archives.is_archive(entry.name) and not entry.ending:
+            self._expected -= len(data)
+            yield from self.read_all(archives.unpack(entry.name, data, depth), depth + 1)
             return
-        encoding, pieces = extract(entry.name, data, entry.encoding or self.options.encoding)
-        texts = cut_into_blocks(pieces)
-        if self.options.strip_boilerplate:
-            texts = without_boilerplate(texts)
-        blocks, characters, blank = [], 0, True
-        for text in texts:
-            if text:
-                blocks.append(text.encode(errors="replace"))
-                characters += len(text)
-                blank = blank and text.isspace()
-            yield self._progress(entry, characters)
-        self.done += len(data)
-        if blank:
-            raise Unreadable("It holds only blank space. Choose a file with text in it.")
-        self.files.append(File(entry.name, len(data), sha256, encoding, characters, tuple(blocks)))
+        options = self.options
+        try:
+            file = yield from self._file(entry, data, sha256, options)
+        except Uninterpreted as doubt:
+            file = yield from self._file(entry, data, sha256, replace(options, plain=True))
+            said = Remark(doubt.cause, doubt.remedy, **doubt.settings)  # without its traceback
+            file = replace(file, preview=doubt.preview, remarks=(*file.remarks, said))
+        self._previews += bool(file.preview)
+        self.files.append(file if self._previews <= _MOST_PREVIEWS else replace(file, preview=None))
+
+    def _file(self, entry: Entry, data: bytes, sha256: str, options: TextOptions) -> Task[File]:
+        found = extract(entry.name + entry.ending, data, entry.encoding, options)
+        if found.rows is None:
+            gathering = gather_text(found.pieces, options.strip_boilerplate)
+        else:
+            gathering = gather_rows(found.rows)
+        counted, held = len(data), 0
+        while True:
+            try:
+                held += next(gathering)
+            except StopIteration as end:
+                characters, blocks, rows = end.value
+                break
+            if (
+                held > counted and found.encoding.isupper()
+            ):  # a packed format holds more than its size
+                self._expect(held - counted)
+                counted = held
+            yield self._progress(entry, held)
+        self._done += counted
+        about = (entry.name, len(data), sha256, found.encoding)
+        return File(*about, characters, blocks, rows, found.preview, tuple(found.remarks))
 
     def _load(self, entry: Entry) -> Task[tuple[bytes, str]]:
         assert entry.open
@@ -100,5 +140,7 @@ class _Reader:
                 digest.update(piece)
                 if data.tell() > entry.size:  # gzip and pipes do not say their size beforehand
                     self._expect(min(len(piece), data.tell() - entry.size))
+                if entry.packed:
+                    archives.check_size(data.tell(), entry.packed)
                 yield self._progress(entry)
         return data.getvalue(), digest.hexdigest()

@@ -1,6 +1,5 @@
 """Finding the files behind what the user chose: folders, archives, samples and pasted text."""
 
-import gzip
 import io
 import lzma
 import mimetypes
@@ -8,10 +7,10 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 from lmstudio.base.display import byte_size
@@ -21,17 +20,22 @@ from lmstudio.text import samples
 
 SIZE_LIMIT = 1_200_000_000  # bytes, after unpacking
 PASTED = "pasted text"
+EPUB_MARK = "META-INF/container.xml"
 READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError)
-_DEEPEST_ARCHIVE = 3
 _OUR_OWN = (".lmexp", ".safetensors", ".onnx", ".arpa")
 _MEDIA = mimetypes.MimeTypes()  # Python's own table, the same on every system
+
+
+class Unreadable(StudioError):
+    """One file cannot be read. The rest of its folder still can."""
 
 
 class TooLarge(StudioError):
     def __init__(self) -> None:
         super().__init__(
             f"This is more than the limit of {byte_size(SIZE_LIMIT)} of text, counted after "
-            "unpacking. Open fewer or smaller files."
+            "unpacking.",
+            "Open fewer or smaller files.",
         )
 
 
@@ -64,6 +68,8 @@ class Entry:
     open: Callable[[], IO[bytes]] | None = None
     skipped: str = ""
     encoding: str | None = None  # known for texts that the app itself supplies
+    ending: str = ""  # of its format, where the name does not say
+    packed: int = 0  # bytes, if its size shows only while it is unpacked
 
 
 def printable(name: str) -> str:
@@ -81,39 +87,31 @@ def list_entries(source: Source) -> Iterator[Entry]:
             yield from _walk(Path(address), printable(Path(address).name), visited, chosen=True)
         else:
             raise StudioError(
-                f"There is no file or folder at {printable(address)}. Check the path."
+                f"There is no file or folder at {printable(address)}.", "Check the path."
             )
     if source.pasted:
         yield _in_memory(PASTED, source.pasted.encode(errors="replace"))
 
 
-def is_archive(name: str) -> bool:
-    return name.lower().endswith((".zip", ".gz"))
+def unpacked_epub(name: str, parts: Mapping[str, tuple[int, Callable[[], bytes]]]) -> Entry:
+    """Apple Books keeps a book as a folder. Each of its `parts` has a size and can be read."""
+    wanted = {path: part for path, part in sorted(parts.items()) if not _is_media(path)}
 
+    def packed() -> IO[bytes]:
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w") as book:
+            for path, (_, read) in wanted.items():
+                book.writestr(zipfile.ZipInfo(path), read())  # undated, so that its hash is stable
+        return io.BytesIO(data.getvalue())
 
-def unpack(name: str, data: bytes, depth: int) -> list[Entry]:
-    """The files inside a zip or gzip archive."""
-    if depth >= _DEEPEST_ARCHIVE:
-        return [Entry(name, skipped="Archives are nested too deeply. Unpack it first.")]
-    if name.lower().endswith(".gz"):
-        return [Entry(name[:-3], 0, lambda: gzip.open(io.BytesIO(data)))]  # type: ignore[arg-type, return-value]
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    entries = []
-    for member in sorted(archive.infolist(), key=lambda member: _natural(member.filename)):
-        if not member.is_dir():
-            reason = next(filter(None, map(_passed_over, PurePosixPath(member.filename).parts)), "")
-            if member.flag_bits & 1:
-                reason = "It is locked with a password. Unpack it first."
-            opener = partial(archive.open, member)
-            entries.append(Entry(f"{name}/{member.filename}", member.file_size, opener, reason))
-    return entries
+    return Entry(name, sum(size for size, _ in wanted.values()), packed, ending=".epub")
 
 
 def _absolute(address: str) -> str:
     if address.startswith(samples.PREFIX):
         return address
     if not address:
-        raise StudioError("A path is empty. Name a file, a folder or a sample.")
+        raise StudioError("A path is empty.", "Name a file, a folder or a sample.")
     return str(user_path(address))
 
 
@@ -121,19 +119,23 @@ def _in_memory(name: str, data: bytes) -> Entry:
     return Entry(name, len(data), partial(io.BytesIO, data), encoding="utf-8")
 
 
-def _natural(name: str) -> tuple[list[str], str]:
+def natural(name: str) -> tuple[list[str], str]:
     """Sorts chapter 2 before chapter 10, in either letter case."""
     parts = re.split(r"([0-9]+)", name.casefold())
-    return [part.zfill(20) if part.isdigit() else part for part in parts], name
+    return [part.zfill(20) if part.isascii() and part.isdigit() else part for part in parts], name
 
 
-def _passed_over(name: str) -> str:
+def passed_over(name: str) -> str:
     if (name.startswith((".", "~$")) and name not in (".", "..")) or name == "__MACOSX":
         return "It is hidden."
     if name.lower() in ("desktop.ini", "thumbs.db") or name.lower().endswith(_OUR_OWN):
         return "It holds settings or a model, not text."
-    media = _MEDIA.types_map[True].get(Path(name).suffix.lower(), "").partition("/")[0]
-    return f"It holds {media} data, not text." if media in ("image", "audio", "video") else ""
+    return "It holds a picture, sound or video, not text." if _is_media(name) else ""
+
+
+def _is_media(name: str) -> bool:
+    kind = _MEDIA.types_map[True].get(Path(name).suffix.lower(), "")
+    return kind.startswith(("image/", "audio/", "video/"))
 
 
 def _not_for_reading(path: Path) -> str:
@@ -145,7 +147,7 @@ def _not_for_reading(path: Path) -> str:
         for ending in (".html", ".htm")
     ):
         return "It holds the scripts and pictures of a saved web page."
-    return _passed_over(path.name)
+    return passed_over(path.name)
 
 
 def _walk(path: Path, name: str, visited: set[Path], chosen: bool = False) -> Iterator[Entry]:
@@ -154,9 +156,17 @@ def _walk(path: Path, name: str, visited: set[Path], chosen: bool = False) -> It
             yield Entry(name, skipped=reason)
         elif (real := path.resolve()) in visited:
             yield Entry(name, skipped="It leads to something that is already listed.")
+        elif path.is_dir() and (path / EPUB_MARK).is_file():
+            visited.add(real)
+            parts = {
+                printable(part.relative_to(path).as_posix()): (part.stat().st_size, part.read_bytes)
+                for part in path.rglob("[!.]*")
+                if part.is_file()
+            }
+            yield unpacked_epub(name, parts)
         elif path.is_dir():
             visited.add(real)
-            for child in sorted(path.iterdir(), key=lambda child: _natural(child.name)):
+            for child in sorted(path.iterdir(), key=lambda child: natural(child.name)):
                 label = printable(child.name)
                 yield from _walk(child, label if chosen else f"{name}/{label}", visited)
         elif chosen or path.is_file():

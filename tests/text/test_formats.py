@@ -5,7 +5,7 @@ import docx
 import pytest
 
 from lmstudio.text.formats import extract
-from lmstudio.text.formats.plain import Unreadable
+from lmstudio.text.sources import Unreadable
 
 
 def text_of(name, data):
@@ -85,7 +85,7 @@ LOCK = b"/ID[(a)(a)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"
         ("cut.pdf", b"%PDF-1.4 and no more", "not a complete PDF"),
         ("cut.epub", b"PK", "not a complete EPUB"),
         ("cut.docx", b"PK", "not a complete DOCX"),
-        ("old.rtf", b"{\\rtf1 hello}", "Save it as plain text"),
+        ("old.doc", b"hello", "Save it as plain text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

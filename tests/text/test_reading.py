@@ -10,7 +10,6 @@ import pytest
 from lmstudio.base.errors import StudioError
 from lmstudio.text import sources
 from lmstudio.text.corpus import Erased
-from lmstudio.text.formats import plain
 from tests.support import corpus_at, corpus_of, tokens_of
 
 FRENCH = (
@@ -47,9 +46,8 @@ def test_one_text_saved_in_many_ways_reads_the_same(tmp_path, text, encoding, fo
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_accents_that_come_late_in_a_large_file_are_read(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(plain, "_EVIDENCE", 1000)
-    text = "No accent in a line.\n" * 200 + FRENCH * 9
+def test_accents_that_come_late_in_a_large_file_are_read(tmp_path, encoding):
+    text = "No accent in a line.\n" * 20_000 + FRENCH * 9
     corpus = corpus_at(saved(tmp_path / "t.txt", text.encode(encoding)))
     assert "".join(tokens_of(corpus)) == text
 

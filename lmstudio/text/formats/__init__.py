@@ -1,25 +1,82 @@
 """The text inside a file, by the file's ending. Each reader loads its library on first use."""
 
+import itertools
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PurePath
 
-from lmstudio.text.formats import books, markup, pdf, plain
-from lmstudio.text.formats.plain import Extracted
+from lmstudio.text.formats import docx, epub, markup, odt, pdf, plain, rtf, subtitles, xml_text
+from lmstudio.text.formats.chat import as_chat
+from lmstudio.text.formats.extracted import Extracted, Uninterpreted
+from lmstudio.text.formats.tables import delimited, json_records, workbook
+from lmstudio.text.formats.tables.table import listed, preview, read_tables
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Unreadable
 
-_READERS = {
-    ".htm": markup.read_html,
-    ".html": markup.read_html,
-    ".xhtml": markup.read_html,
-    ".md": markup.read_markdown,
-    ".markdown": markup.read_markdown,
-    ".epub": books.read_epub,
-    ".docx": books.read_docx,
+Reader = Callable[[bytes, TextOptions], Extracted]
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_ALWAYS: dict[str, Reader] = {
+    **dict.fromkeys((".html", ".htm"), markup.read_html),
+    **dict.fromkeys((".md", ".markdown"), markup.read_markdown),
+    ".xhtml": markup.read_xhtml,
+    ".epub": epub.read_epub,
     ".pdf": pdf.read_pdf,
-    **dict.fromkeys((".doc", ".odt", ".rtf", ".mobi", ".azw3", ".pages"), plain.refuse_format),
-    **dict.fromkeys((".tar", ".tgz", ".bz2", ".xz", ".7z", ".rar"), plain.refuse_archive),
+    ".docx": docx.read_docx,
+    ".odt": odt.read_odt,
+    ".rtf": rtf.read_rtf,
 }
+_UNLESS_PLAIN: dict[str, Reader] = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), delimited.read_delimited),
+    **dict.fromkeys(_WORKBOOKS, workbook.read_workbook),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_records.read_json),
+    **dict.fromkeys((".srt", ".vtt"), subtitles.read_cues),
+    **dict.fromkeys((".ass", ".ssa"), subtitles.read_ass),
+    **dict.fromkeys((".xml", ".tei", ".fb2", ".ttml", ".rss", ".atom"), xml_text.read_xml),
+}
+_OTHER_FORMATS = (".doc", ".mobi", ".azw3", ".pages", ".numbers", ".pptx", ".parquet")
+_OTHER_ARCHIVES = (".tar", ".tgz", ".bz2", ".xz", ".7z", ".rar")
 
-ENDINGS = (".txt", ".md", ".html", ".htm", ".epub", ".pdf", ".docx", ".gz", ".zip")
+ENDINGS = (".txt", *_ALWAYS, *_UNLESS_PLAIN, ".gz", ".zip")
 
 
-def extract(name: str, data: bytes, encoding: str | None) -> Extracted:
-    return _READERS.get(PurePath(name).suffix.lower(), plain.read_text)(data, encoding)
+def extract(
+    name: str, data: bytes, encoding: str | None, options: TextOptions | None = None
+) -> Extracted:
+    """Raises `Uninterpreted`, now or while the content is read, if it takes `plain` to read it."""
+    ending = PurePath(name).suffix.lower()
+    if ending in _OTHER_FORMATS:
+        raise Unreadable("This format is not read.", "Save it as plain text, DOCX, PDF or CSV.")
+    if ending in _OTHER_ARCHIVES:
+        raise Unreadable("Only zip and gzip archives are read.", "Unpack it first.")
+    options = options or TextOptions()
+    options = replace(options, encoding=encoding) if encoding else options
+    if reader := _ALWAYS.get(ending):
+        return reader(data, options)
+    if options.plain and ending in _WORKBOOKS:
+        return workbook.read_cells(data, options)
+    if options.plain:
+        return plain.read_text(data, options.encoding)
+    return _UNLESS_PLAIN.get(ending, _read_unknown)(data, options)
+
+
+def _read_unknown(data: bytes, options: TextOptions) -> Extracted:
+    """Plain text, unless it is a chat or a table: both are saved as .txt too."""
+    source = plain.read_text(data, options.encoding)
+    pieces = iter(source.pieces)
+    opening = next(pieces, "")
+    source = replace(source, pieces=itertools.chain([opening], pieces))
+    if chat := as_chat(opening, source.pieces):
+        return read_tables([chat], options, source)
+    if not delimited.looks_like_a_table(opening, options.column):
+        return source
+    top = delimited.delimited_table(Extracted("", [opening]), options.column)
+    if top.find(options.column) is not None:
+        return read_tables([delimited.delimited_table(source, options.column)], options, source)
+    doubt = Uninterpreted(
+        "It looks like a table, but was read as plain text.",
+        f"To read one column, choose one of {listed(top.names)}.",
+        column=None,
+    )
+    doubt.preview = preview(top)
+    raise doubt

@@ -3,104 +3,140 @@
 import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from lmstudio.text.formats.plain import Extracted, read_text
+from lmstudio.text.formats.extracted import Extracted
+from lmstudio.text.formats.layout import APART, Layout
+from lmstudio.text.formats.plain import read_text
+from lmstudio.text.formats.xml_tree import decode_xml
+from lmstudio.text.options import TextOptions
 
 _UNSEEN = {"title", "script", "style", "template", "noscript", "svg", "iframe", "rt", "rp"}
+_UNSEEN |= {"annotation", "annotation-xml", "mphantom"}  # MathML's second copy of a formula
 _BREAKS = (
     dict.fromkeys(("td", "th", "button", "label"), " ")
+    | dict.fromkeys(("mi", "mn", "mo", "ms", "mtext"), APART)
     | dict.fromkeys(("li", "tr", "dt", "dd", "option"), "\n")
     | dict.fromkeys(("p", "div", "pre", "blockquote", "hr", "address", "center"), "\n\n")
     | dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "caption", "figcaption"), "\n\n")
     | dict.fromkeys(("table", "ul", "ol", "dl", "figure", "form", "details", "summary"), "\n\n")
     | dict.fromkeys(("article", "section", "header", "footer", "nav", "aside", "main"), "\n\n")
 )
-_SPACES = re.compile(r"[ \t\r\n\f]+")
+_NOT_TEXT = re.compile(r"(?<!\S)(?:(?:doc-)?(?:noteref|backlink)|footnote-ref|katex-html)(?!\S)")
+# XHTML may close any element in its opening tag. To an HTML parser <title/> would never end.
+_SELF_CLOSED = re.compile(r"<(title|script|style|iframe|textarea)\b[^<>]*/>")
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _OPENING_TAG = re.compile(r"<(?!(?:br|wbr|hr|img)\b)([\w-]+)[^>]*(?<!/)>", re.IGNORECASE)
-_FRONT_MATTER = re.compile(r"\A\ufeff?---\n\w+:.*?\n---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
 
 
-class _Layout:
-    """Takes the parser's events and lays the text out as a browser would."""
+class _Page:
+    """Takes the parser's events and lays the text out."""
 
     def __init__(self) -> None:
-        self.pieces: list[str] = []
-        self._gap = ""  # the break owed before the next text
-        self._begun = False
+        self.layout = Layout()
         self._unseen = 0  # depth inside an element that is not shown
         self._preformatted = 0
+        self._raised: list[str] = []  # the text of the superscript that is open
+        self._superscripts = 0
+        self._inner_link = False  # a superscript that leads to a place in the book marks a note
+        self._is_note = False
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        hidden = "hidden" in attributes or _NOT_DISPLAYED.search(attributes.get("style") or "")
-        if self._unseen or tag in _UNSEEN or hidden:
+        tag = tag.rpartition(":")[2]  # EPUB 2 books give MathML a prefix
+        if self._unseen or tag in _UNSEEN or _is_left_out(attributes):
             self._unseen += 1
         elif tag == "br":
-            self._gap = "\n\n" if "\n" in self._gap else "\n"
+            self.layout.break_line()
         else:
             self._preformatted += tag == "pre"
-            self._owe(_BREAKS.get(tag, ""))
+            self._superscripts += tag == "sup"
+            if tag == "a":
+                self._inner_link = "#" in (attributes.get("href") or "")
+            self._edge(tag)
 
     def end(self, tag: str) -> None:
+        tag = tag.rpartition(":")[2]
         if self._unseen:
             self._unseen -= 1
-        else:
-            self._preformatted -= tag == "pre"
-            self._owe(_BREAKS.get(tag, ""))
+            self.layout.owe(APART * (tag == "a"))
+            return
+        self._preformatted -= tag == "pre"
+        self._superscripts -= tag == "sup"
+        self._inner_link &= tag != "a"
+        if tag == "sup" and not self._superscripts:
+            self.layout.raised("" if self._is_note else "".join(self._raised))
+            self._raised, self._is_note = [], False
+        self._edge(tag)
 
     def data(self, text: str) -> None:
         if self._unseen:
             return
         text = text.replace("\u00ad", "")  # a soft hyphen only marks where a word may break
-        if self._preformatted:
-            words = text.strip("\n")
-            before, after = text[:1] == "\n", text[-1:] == "\n"
+        if self._superscripts:
+            self._raised.append(text)
+            self._is_note |= self._inner_link and len(text.strip()) < 10
+        elif self._preformatted:
+            self.layout.trim(text, "\n")
         else:
-            text = _SPACES.sub(" ", text)
-            words = text.strip(" ")
-            before, after = text[:1] == " ", text[-1:] == " "
-        blank = "\n" if self._preformatted else " "
-        self._owe(blank * before)
-        if words:
-            self.pieces.append(self._gap + words if self._begun else words)
-            self._gap, self._begun = blank * after, True
+            self.layout.flow(text)
 
     def close(self) -> None:
-        self.pieces.append("\n" * self._begun)
+        """The parser insists on this method."""
 
-    def _owe(self, gap: str) -> None:
-        self._gap = max(self._gap, gap, key=["", " ", "\n", "\n\n"].index)
+    def _edge(self, tag: str) -> None:
+        gap = _BREAKS.get(tag, "")
+        if self._superscripts and "\n" in gap:  # a superscript that was never closed
+            self.layout.raised("".join(self._raised))
+            self._raised.clear()
+        self.layout.owe(gap)
+
+
+def _is_left_out(attributes: dict[str, str]) -> bool:
+    if not attributes:
+        return False
+    roles = " ".join(attributes.get(name) or "" for name in ("role", "epub:type", "class"))
+    return bool(
+        "hidden" in attributes
+        or _NOT_DISPLAYED.search(attributes.get("style") or "")
+        or _NOT_TEXT.search(roles)
+    )
 
 
 def html_text(pieces: Iterable[str]) -> Iterator[str]:
     from lxml import etree
 
-    layout = _Layout()
-    parser = etree.HTMLParser(target=layout, encoding="utf-8", huge_tree=True)
+    page = _Page()
+    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)
     parser.feed(b" ")  # the parser refuses to close without having read anything
     for piece in pieces:
-        parser.feed(piece.replace("\ufeff", "").encode())
-        yield "".join(layout.pieces)
-        layout.pieces.clear()
+        parser.feed(piece.encode(errors="replace"))
+        yield page.layout.take()
     parser.close()
-    yield "".join(layout.pieces)
+    yield page.layout.finish()
 
 
-def read_html(data: bytes, encoding: str | None) -> Extracted:
-    source = read_text(data, encoding)
-    return Extracted(source.encoding, html_text(source.pieces))
+def read_html(data: bytes, options: TextOptions) -> Extracted:
+    source = read_text(data, options.encoding)
+    return replace(source, pieces=html_text(source.pieces))
 
 
-def read_markdown(data: bytes, encoding: str | None) -> Extracted:
+def read_xhtml(data: bytes, options: TextOptions) -> Extracted:
+    """With XML's rule for the encoding, and HTML's patience with mistakes."""
+    source = decode_xml(data, options.encoding)
+    return replace(source, pieces=html_text([_SELF_CLOSED.sub("", "".join(source.pieces))]))
+
+
+def read_markdown(data: bytes, options: TextOptions) -> Extracted:
     from markdown_it import MarkdownIt
 
-    source = read_text(data, encoding)
-    text = _FRONT_MATTER.sub("", "".join(source.pieces)).removeprefix("\ufeff")
+    source = read_text(data, options.encoding)
+    text = _FRONT_MATTER.sub("", "".join(source.pieces))
     # Line breaks are kept, so that a list of one item per line stays one.
     markdown = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
     markdown.add_render_rule("html_inline", _inline_tag)
-    return Extracted(source.encoding, html_text([markdown.render(text)]))
+    return replace(source, pieces=html_text([markdown.render(text)]))
 
 
 def _inline_tag(_: object, tokens: Sequence[Any], place: int, *rest: object) -> str:

@@ -3,72 +3,119 @@
 import re
 import statistics
 import threading
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
 
-from lmstudio.text.formats.plain import Extracted, Unreadable
+from lmstudio.text.formats.extracted import Extracted
+from lmstudio.text.formats.pdf_lines import BROKEN, Line, lines_of
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Unreadable
 
 _PDFIUM = threading.Lock()  # the library must never run on two threads at once
-_LINE = re.compile(r"[^\r\n\ufffe]+\ufffe?")  # U+FFFE stands for the hyphen of a broken word
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\u00ad": ""})
+_BROKEN_WORD = re.compile(rf"(?<!\w)(\w*){BROKEN}(?=(\w*))")
+_AT_PAGE_END = re.compile(r"(?<=[^\W\d])-\n+\Z")
+_WORDS = re.compile(r"\w+(?:-\w+)*")
+_NUMBER = re.compile(r"\d+|^[ivxlc]{1,7}$")
+_PAGE_NUMBER = re.compile(r"\d{1,4}|[-–—] ?\d+ ?[-–—]|Page \d+(?: of \d+)?|第 ?\d+ ?[页頁]")
 
 
-class _Line(NamedTuple):
-    text: str
-    left: float
-    right: float
-    bottom: float
-    height: float
+def read_pdf(data: bytes, options: TextOptions) -> Extracted:
+    return Extracted("PDF", _text(data))
 
 
-def read_pdf(data: bytes, encoding: str | None) -> Extracted:
-    return Extracted("PDF", _pages(data))
+def _text(data: bytes) -> Iterator[str]:
+    pages = yield from _pages(data)
+    if not any(pages):
+        raise Unreadable(
+            "This PDF has no text; it is probably scanned.", "Run it through OCR first."
+        )
+    texts = [_with_paragraphs(lines) for lines in _without_margins(pages)]
+    spellings: Counter[str] = Counter()
+    for text in texts:
+        for word in _WORDS.findall(text.casefold()):
+            spellings.update(map("-".join, pairwise(word.split("-"))) if "-" in word else [word])
+        yield ""
+
+    def mended(word: re.Match[str]) -> str:
+        """The document's own spelling says whether a hyphen belongs to the word."""
+        head, tail = word.groups()
+        hyphened, joined = (spellings[f"{head}{gap}{tail}".casefold()] for gap in ("-", ""))
+        is_name = head[-1:].islower() and tail[:1].isupper()  # Anglo-Saxon
+        return head + "-" * (hyphened > joined or (hyphened == joined and is_name))
+
+    begun = ""
+    for text, following in pairwise([*filter(None, texts), ""]):
+        begun += _AT_PAGE_END.sub(BROKEN, text) if following[:1].islower() else text
+        if not (following and begun.endswith(BROKEN)):
+            yield _BROKEN_WORD.sub(mended, begun)
+            begun = ""
 
 
-def _pages(data: bytes) -> Iterator[str]:
+def _pages(data: bytes) -> Generator[str, None, list[list[Line]]]:
     import pypdfium2
 
-    document, found = None, False
+    document, pages = None, []
     try:
         with _PDFIUM:
             document = pypdfium2.PdfDocument(data)
-            pages = len(document)
-        for number in range(pages):
+            count = len(document)
+        for number in range(count):
             with _PDFIUM:
                 page = document[number]
-                lines = _lines(page.get_textpage())
+                pages.append(lines_of(page.get_textpage()))
                 page.close()
-            found |= bool(lines)
-            yield _with_paragraphs(lines).translate(_LIGATURES)
+            yield ""
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise Unreadable(
-                "This PDF is locked with a password. Save an unlocked copy."
+                "This PDF is locked with a password.", "Save an unlocked copy."
             ) from error
-        raise Unreadable("It is not a complete PDF. Download or export it again.") from error
+        raise Unreadable("It is not a complete PDF.", "Download or export it again.") from error
     finally:
         if document is not None:
             with _PDFIUM:
                 document.close()
-    if not found:
-        raise Unreadable("This PDF has no text; it is probably scanned. Run it through OCR first.")
+    return pages
 
 
-def _lines(page: Any) -> list[_Line]:
-    last = page.count_chars() - 1
-    lines = []
-    for match in _LINE.finditer(page.get_text_range()):
-        if text := match[0].strip():
-            left, bottom, _, top = page.get_charbox(min(match.start(), last), loose=True)
-            right = page.get_charbox(min(match.end() - 1, last), loose=True)[2]
-            lines.append(_Line(text, left, right, bottom, top - bottom))
-    if len(lines) > 1 and lines[-1].text.isdigit():
-        lines.pop()  # the page number
-    return lines
+def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
+    """A running head or foot comes again, but for its numbers, at one height of nearby pages."""
+    usual = statistics.median_high(line.height for lines in pages for line in lines)
+    places: defaultdict[str, list[tuple[int, Line]]] = defaultdict(list)
+    running = set()
+    for number, lines in enumerate(pages):
+        for line in _outermost(lines):
+            if line.height < 1.25 * usual:  # larger type is a heading, such as "Chapter 2"
+                places[_NUMBER.sub("0", line.text)].append((number, line))
+        if len(lines) > 1 and _PAGE_NUMBER.fullmatch(lines[-1].text):
+            running.add((number, lines[-1]))
+    for found in places.values():
+        again = {
+            place
+            for at, one in enumerate(found)
+            for other in found[at + 1 : at + 5]
+            if 0 < other[0] - one[0] <= 2 and abs(one[1].bottom - other[1].bottom) < usual / 2
+            for place in (one, other)
+        }
+        if len(again) >= min(3, (len(pages) + 1) // 2):
+            running |= again
+    kept = [[line for line in lines if (n, line) not in running] for n, lines in enumerate(pages)]
+    return kept if any(kept) else pages
 
 
-def _with_paragraphs(lines: list[_Line]) -> str:
+def _outermost(lines: list[Line]) -> set[Line]:
+    """The top and the bottom line, and the next ones too where a gap parts them from the body."""
+    ordered = sorted(lines, key=lambda line: line.bottom)
+    found = set()
+    for side in (ordered, ordered[::-1]):
+        gaps = [abs(a.bottom - b.bottom) / (a.height or 1) for a, b in pairwise(side[:4])]
+        two_lines = len(side) > 4 and gaps[1] > 1.8 * max(gaps[2], 1)
+        found.update(side[: 2 if two_lines else len(side) > 1])
+    return found
+
+
+def _with_paragraphs(lines: list[Line]) -> str:
     """A paragraph ends at a wider gap, before an indent, or with a sentence on a short line."""
     if not lines:
         return ""
@@ -82,6 +129,6 @@ def _with_paragraphs(lines: list[_Line]) -> str:
         if following:
             ends |= line.bottom - following.bottom > 1.35 * leading > 0
             ends |= ends_sentence and 0.5 < (following.left - line.left) / (line.height or 1) < 5
-        broken = line.text.endswith("\ufffe")
-        parts.append(line.text[:-1] if broken else line.text + ("\n\n" if ends else "\n"))
+        gap = "\n\n" if ends else "\n"
+        parts.append(line.text if line.text.endswith(BROKEN) else line.text + gap)
     return "".join(parts)

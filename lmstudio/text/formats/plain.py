@@ -2,69 +2,84 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import chardet
 
-from lmstudio.base.errors import StudioError
+from lmstudio.text.formats.extracted import Extracted, Remark
+from lmstudio.text.sources import Unreadable
 
-_EVIDENCE = 8 << 20  # bytes; chardet holds the interpreter, and so the window, while it reads
-
-
-class Unreadable(StudioError):
-    """One file cannot be read. The rest of its folder still can."""
-
-
-class Extracted(NamedTuple):
-    encoding: str  # or the format, where that fixes the encoding
-    pieces: Iterable[str]  # lazy, so that a large file is never one string
+# Plain ASCII can look like the first two. The others win on short texts and are all but extinct.
+_NEVER_GUESSED = ("hz", "utf-7", "cp1006", "iso8859-4", "mac-iceland", "mac-latin2")
+_SURE = 0.5  # chardet's confidence; it gives UTF-8 with one stray byte less than 0.3
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 def read_text(data: bytes, encoding: str | None) -> Extracted:
-    if encoding is None:
-        eras = chardet.EncodingEra
-        encoding = chardet.detect(
-            _evidence(data),
-            max_bytes=_EVIDENCE,
-            prefer_superset=False,
-            # A few words are too little evidence for an old Mac or DOS encoding.
-            encoding_era=eras.ALL if len(data) > 100 else eras.MODERN_WEB,
-            exclude_encodings=["hz", "utf-7"],  # plain ASCII can look like either
-        )["encoding"]
-    if encoding is None:
+    if encoding:
+        return decode(data, encoding)
+    guess = chardet.detect(
+        data, max_bytes=len(data), prefer_superset=False, exclude_encodings=_NEVER_GUESSED
+    )
+    if guess["encoding"] is None:
         raise Unreadable(
-            "It does not hold text. If it should, give it the right ending or choose its "
-            "encoding (--encoding)."
+            "It does not hold text.",
+            "If it should, give it the right ending or choose its encoding.",
+            encoding=None,
         )
-    return Extracted(codecs.lookup(encoding).name, _decode(data, encoding))
+    return decode(data, guess["encoding"], doubted=guess["confidence"] < _SURE)
 
 
-def refuse_format(data: bytes, encoding: str | None) -> Extracted:
-    raise Unreadable("This format is not read. Save it as plain text, DOCX, EPUB or PDF.")
+def decode(data: bytes, encoding: str, doubted: bool = False) -> Extracted:
+    """The pieces have one kind of line end, and no byte-order mark."""
+    name, remarks = codecs.lookup(encoding).name, list[Remark]()
+    refusal = Unreadable(f"It is not valid {name}.", "Choose another encoding.", encoding=None)
+
+    def pieces() -> Iterator[str]:
+        stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
+        bad, characters, doubt = 0, 0, doubted
+        try:
+            while piece := stream.read(1 << 16):
+                bad, characters = bad + piece.count("�"), characters + len(piece)
+                if doubt and (place := _BEYOND_ASCII.search(piece)):
+                    remarks.append(_guessed(name, piece, place.start()))
+                    doubt = False
+                yield piece.replace("\ufeff", "")
+        except UnicodeError as error:  # UTF-16 without its byte-order mark
+            raise refusal from error
+        if bad:  # the file may hold the character itself, from an earlier mishap
+            bad -= data.decode(encoding, "ignore").count("�")
+        if bad > 0.1 * characters:
+            raise refusal
+        if bad:
+            cause = f"What is not valid {name} was read as �. Places: {bad:,}."
+            remarks.append(
+                Remark(cause, "If they are many, choose another encoding.", encoding=None)
+            )
+
+    return Extracted(name, pieces(), remarks=remarks)
 
 
-def refuse_archive(data: bytes, encoding: str | None) -> Extracted:
-    raise Unreadable("Only zip and gzip archives are read. Unpack it first.")
+def lines_of(pieces: Iterable[str]) -> Iterator[list[str]]:
+    """Whole lines with their ends, a list to a piece."""
+    begun: list[str] = []
+    for piece in pieces:
+        whole, end, rest = piece.rpartition("\n")
+        if end:
+            yield io.StringIO("".join([*begun, whole, end]), newline="\n").readlines()
+            begun.clear()
+        begun.append(rest)
+    if last := "".join(begun):
+        yield [last + "\n"]
 
 
-def _evidence(data: bytes) -> bytes:
-    """The first block that can tell one encoding from another."""
-    blocks = (data[at : at + _EVIDENCE] for at in range(0, len(data), _EVIDENCE))
-    return next((block for block in blocks if not block.isascii()), data)
-
-
-def _decode(data: bytes, encoding: str) -> Iterator[str]:
-    """A stray byte among many good ones is damage, and becomes �. More is the wrong encoding."""
-    stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
-    refusal = Unreadable(f"It is not valid {encoding}. Choose another encoding (--encoding).")
-    bad = beyond_ascii = 0
-    try:
-        while piece := stream.read(1 << 16):
-            bad += piece.count("�")
-            beyond_ascii += len(piece) - len(piece.encode("ascii", "ignore"))
-            yield piece
-    except UnicodeError as error:  # UTF-16 without its byte-order mark
-        raise refusal from error
-    if bad and bad > 0.02 * beyond_ascii + data.count("�".encode()):
-        raise refusal
+def _guessed(encoding: str, text: str, place: int) -> Remark:
+    start = max(text.rfind("\n", 0, place) + 1, place - 30)
+    line = text[start : start + 70].partition("\n")[0].strip()
+    shown = "".join(character if character.isprintable() else " " for character in line)
+    return Remark(
+        f"Its encoding is a guess. As {encoding}, a line reads “{shown}”.",
+        "If that is wrong, choose another: utf-8 first, then cp1252, gb18030 or shift_jis.",
+        encoding="utf-8",
+    )

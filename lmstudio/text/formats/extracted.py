@@ -1,0 +1,44 @@
+"""What a reader gives: one text or many rows, remarks on them, or the reason why not."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lmstudio.base.errors import StudioError
+
+
+class Remark(StudioError):
+    """It has the parts of an error, so that each front end can word it, but it stops nothing."""
+
+
+class Preview(NamedTuple):
+    """The top of a table, and the parts that its columns play."""
+
+    names: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    text: int | None  # None while it is unclear
+    group: int | None
+
+
+class Uninterpreted(Remark):
+    """A reader gives up on a file's structure, and the file is read as plain text instead."""
+
+    preview: Preview | None = None
+
+
+class Batch(NamedTuple):
+    """Some rows of a table or messages of a chat."""
+
+    texts: list[str]
+    groups: list[str] | None
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """Both kinds of content are lazy, so that a large file is never one string."""
+
+    encoding: str  # or the format, where that fixes the encoding
+    pieces: Iterable[str] = ()  # of one document; an empty piece is a sign of life
+    rows: Iterable[Batch] | None = None  # or a document to a row
+    preview: Preview | None = None
+    remarks: list[Remark] = field(default_factory=list)  # complete once the content has been read

@@ -1,0 +1,1 @@
+"""Files with a document to a row: delimited text, workbooks and JSON."""

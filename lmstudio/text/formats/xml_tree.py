@@ -1,0 +1,106 @@
+"""Parsing XML and walking through it. Nothing that a file refers to is ever fetched or opened."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from html.entities import name2codepoint
+from typing import Any
+
+from lmstudio.text.formats.extracted import Extracted
+from lmstudio.text.formats.plain import decode
+from lmstudio.text.sources import Unreadable
+
+Element = Any  # lxml has no types
+
+_DEEPEST = 256
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
+_BEGINNINGS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    b"<\0": "utf-16-le",
+    b"\0<": "utf-16-be",
+}
+_ENTITY = re.compile(r"&(\w{2,8});")
+
+
+class Malformed(ValueError):
+    def __init__(self, line: int) -> None:
+        super().__init__(line)
+        self.line = line
+
+
+def decode_xml(data: bytes, chosen: str | None = None) -> Extracted:
+    """XML's own rule (its appendix F): the byte-order mark, else the declaration, else UTF-8."""
+    marked = next((name for mark, name in _BEGINNINGS.items() if data.startswith(mark)), None)
+    declared = match[1].decode() if (match := _DECLARED.match(data[:200])) else "utf-8"
+    try:
+        readable = "<".encode(declared) == b"<"  # it was just read as ASCII, so it is not UTF-16
+    except (LookupError, UnicodeError):
+        readable = False
+    return decode(data, chosen or marked or (declared if readable else "utf-8"))
+
+
+def parse(source: bytes | Extracted) -> Element:
+    from lxml import etree
+
+    text = "".join((decode_xml(source) if isinstance(source, bytes) else source).pieces)
+    parser = etree.XMLParser(
+        encoding="utf-8",
+        resolve_entities="internal",
+        load_dtd=False,
+        no_network=True,
+        huge_tree=True,  # for a long text; libxml2 still limits how far entities may expand
+        collect_ids=False,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    try:
+        return etree.fromstring(_ENTITY.sub(_by_number, text.lstrip()).encode(), parser)
+    except etree.XMLSyntaxError as error:
+        if "depth" in error.msg.lower():
+            raise _too_deep() from error
+        if "amplification" in error.msg or "loop" in error.msg:
+            raise Unreadable(
+                "Its entities expand beyond all reason.", "Export it again as plain text."
+            ) from error
+        raise Malformed(error.lineno) from error
+
+
+def name_of(element: Element) -> str:
+    """Without its namespace, which differs between the versions of one format."""
+    return str(element.tag.rpartition("}")[2])
+
+
+def attribute(element: Element, name: str) -> str | None:
+    return next((value for key, value in element.items() if key.rpartition("}")[2] == name), None)
+
+
+def walk(root: Element, passed_over: Callable[[Element], bool]) -> Iterator[tuple[str, Element]]:
+    """Events in reading order: "start" and "end", or one "skip" for all of an element."""
+    from lxml import etree
+
+    depth, skipped = 0, None
+    for event, element in (walker := etree.iterwalk(root, ("start", "end"))):
+        depth += 1 if event == "start" else -1
+        if depth > _DEEPEST:
+            raise _too_deep()
+        if event == "start" and passed_over(element):
+            walker.skip_subtree()
+            skipped = element
+        else:
+            yield "skip" if element is skipped else event, element
+
+
+def _by_number(entity: re.Match[str]) -> str:
+    """Older editions take &mdash; and its like from a DTD, which is not fetched."""
+    code = name2codepoint.get(entity[1], 0)
+    return f"&#{code};" if code > 127 else entity[0]
+
+
+def _too_deep() -> Unreadable:
+    return Unreadable(
+        f"Its elements are nested more than {_DEEPEST} deep.", "Export it again as plain text."
+    )

@@ -1,0 +1,86 @@
+"""What a reader gives, gathered into normalised blocks."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lmstudio.base.arrays import Ints
+from lmstudio.text.blocks import BLOCK, cut_into_blocks, without_boilerplate
+from lmstudio.text.cleaning import normalise
+from lmstudio.text.documents import Rows
+from lmstudio.text.formats.extracted import Batch
+from lmstudio.text.sources import Unreadable, natural, printable
+
+BLANK_GROUP = "(blank)"
+
+
+class Gathered(NamedTuple):
+    characters: int
+    blocks: tuple[bytes, ...]
+    rows: Rows | None = None
+
+
+Gathering = Generator[int, None, Gathered]  # yields how many more bytes it holds
+
+
+def gather_text(pieces: Iterable[str], strip_boilerplate: bool) -> Gathering:
+    texts = cut_into_blocks(pieces)
+    blocks, characters, blank = [], 0, True
+    for text in without_boilerplate(texts) if strip_boilerplate else texts:
+        if text:
+            blocks.append(text.encode(errors="replace"))
+            characters += len(text)
+            blank = blank and text.isspace()
+        yield len(blocks[-1]) if text else 0
+    if blank:
+        raise Unreadable("It holds only blank space.", "Choose a file with text in it.")
+    return Gathered(characters, tuple(blocks))
+
+
+def gather_rows(batches: Iterable[Batch]) -> Gathering:
+    """A row without text is no document."""
+    blocks: list[bytes] = []
+    sizes, groups, characters = list[Ints](), list[Ints](), 0
+    numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+    for batch in batches:
+        texts = list(map(str.strip, batch.texts))
+        if normalise(joined := "\n".join(texts)) != joined:
+            texts = [normalise(text).strip() for text in texts]
+        if batch.groups is not None:
+            kept = itertools.compress(batch.groups, texts)
+            groups.append(np.fromiter(map(numbers.__getitem__, kept), np.int32))
+        texts = list(filter(None, texts))
+        characters += sum(map(len, texts))
+        encoded = texts if joined.isascii() else [text.encode(errors="replace") for text in texts]
+        sizes.append(np.fromiter(map(len, encoded), np.int32, len(texts)) + 1)
+        for block in _packed(texts, sizes[-1]):
+            blocks.append(block.encode(errors="replace"))
+            yield len(blocks[-1])
+        yield 0
+    if not blocks:
+        raise Unreadable("That column is empty.", "Choose another column.", column=None)
+    rows = Rows(np.concatenate(sizes), *(_in_order(groups, list(numbers)) if groups else ()))
+    return Gathered(characters, tuple(blocks), rows)
+
+
+def _packed(texts: list[str], sizes: Ints) -> Iterator[str]:
+    """A block is either whole rows, or a piece of one long row."""
+    ends, start = sizes.cumsum(), 0
+    while start < len(texts):
+        stop = int(ends.searchsorted(ends[start] - sizes[start] + 2 * BLOCK, "right"))
+        if stop > start:
+            yield "\n".join(texts[start:stop]) + "\n"
+        else:
+            yield from filter(None, cut_into_blocks([texts[start] + "\n"]))
+        start = max(stop, start + 1)
+
+
+def _in_order(groups: list[Ints], written: list[str]) -> tuple[Ints, tuple[str, ...]]:
+    """Stars and years count upwards, and stray spaces make no new group."""
+    tidy = [" ".join(normalise(printable(name)).split()) or BLANK_GROUP for name in written]
+    names = sorted(set(tidy), key=natural)
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([places[name] for name in tidy], np.int32)[np.concatenate(groups)], tuple(names)
