@@ -48,7 +48,7 @@ class Spacing:
         """Whether the token touches what comes before it, and what comes after."""
         unspaced = _UNSPACED[self._tokenizer.version]
         unspaced_before = bool(unspaced.match(self._last[-1:]) or unspaced.match(token))
-        if token.startswith(("#", "@")) and ADDRESS.fullmatch(token):
+        if token.startswith(("#", "@")) and self._is_address(token):
             return False, False
         if family := _QUOTE_FAMILY.get(token):
             opener = self._open_quotes.pop(family, None)
@@ -59,9 +59,12 @@ class Spacing:
             self._open_quotes[family] = token
             return unspaced_before, True
         if _ENDS_A_WORD.match(token):
-            after_address = unspaced_before and ADDRESS.fullmatch(self._last)  # would lengthen it
+            after_address = unspaced_before and self._is_address(self._last)  # would lengthen it
             return unspaced_before and not after_address, token.endswith("'")  # as l' does
         return (
             unspaced_before or bool(_NO_SPACE_BEFORE.fullmatch(token)),
             bool(_NO_SPACE_AFTER.fullmatch(token)),
         )
+
+    def _is_address(self, token: str) -> bool:
+        return self._tokenizer.version > 1 and bool(ADDRESS.fullmatch(token))
