@@ -3,9 +3,10 @@
 import functools
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
-from lmstudio.base.arrays import Ints
+from lmstudio.base.arrays import Bools, Ints
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.documents import Blocks
 from lmstudio.text.fitting import Erased, erased, fit_tokenizer, idle_options
@@ -70,6 +71,40 @@ class Corpus:
         """The text in another vocabulary's ids."""
         return renumber(self.ids, vocabulary.encode(self.types.tokens))
 
+    def streams(self, vocabulary: Vocabulary) -> list[Ints]:
+        """Each file as a model reads it, with a token after each row."""
+        ids, starts = self.encode(vocabulary), self.starts
+        firsts = self.library.documents.file_starts.tolist()
+        streams = []
+        for file, first, after in zip(self.library.files, firsts, firsts[1:], strict=False):
+            own = ids[starts[first] : starts[after]]
+            if file.rows and (end := self.row_end(vocabulary)) is not None:
+                stops = starts[first + 1 : after + 1]
+                own = np.insert(own, stops[stops > starts[first:after]] - starts[first], end)
+            streams.append(own)
+        return streams
+
+    def row_end(self, vocabulary: Vocabulary) -> int | None:
+        """What follows a row: <eos>, or for a model that has learnt none, what it has instead."""
+        tokenizer = self.tokenizer
+        if tokenizer.lines or not self.library.has_rows:
+            return None
+        marks = [EOS] if tokenizer.rows else ["\n", " "] * tokenizer.keeps_spaces
+        return next((vocabulary.index[mark] for mark in marks if mark in vocabulary.index), None)
+
+    def ends_a_row(self, stops: Ints) -> Bools:
+        after = self.starts.searchsorted(stops)
+        return np.asarray(
+            (self.starts[after] == stops) & self.library.documents.are_rows[after - 1]
+        )
+
+    def with_row_ends(self, ids: Ints, stretches: Ints, vocabulary: Vocabulary) -> Ints:
+        """`ids` are those of `stretches`, [stretches, 2], one after another."""
+        if (end := self.row_end(vocabulary)) is None:
+            return ids
+        starts, stops = stretches.T
+        return np.insert(ids, (stops - starts).cumsum()[self.ends_a_row(stops)], end)
+
     def document_at(self, position: int) -> int:
         return int(np.searchsorted(self.starts, position, "right")) - 1
 
@@ -119,7 +154,8 @@ def build_corpus(
 ) -> Task[Corpus]:
     """Tokenize a library, with a model's own tokenizer if one is given."""
     if tokenizer is None:
-        tokenizer = yield from fit_tokenizer(library, options)
+        fitted = yield from fit_tokenizer(library, options)
+        tokenizer = msgspec.structs.replace(fitted, rows=library.has_rows and not fitted.lines)
     specials = special_tokens(options)
     numbering, blocks = Numbering(tokenizer, specials), Blocks(library.files)
     firsts = blocks.firsts()

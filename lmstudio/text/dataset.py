@@ -1,7 +1,7 @@
 """Splitting a corpus into the text a model learns from and the text it is tested on."""
 
+import functools
 import hashlib
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +10,13 @@ from lmstudio.base.arrays import Ints, tally
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.corpus import Corpus
+from lmstudio.text.documents import File
+from lmstudio.text.gathering import in_memory
+from lmstudio.text.holding_out import divide, gather, lengths
 from lmstudio.text.joining import join
-from lmstudio.text.vocabulary import Vocabulary, rank, renumber
+from lmstudio.text.library import Library
+from lmstudio.text.vocabulary import EOS, UNK, Vocabulary, rank, renumber
 
-HELD_OUT_SHARE = 0.1
-HELD_OUT_LIMIT = 200_000
 WORD_LIMIT = 30_000  # the automatic vocabulary limit; the output layer grows with it
 
 
@@ -28,16 +30,19 @@ class Dataset:
     train_ranges: Ints  # [pieces, 2] where in the corpus `train` came from, in its order
     valid_ranges: Ints  # the same for `valid`; empty when that is a text of its own
     valid_corpus: Corpus | None = None
+    notice: str = ""  # on how it differs from what a resumed run was trained on
 
     @property
     def eos(self) -> int | None:
-        return self.vocabulary.index["<eos>"] if self.corpus.tokenizer.lines else None
+        return self.vocabulary.index[EOS] if self.corpus.tokenizer.has_end else None
 
-    @property
+    @functools.cached_property
     def seams(self) -> Ints:
-        """The positions in `train` at which a new file or shuffled line begins."""
-        lengths = self.train_ranges[:, 1] - self.train_ranges[:, 0]
-        return np.asarray(np.cumsum(lengths) - lengths)
+        """The positions in `train` at which a new file, row or shuffled line begins."""
+        sizes = lengths(self.train_ranges)
+        if self.corpus.row_end(self.vocabulary) is not None:
+            sizes = sizes + self.corpus.ends_a_row(self.train_ranges[:, 1])
+        return np.asarray(np.cumsum(sizes) - sizes)
 
     @property
     def unknown_rate(self) -> float:
@@ -54,6 +59,7 @@ class Dataset:
         """What would make a held-out figure mislead."""
         library, held = self.corpus.library, self.valid_corpus
         remarks = self.corpus.remarks() + (held.library.remarks() if held else [])
+        remarks += [self.notice] * bool(self.notice)
         if library.has_boilerplate():
             remarks.append(
                 "The text still has its Project Gutenberg header and licence; "
@@ -75,12 +81,28 @@ class Dataset:
         """The held-out part as written, for models that read text in other ways."""
         if own := self.valid_corpus:
             return "".join(block.text + "\n" * block.closed for block in own.blocks)
+        return self._as_written(self.valid_ranges)
+
+    def held_out_library(self, name: str) -> Library:
+        """The same as a library, in which rows are still rows."""
+        corpus, held = self.corpus, self.valid_ranges
+        if self.valid_corpus:
+            return self.valid_corpus.library
+        is_row = corpus.ends_a_row(held[:, 1])
+        files: list[File] = []
+        if is_row.any():
+            files.append(in_memory(name, [corpus.passage(*row) for row in held[is_row].tolist()]))
+        if not is_row.all():
+            files.append(in_memory(name, self._as_written(held[~is_row])))
+        return Library(corpus.library.source, tuple(files), ())
+
+    def _as_written(self, stretches: Ints) -> str:
         corpus = self.corpus
         if corpus.options.shuffle:
-            ids = _gather(corpus.ids, self.valid_ranges)
+            ids = gather(corpus.ids, stretches)
             return join(corpus.types.decode(ids), corpus.tokenizer)
-        gap = "" if corpus.tokenizer.keeps_spaces and not corpus.tokenizer.lines else "\n"
-        return gap.join(corpus.passage(start, stop) for start, stop in self.valid_ranges)
+        gap = "" if corpus.tokenizer.keeps_spaces and not corpus.tokenizer.has_end else "\n"
+        return gap.join(corpus.passage(start, stop) for start, stop in stretches)
 
 
 def split_corpus(
@@ -91,8 +113,8 @@ def split_corpus(
 ) -> Task[Dataset]:
     """With `valid`, all of the corpus is trained on. A given `vocabulary` is used as it is."""
     yield Progress("Holding out text")
-    train_ranges, valid_ranges = _ranges(corpus, seed, hold_out=valid is None)
-    train = _gather(corpus.ids, train_ranges)
+    train_ranges, valid_ranges = divide(corpus, seed, hold_out=valid is None)
+    train = gather(corpus.ids, train_ranges)
     if len(train) < 2 or not (valid or len(valid_ranges)):
         raise StudioError(
             f"{corpus.name} is too short: training needs 3 tokens and it has {len(corpus.ids)}. "
@@ -103,13 +125,21 @@ def split_corpus(
     yield Progress("Holding out text")
     new_ids = vocabulary.encode(corpus.types.tokens)
     train = renumber(train, new_ids)
-    held = valid.encode(vocabulary) if valid else new_ids[_gather(corpus.ids, valid_ranges)]
+    train = corpus.with_row_ends(train, train_ranges, vocabulary)
+    if valid:
+        held = np.concatenate(valid.streams(vocabulary))
+    else:
+        held = new_ids[gather(corpus.ids, valid_ranges)]
+        held = corpus.with_row_ends(held, valid_ranges, vocabulary)
     counts = tally(train, len(vocabulary))
     return Dataset(corpus, vocabulary, train, held, counts, train_ranges, valid_ranges, valid)
 
 
 def _training_vocabulary(corpus: Corpus, train: Ints) -> Vocabulary:
     ranked, counts, _ = rank(corpus.types.tokens, corpus.types.specials, train)
+    if corpus.tokenizer.rows and EOS not in ranked.tokens[: ranked.specials]:
+        others = [n for n, token in enumerate(ranked.tokens) if n and token != EOS]
+        ranked, counts = Vocabulary((UNK, EOS, *ranked.decode(others)), 2), counts[[0, 0, *others]]
     min_freq, max_vocab = corpus.options.min_freq, corpus.options.max_vocab
     # Words seen once stand in for the unseen ones, unless the text has its own <unk> or is so
     # short that little else would be left.
@@ -123,44 +153,3 @@ def _training_vocabulary(corpus: Corpus, train: Ints) -> Vocabulary:
             "raise the vocabulary limit (--max-vocab)."
         )
     return vocabulary
-
-
-def _ranges(corpus: Corpus, seed: int, hold_out: bool) -> tuple[Ints, Ints]:
-    total, share = len(corpus.ids), corpus.options.held_out
-    wanted = math.ceil(round(total * (share or HELD_OUT_SHARE), 6)) * hold_out
-    if share is None:
-        wanted = min(wanted, HELD_OUT_LIMIT)
-    edges = corpus.starts  # where a sentence or document may be cut from the next
-    if corpus.eos is not None:
-        edges = np.union1d(edges, np.flatnonzero(corpus.ids == corpus.eos) + 1)
-    if corpus.options.shuffle and len(edges) > 2:
-        lines = np.column_stack([edges[:-1], edges[1:]])
-        lines = lines[
-            np.random.RandomState(seed).permutation(len(lines))
-        ]  # a stream that is frozen
-        held = min(max(round(len(lines) * wanted / total), hold_out), len(lines) - 1)
-        return lines[held:], lines[:held]
-    # Each document gives up its end. Rounding the running total is fair to tiny files too.
-    starts, stops = corpus.starts[:-1], corpus.starts[1:]
-    cuts = stops - np.diff(corpus.starts * wanted // total)
-    if corpus.eos is not None and hold_out:
-        cuts = _at_line_ends(edges, starts, stops, cuts, wanted)
-    train, valid = np.column_stack([starts, cuts]), np.column_stack([cuts, stops])
-    return train[cuts > starts], valid[stops > cuts]
-
-
-def _at_line_ends(edges: Ints, starts: Ints, stops: Ints, cuts: Ints, wanted: int) -> Ints:
-    """Move each cut to a line end, passing what that gains or loses on to the next document."""
-    moved, owed = cuts.copy(), 0
-    for document, (start, stop, cut) in enumerate(zip(starts, stops, cuts, strict=True)):
-        aim = min(max(cut - owed, start), stop)
-        after = np.searchsorted(edges, aim)
-        nearest = min(edges[max(after - 1, 0)], edges[after], key=lambda edge: abs(edge - aim))
-        moved[document] = nearest
-        owed += nearest - cut
-    held = (stops - moved).sum()
-    return moved if wanted / 2 <= held <= wanted * 2 else cuts  # a few long lines must be cut
-
-
-def _gather(ids: Ints, ranges: Ints) -> Ints:
-    return np.concatenate([ids[:0], *(ids[start:stop] for start, stop in ranges)])

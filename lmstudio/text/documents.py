@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lmstudio.base.arrays import Ints
+from lmstudio.base.arrays import Bools, Ints
 from lmstudio.text.formats.extracted import Preview, Remark
 
 
@@ -49,6 +49,7 @@ class Documents:
         counts = [file.documents for file in files]
         self.file_starts: Ints = np.cumsum([0, *counts])  # [files + 1] each one's first document
         self.files: Ints = np.repeat(np.arange(len(files), dtype=np.int32), counts)  # [documents]
+        self.are_rows: Bools = np.repeat([bool(file.rows) for file in files], counts)  # [documents]
         self.groups: Ints = np.empty(len(self.files), np.int32)  # [documents] into `group_names`
         names: list[str] = []
         shared: dict[str, int] = {}  # an author is one group, however many files they wrote in

@@ -1,5 +1,6 @@
 """What a reader gives, gathered into normalised blocks."""
 
+import hashlib
 import itertools
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
@@ -8,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lmstudio.base.arrays import Ints
+from lmstudio.base.tasks import finish
 from lmstudio.text.blocks import BLOCK, cut_into_blocks, without_boilerplate
 from lmstudio.text.cleaning import normalise
-from lmstudio.text.documents import Rows
+from lmstudio.text.documents import File, Rows
 from lmstudio.text.formats.extracted import Batch
 from lmstudio.text.sources import Unreadable, natural, printable
 
@@ -64,6 +66,16 @@ def gather_rows(batches: Iterable[Batch]) -> Gathering:
         raise Unreadable("That column is empty.", "Choose another column.", column=None)
     rows = Rows(np.concatenate(sizes), *(_in_order(groups, list(numbers)) if groups else ()))
     return Gathered(characters, tuple(blocks), rows)
+
+
+def in_memory(name: str, content: str | list[str]) -> File:
+    """A file of one text, or of rows."""
+    if isinstance(content, str):
+        gathered = finish(gather_text([content], strip_boilerplate=False))
+    else:
+        gathered = finish(gather_rows([Batch(content, None)]))
+    data = b"".join(gathered.blocks)
+    return File(name, len(data), hashlib.sha256(data).hexdigest(), "utf-8", *gathered)
 
 
 def _packed(texts: list[str], sizes: Ints) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The text of everything that the user opened, and what was passed over."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 
@@ -34,7 +35,7 @@ class Library:
             object.__setattr__(self, "files", self.documents)
         object.__setattr__(self, "documents", Documents(self.files))
 
-    @property
+    @functools.cached_property
     def has_rows(self) -> bool:
         """Whether any documents are rows or messages, which are held out and written whole."""
         return any(file.rows for file in self.files)

@@ -42,7 +42,7 @@ class Cleaned(Tokenizer, frozen=True):
         return spans
 
     def decoder(self, before: str = "") -> Callable[[str], str]:
-        return lambda token: "\n" if self.lines and token == self.end else token
+        return lambda token: "\n" if self.has_end and token == self.end else token
 
     def _cut(self, cleaned: str) -> list[str]:
         return list(cleaned)

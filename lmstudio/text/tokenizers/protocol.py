@@ -38,6 +38,12 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
     words_only: bool = False
     lemmas: bool = False
     merges: tuple[tuple[str, str], ...] = ()
+    rows: bool = False  # whether the model reads `end` after each row or message
+
+    @property
+    def has_end(self) -> bool:
+        """Whether the model learns where a line or a row ends."""
+        return self.lines or self.rows
 
     @property
     def noun(self) -> str:

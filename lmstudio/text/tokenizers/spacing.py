@@ -33,7 +33,7 @@ class Spacing:
             self._glued |= before[-1].isspace()
 
     def add(self, token: str) -> str:
-        if token == self._tokenizer.end and self._tokenizer.lines:
+        if token == self._tokenizer.end and self._tokenizer.has_end:
             self._open_quotes.clear()
             self._glued = True
             return "\n"
