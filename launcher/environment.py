@@ -86,6 +86,7 @@ class Environment:
 
     def _set_up(self, extra: str, build: str) -> None:
         say(f"Setting up {self.path}. This takes a few minutes, and only the first time.")
+        done = {self.project.digest(), self.project.digest(extra)}  # a pull may come meanwhile
         if not self._can_be_mended():
             self._create()
         if not self._has_torch(build):
@@ -98,7 +99,6 @@ class Environment:
         say("Preparing the first start.")
         # This compiles the modules. If it fails, the app will say why better than we can.
         subprocess.run([self.python, "-P", "-c", _WARM_UP], capture_output=True)
-        done = {self.project.digest(), self.project.digest(extra)}
         stamp = {"digests": sorted(done), "base": self._base(), "packages": self._package_names()}
         self._stamp.write_text(json.dumps(stamp))
 
