@@ -5,13 +5,20 @@ from functools import partial
 from lmstudio.gui.widgets.panels import Notice
 from lmstudio.gui.workspace import Workspace
 from lmstudio.text.fitting import idle_options
+from lmstudio.text.formats.extracted import ColumnTaken, Remark
+
+_MOST_REMARKS = 3  # the list of files has them all
+_CURES = {"encoding": "Read as UTF-8", "plain": "Read as plain text"}
 
 
 def suggest_options(notice: Notice, workspace: Workspace) -> str:
     """Gives the words that it showed, if any."""
     corpus = workspace.corpus
     assert corpus
-    if not corpus.options.lines and corpus.library.looks_like_a_list():
+    notes = [note for note in corpus.library.notes() if not isinstance(note, ColumnTaken)]
+    if notes and notes[0].settings:  # the text may be misread, which matters more than the rest
+        _show_remarks(notice, workspace, notes)
+    elif not corpus.options.lines and corpus.library.looks_like_a_list():
         notice.show_hint(
             "This looks like a list, with one item to a line.",
             ("Read it as a list", partial(workspace.change_options, lines=True, shuffle=True)),
@@ -25,6 +32,16 @@ def suggest_options(notice: Notice, workspace: Workspace) -> str:
         idle := idle_options(corpus.options, corpus.tokenizer)
     ):
         notice.show_hint(idle[0])
+    elif notes:
+        _show_remarks(notice, workspace, notes)
     else:
         return ""
     return notice.words.text()
+
+
+def _show_remarks(notice: Notice, workspace: Workspace, notes: list[Remark]) -> None:
+    cures = {name: value for name, value in notes[0].settings.items() if value is not None}
+    titles = [title for name, title in _CURES.items() if name in cures]
+    offer = (titles[0], partial(workspace.change_options, **cures)) if titles else None
+    lines = [f"{note.cause} {note.remedy}".strip() for note in notes[:_MOST_REMARKS]]
+    notice.show_hint("\n".join(lines), offer)

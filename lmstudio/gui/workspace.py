@@ -17,9 +17,10 @@ from lmstudio.text.sources import Source
 
 STORIES = Source(("sample:stories",))
 # These describe one particular text, so the next text does not inherit them.
-_PARTICULAR = {"lines": False, "shuffle": False} | dict.fromkeys(
-    ("encoding", "max_tokens", "language")
+_PARTICULAR = {"lines": False, "shuffle": False, "plain": False} | dict.fromkeys(
+    ("encoding", "max_tokens", "language", "column", "group")
 )
+_RESCUING = ("encoding", "clean", "column", "group", "plain")  # a text that failed to open
 
 
 class Workspace(QObject):
@@ -36,6 +37,7 @@ class Workspace(QObject):
         self.trainer = Trainer(self, self.jobs, self.shelf)
         self.corpus: Corpus | None = None
         self._latest: Job | None = None
+        self._fresh: Source | None = None  # opened by the user, and not yet shown
         self.source = STORIES  # these two are what was last asked for, which may have failed
         self.options = self.preferences.get_settings("text", TextOptions)
 
@@ -48,6 +50,7 @@ class Workspace(QObject):
             sample = samples.SAMPLES.get(source.paths[0].removeprefix(samples.PREFIX))
             suggested = sample.suggested if sample else None
         self.load(source, TextOptions.pick(vars(self.options) | _PARTICULAR | (suggested or {})))
+        self._fresh = source
 
     def download(self, entry: Download) -> None:
         plain = {"clean": "none", "strip_boilerplate": False}
@@ -60,8 +63,7 @@ class Workspace(QObject):
 
     def change_options(self, **changes: Any) -> None:
         options = dataclasses.replace(self.options, **changes)
-        # Only another encoding or cleaning can rescue a text that failed to open.
-        rescue = (options.encoding, options.clean) != (self.options.encoding, self.options.clean)
+        rescue = any(getattr(options, name) != getattr(self.options, name) for name in _RESCUING)
         settled = self.corpus and not self.loading and not rescue
         self.load(
             self.corpus.library.source if self.corpus and settled else self.source,
@@ -95,3 +97,6 @@ class Workspace(QObject):
             recent = dict.fromkeys([source.paths, *(earlier.paths for earlier in self.recent())])
             self.preferences.set("recent", list(recent)[:8])
         self.corpus_changed.emit()
+        if source == self._fresh and corpus.library.notes():  # how it was read must be seen
+            self.tab_wanted.emit("Corpus")
+        self._fresh = None

@@ -68,7 +68,7 @@ class Library:
         notes = []
         for remark, names in said.values():
             about = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
-            notes.append(Remark(f"{about}: {remark.cause}", remark.remedy, **remark.settings))
+            notes.append(type(remark)(f"{about}: {remark.cause}", remark.remedy, **remark.settings))
         # What the user can act on comes first.
         notes.sort(key=lambda note: not note.settings)
         if (more := len(notes) - _MOST_REMARKS) > 0:

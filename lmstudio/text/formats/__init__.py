@@ -40,6 +40,11 @@ _OTHER_ARCHIVES = (".tar", ".tgz", ".bz2", ".xz", ".7z", ".rar")
 ENDINGS = (".txt", *_ALWAYS, *_UNLESS_PLAIN, ".gz", ".zip")
 
 
+def is_structured(name: str) -> bool:
+    """Whether a file's ending is one for which the option `plain` matters."""
+    return PurePath(name).suffix.lower() in _UNLESS_PLAIN
+
+
 def extract(
     name: str, data: bytes, encoding: str | None, options: TextOptions | None = None
 ) -> Extracted:

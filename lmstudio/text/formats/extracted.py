@@ -11,6 +11,10 @@ class Remark(StudioError):
     """It has the parts of an error, so that each front end can word it, but it stops nothing."""
 
 
+class ColumnTaken(Remark):
+    """Needless where the table is shown with that column marked."""
+
+
 class Preview(NamedTuple):
     """The top of a table, and the parts that its columns play."""
 

@@ -25,17 +25,26 @@ class _Passage:
 
 
 def _passage(corpus: Corpus, start: int) -> _Passage:
-    block = corpus.block_at(start)
-    spans = corpus.spans(block)[start - corpus.block_starts[block] :][:_TOKENS]
-    left = spans[0].start if start > corpus.block_starts[block] else 0
-    raw = corpus.blocks[block].text[left : spans[-1].stop][:_LONGEST]
+    """One block of a book, or as many rows as fill the panes, each on a line of its own."""
+    raw, places, row_ends = "", list[tuple[int, int]](), set[int]()
+    while len(places) < _TOKENS and (at := start + len(places)) < len(corpus.ids):
+        block = corpus.block_at(at)
+        spans = corpus.spans(block)[at - corpus.block_starts[block] :][: _TOKENS - len(places)]
+        left = spans[0].start if at > corpus.block_starts[block] else 0
+        places += [(len(raw) + span.start - left, len(raw) + span.stop - left) for span in spans]
+        raw += corpus.blocks[block].text[left : spans[-1].stop]
+        if not corpus.library.documents.are_rows[corpus.document_at(at)]:
+            break
+        raw += "\n"
+        row_ends.add(len(places) - 1)
+    raw = raw[:_LONGEST]
+    places = [(min(left, len(raw)), min(right, len(raw))) for left, right in places]
     ids = [
         n if n < len(corpus.vocabulary) else 0
-        for n in corpus.ids[start : start + len(spans)].tolist()
+        for n in corpus.ids[start : start + len(places)].tolist()
     ]
-    places = [(min(span.start - left, len(raw)), min(span.stop - left, len(raw))) for span in spans]
     tokens = corpus.vocabulary.decode(ids)
-    ends = [token in ("\n", "<eos>") for token in tokens]
+    ends = [token in ("\n", "<eos>") or n in row_ends for n, token in enumerate(tokens)]
     panes = [
         (raw, places),
         _spaced([visible(token[:60]) for token in tokens], ends),

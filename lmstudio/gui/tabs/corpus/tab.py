@@ -11,6 +11,8 @@ from lmstudio.base.errors import StudioError
 from lmstudio.gui import actions, dialogs
 from lmstudio.gui.suggestions import suggest_options
 from lmstudio.gui.tabs.corpus.pipeline import Pipeline
+from lmstudio.gui.tabs.corpus.preview import TablePreview
+from lmstudio.gui.tabs.corpus.structure import Structure
 from lmstudio.gui.widgets.form import Form
 from lmstudio.gui.widgets.language import language_choices
 from lmstudio.gui.widgets.layout import above, allow, beside, button, holding, label, row, tooltip
@@ -18,6 +20,7 @@ from lmstudio.gui.widgets.panels import Card, Fold, Page
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.workspace import Workspace
 from lmstudio.text.corpus import Corpus, Erased
+from lmstudio.text.documents import File
 from lmstudio.text.options import CLEANINGS, TextOptions
 from lmstudio.text.sources import Source
 
@@ -42,8 +45,8 @@ class CorpusTab(Page):
         files = button(
             "Files…",
             lambda: self._open(dialogs.choose_files(self, "Open files")),
-            "Open text, Markdown, HTML, EPUB, PDF, DOCX, gzip or zip files. You can also drop "
-            "them on the window.",
+            "Open books, documents, web pages, tables, JSON, subtitles, chats or archives. You can "
+            "also drop them on the window.",
             "corpus",
         )
         folder = button(
@@ -73,15 +76,17 @@ class CorpusTab(Page):
             ),
             choices={"encoding": {name: name for name in _ENCODINGS}},
         )
+        self.structure, self.preview = Structure(), TablePreview()
         self.pipeline = Pipeline(workspace.jobs)
         self.files = Table(
             "Files",
             [
                 Column("File"),
                 number("Size", byte_size, 8),
+                number("Documents", help="A table has one to a row, and a chat one to a message."),
                 number("Characters"),
                 number("Tokens"),
-                Column("Encoding, or why skipped"),
+                Column("Encoding and remarks"),
             ],
         )
         self.totals = {name: label("–", "figure") for name in _TOTALS}
@@ -98,18 +103,22 @@ class CorpusTab(Page):
                 label("Open a text", "heading"),
                 row(files, folder),
                 row(paste, self.samples),
+                self.structure,
                 label("Make tokens", "heading"),
                 self.form,
                 Fold("Advanced", self.advanced),
             ],
             [],
             above(
+                (self.preview, 7),
                 (self.pipeline, 7),
                 (beside((Card("Totals", holding(grid)), 1), (self._files_card, 3)), 3),
             ),
         )
         self.form.changed.connect(self._apply)
         self.advanced.changed.connect(self._apply)
+        self.structure.changed.connect(self._apply)
+        self.preview.column_chosen.connect(self._choose_column)
         self.files.chosen.connect(self._go_to_file)
         workspace.corpus_changed.connect(self._adopt)
         workspace.corpus_failed.connect(self._explain)
@@ -123,12 +132,17 @@ class CorpusTab(Page):
             values: dict[str, Any] = self.form.values() | self.advanced.values()
         except StudioError:
             return  # the form that holds the bad value is saying so
+        values |= self.structure.values()
         self._workspace.change_options(
             **values | {"shuffle": values["shuffle"] and values["lines"]}
         )
 
+    def _choose_column(self, name: str) -> None:
+        self._workspace.change_options(column=name)
+
     def _show_options(self) -> None:
-        options = self._workspace.options
+        options, corpus = self._workspace.options, self._workspace.corpus
+        self.structure.show_options(options, corpus.library if corpus else None)
         self.form.fields["language"].offer(language_choices(self._workspace.corpus))
         self.form.set_values(vars(options))
         self.advanced.set_values(vars(options))
@@ -160,12 +174,15 @@ class CorpusTab(Page):
         )
         for value, text in zip(self.totals.values(), figures, strict=True):
             value.setText(text)
+        self.preview.show_file(next((file for file in library.files if file.preview), None))
+        self.files.setColumnHidden(2, not library.has_rows)
         tokens = np.diff(corpus.file_starts).tolist()
         rows: list[tuple[Any, ...]] = [
-            (s.name, s.size or None, None, None, f"Skipped. {s.reason}") for s in library.skipped
+            (s.name, s.size or None, None, None, None, f"Skipped. {s.reason}")
+            for s in library.skipped
         ]
         rows += [
-            (d.name, d.size, d.characters, n, d.encoding)
+            (d.name, d.size, d.documents, d.characters, n, _how_read(d))
             for d, n in zip(library.files, tokens, strict=True)
         ]
         self.files.show_rows(rows)
@@ -173,8 +190,10 @@ class CorpusTab(Page):
         self._files_card.title.setText(f"Files: {len(library.files):,} read{skipped}")
 
     def _go_to_file(self, row: int) -> None:
-        if self._shown and (document := row - len(self._shown.library.skipped)) >= 0:
-            self.pipeline.position.setValue(int(self._shown.file_starts[document]))
+        if self._shown and (place := row - len(self._shown.library.skipped)) >= 0:
+            self.pipeline.position.setValue(int(self._shown.file_starts[place]))
+            if (file := self._shown.library.files[place]).preview:
+                self.preview.show_file(file)
 
     def _explain(self, error: StudioError) -> None:
         self._show_options()
@@ -185,3 +204,7 @@ class CorpusTab(Page):
                 partial(self._workspace.change_options, clean=error.remedy),
             )
         self.notice.show_error(error, offer)
+
+
+def _how_read(file: File) -> str:
+    return " · ".join([file.encoding, *(remark.cause for remark in file.remarks)])

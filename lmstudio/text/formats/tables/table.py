@@ -8,7 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lmstudio.text.formats.extracted import Batch, Extracted, Preview, Remark, Uninterpreted
+from lmstudio.text.formats.extracted import (
+    Batch,
+    ColumnTaken,
+    Extracted,
+    Preview,
+    Remark,
+    Uninterpreted,
+)
 from lmstudio.text.formats.tables.text_column import candidates, clear_winner, wordiness
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Unreadable
@@ -124,7 +131,7 @@ def _text_column(table: Table, options: TextOptions, remarks: list[Remark]) -> i
         return chosen
     if table.text is not None:
         remarks.append(
-            Remark(
+            ColumnTaken(
                 "It was read as a WhatsApp chat: the messages, without stamps and notices.",
                 "It can be read as plain text instead.",
                 plain=True,
@@ -146,7 +153,7 @@ def _text_column(table: Table, options: TextOptions, remarks: list[Remark]) -> i
         raise doubt
     cause = f"The column “{table.names[winner]}” was taken as the text."
     remedy = f"You can choose another, such as {listed(others)}."
-    remarks.append(Remark(cause, remedy, column=None) if others else Remark(cause))
+    remarks.append(ColumnTaken(cause, remedy, column=None) if others else ColumnTaken(cause))
     return winner
 
 

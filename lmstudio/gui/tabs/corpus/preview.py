@@ -1,0 +1,90 @@
+"""The first rows of a table, in which a click chooses the text column."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+
+from lmstudio.gui.theme import theme
+from lmstudio.gui.widgets.layout import label, tooltip
+from lmstudio.gui.widgets.panels import Card
+from lmstudio.text.documents import File
+from lmstudio.text.formats.extracted import Preview
+
+_MOST_COLUMNS = 300  # the list in the sidebar has the rest
+_WIDEST, _WIDEST_TEXT = 200, 480  # pixels
+
+
+class TablePreview(Card):
+    column_chosen = Signal(str)
+
+    def __init__(self) -> None:
+        grid = QTableWidget(showGrid=False, wordWrap=False)
+        super().__init__("", grid, label("Click a column to make it the text.", "quiet"))
+        self.grid = grid
+        self.shown: Preview | None = None
+        grid.setAccessibleName("First rows of the table")
+        grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        grid.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        grid.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
+        grid.setTabKeyNavigation(False)
+        grid.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        grid.verticalHeader().hide()
+        grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        header = grid.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        header.sectionClicked.connect(self._choose)
+        grid.cellClicked.connect(self._choose_cell)
+        grid.cellActivated.connect(self._choose_cell)
+        theme().changed.connect(self._fill)
+        self.hide()
+
+    def show_file(self, file: File | None) -> None:
+        self.shown = file.preview if file else None
+        self.setVisible(bool(self.shown))
+        if file and self.shown:
+            self.title.setText(f"First rows of {file.name}")
+            self._fill()
+
+    def _fill(self) -> None:
+        if not (table := self.shown):
+            return
+        grid, names = self.grid, table.names[:_MOST_COLUMNS]
+        grid.setColumnCount(len(names))
+        grid.setRowCount(len(table.rows))
+        for place, name in enumerate(names):
+            is_text = place == table.text
+            title = name[:60]
+            title = (
+                f"Text: {title}"
+                if is_text
+                else f"Group: {title}"
+                if place == table.group
+                else title
+            )
+            grid.setHorizontalHeaderItem(place, self._item(title, name, bold=is_text))
+            for number, row in enumerate(table.rows):
+                item = self._item(row[place].replace("\n", " ↵ "), row[place])
+                if is_text:
+                    item.setBackground(theme().colour("wash"))
+                elif table.text is not None:
+                    item.setForeground(theme().colour("quiet"))
+                grid.setItem(number, place, item)
+            grid.resizeColumnToContents(place)
+            widest = _WIDEST_TEXT if table.text in (place, None) else _WIDEST
+            grid.setColumnWidth(place, min(grid.columnWidth(place) + 12, widest))
+        if table.text is not None and (marked := grid.item(0, table.text)):
+            grid.scrollToItem(marked)
+
+    def _item(self, text: str, in_full: str, bold: bool = False) -> QTableWidgetItem:
+        item, font = QTableWidgetItem(text), self.font()
+        item.setToolTip(tooltip(in_full))
+        font.setBold(bold)
+        item.setFont(font)
+        return item
+
+    def _choose_cell(self, row: int, place: int) -> None:
+        self._choose(place)
+
+    def _choose(self, place: int) -> None:
+        if self.shown and place != self.shown.text:
+            self.column_chosen.emit(self.shown.names[place])
