@@ -82,7 +82,7 @@ class Bench:
             window.start_training()
             self.wait(lambda: window.workspace.trainer.path, 1)
             window.generate.write()
-            for name in ("Generate", "Inspect", "Evaluate"):
+            for name in ("generate", "inspect", "evaluate"):
                 window.show_tab(name)
                 self.wait(lambda: True, 3)
         with self.watching("Stopping"):
@@ -90,7 +90,7 @@ class Bench:
             self.wait(lambda: not window.workspace.trainer.job)
 
     def typing(self):
-        self.window.show_tab("Generate")
+        self.window.show_tab("generate")
         writer, delays = self.window.generate.writer, []
         writer.editor.replace(Path(self.novel).read_text(encoding="utf-8")[:3000])
         self.wait(seconds=0.5)
@@ -108,7 +108,7 @@ class Bench:
     def large(self):
         window, tab, path = self.window, self.window.vocabulary, self.folder / "large.txt"
         make_text([self.novel], 100, path)
-        window.show_tab("Vocabulary")
+        window.show_tab("vocabulary")
         window.open([str(path)])
         self.wait(lambda: window.status.cancel.isVisible(), 2)
         with self.watching("Cancelling 100 MB"):

@@ -1,8 +1,9 @@
 """The public Python API. Options have the names of the command line's flags, with underscores."""
 
+import numbers
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,14 +30,18 @@ from lmstudio.training.settings import TrainSettings
 __all__ = ["Model", "StudioError", "export_run", "load", "resume", "statistics", "train"]
 
 PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
 
 
 class Model:
-    """A trained model. Get one from `train`, `resume` or `load`."""
+    """A trained model. Get one from `train`, `resume` or `load`. It can stand for its path."""
 
     def __init__(self, saved: SavedModel, path: Path) -> None:
         self._saved = saved
         self.path = path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     def __repr__(self) -> str:
         return f"<Model {self._saved.origin.name!r}>"
@@ -54,41 +59,42 @@ class Model:
     def generate(self, prefix: str = "", **options: Any) -> str:
         """The prefix as given, then its continuation."""
         require_known(options, SampleSettings)
-        return prefix + sample_text(self._saved.model, prefix, SampleSettings(**options))
+        return _text(prefix) + sample_text(self._saved.model, prefix, SampleSettings(**options))
 
     def next_tokens(self, prefix: str = "", count: int = 10) -> list[tuple[str, float]]:
         """The likeliest next tokens with their probabilities."""
+        if not isinstance(count, numbers.Integral) or count < 0:
+            raise StudioError(f"The count cannot be “{count}”.", "Give a whole number from 0 up.")
         model = self._saved.model
-        log_probs = model.core.predict(finish(read_prefix(model, prefix)))
+        log_probs = model.core.predict(finish(read_prefix(model, _text(prefix))))
         return [
             (bar.token, bar.probability)
             for bar in next_bars(model, log_probs, SampleSettings(), count)
         ]
 
-    def score(
-        self, *paths: PathLike, text: str = "", encoding: str | None = None
-    ) -> dict[str, Any]:
+    def score(self, *paths: Paths, text: str = "", encoding: str | None = None) -> dict[str, Any]:
         """What `score --json` prints."""
-        source = _source(paths, self._saved.model.respell(text))
+        source = _source(paths, self._saved.model.respell(_text(text or "")))
         library = finish(read_library(source, TextOptions(encoding=encoding)))
         _warn(library.remarks())
         return finish(score_library(self._saved.model, library)).summary()
 
 
-def statistics(*paths: PathLike, text: str = "", **options: Any) -> dict[str, Any]:
+def statistics(*paths: Paths, text: str = "", **options: Any) -> dict[str, Any]:
     """What `stats --json` prints."""
     require_known(options, TextOptions, StatsOptions)
     corpus = finish(
         load_corpus(_source(paths, text), TextOptions.pick({"tokens": "word"} | options))
     )
+    _warn(corpus.library.remarks())
     return finish(corpus_report(corpus, StatsOptions.pick(options)))
 
 
 def train(
-    *paths: PathLike,
+    *paths: Paths,
     text: str = "",
     out: PathLike | None = None,
-    valid: PathLike | None = None,
+    valid: Paths | None = None,
     start_from: PathLike | None = None,
     name: str = "",
     **options: Any,
@@ -96,9 +102,9 @@ def train(
     """Train and save a run, and give its best model. `result["status"]` tells if it diverged."""
     require_known(options, TextOptions, TrainSettings)
     experiment = Experiment.requested(
-        _source(paths, text), options, Source.of(valid) if valid else None, name
+        _source(paths, text), options, _source([valid]) if valid else None, _text(name or "")
     )
-    folder, start = (user_path(path) if path else None for path in (out, start_from))
+    folder, start = (_path(path) if path else None for path in (out, start_from))
     datasets = set()
 
     def listen(event: object) -> None:
@@ -110,30 +116,53 @@ def train(
     return load(run.folder.path)
 
 
-def resume(run: PathLike, *paths: PathLike, valid: PathLike | None = None, **options: Any) -> Model:
+def resume(run: PathLike, *paths: Paths, valid: Paths | None = None, **options: Any) -> Model:
     """Go on with a run; with a budget, for that much longer. `paths` find a corpus that moved."""
     require_known(options, TrainSettings)
-    places = (Source.of(*paths) if paths else None, Source.of(valid) if valid else None)
-    finish(resume_run(user_path(run), TrainSettings(**options), *places))
+    places = (_source(paths) if paths else None, _source([valid]) if valid else None)
+    finish(resume_run(_path(run), TrainSettings(**options), *places))
     return load(run)
 
 
 def load(path: PathLike, checkpoint: str | None = None) -> Model:
     """Open a run folder or an exported .safetensors model."""
-    saved = open_model(user_path(path), checkpoint)
+    saved = open_model(_path(path), checkpoint)
     _warn([saved.notice])
-    return Model(saved, user_path(path))
+    return Model(saved, _path(path))
 
 
-def export_run(
-    *runs: PathLike, out: PathLike, checkpoint: str | None = None, notes: str = ""
-) -> None:
+def export_run(*runs: Paths, out: PathLike, checkpoint: str | None = None, notes: str = "") -> None:
     """Write a run in the format that the ending of `out` names."""
-    _warn([finish(export(user_path(out), list(map(user_path, runs)), checkpoint, notes))])
+    paths = list(map(user_path, _flat(runs)))
+    _warn([finish(export(_path(out), paths, checkpoint, _text(notes or "")))])
 
 
-def _source(paths: Sequence[PathLike], text: str) -> Source:
-    return Source(Source.of(*paths).paths, text)
+def _source(paths: Sequence[Paths], text: str = "") -> Source:
+    return Source(Source.of(*_flat(paths)).paths, _text(text or ""))
+
+
+def _flat(given: Sequence[Paths]) -> list[PathLike]:
+    """Paths that were given one by one or in lists, each checked."""
+    found: list[PathLike] = []
+    for each in given:
+        found += (
+            each if isinstance(each, Iterable) and not isinstance(each, str | bytes) else [each]
+        )
+    for path in found:
+        _path(path)
+    return found
+
+
+def _path(given: object) -> Path:
+    if not isinstance(given, str | os.PathLike) or "\0" in os.fspath(given):
+        raise StudioError(f"{given!r:.80} is not a path.", "Give a str or a pathlib.Path.")
+    return user_path(given)
+
+
+def _text(given: object) -> str:
+    if not isinstance(given, str):
+        raise StudioError(f"{given!r:.80} is not text.", "Give a str.")
+    return given
 
 
 def _warn(remarks: Sequence[str]) -> None:

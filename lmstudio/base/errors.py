@@ -18,6 +18,10 @@ class StudioError(Exception):
         return f"{self.cause} {remedy}".strip()
 
 
+def out_of_memory() -> StudioError:
+    return StudioError("The computer ran out of memory.", "Use less text.", max_tokens=None)
+
+
 def flag(setting: str, value: object = None) -> str:
     """A setting as it is typed on the command line."""
     name = ("--no-" if value is False else "--") + setting.replace("_", "-")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from lmstudio.base.errors import StudioError
+from lmstudio.base.errors import StudioError, flag
 
 _TRUTHS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 
@@ -26,7 +26,7 @@ class Setting:
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return flag(self.name)
 
     def parse(self, text: str) -> Any:
         """Read a value as people type it: `0,002`, `0.002` and `2e-3` are the same."""
@@ -37,6 +37,12 @@ class Setting:
             return self.check(_TRUTHS.get(text.lower(), text))
         if self.kind is int and re.fullmatch(r"[1-9]\d{0,2}([,. ]\d{3})+", text):
             text = re.sub(r"\D", "", text)
+        elif re.fullmatch(r"\+?[1-9]\d{0,2},\d{3}", text):
+            raise StudioError(
+                f"{self.label} cannot be “{text}”, since that comma can be read in two ways.",
+                f"Write {text.replace(',', '')} or {text.replace(',', '.')}.",
+                **{self.name: None},
+            )
         try:
             number = float(text.replace(",", "."))
         except ValueError:
@@ -58,13 +64,14 @@ class Setting:
 
     def _refusal(self, value: object) -> StudioError:
         if self.choices:
-            wanted = "one of " + ", ".join(self.choices)
+            remedy = f"Give one of {', '.join(self.choices)}."
         elif self.bounds:
             low, high = (f"{bound:,}" for bound in self.bounds)
-            wanted = f"a {'whole ' if self.kind is int else ''}number from {low} to {high}"
+            whole = f"Give a whole number from {low} to {high}."
+            remedy = whole if self.kind is int else f"Give a number from {low} to {high}."
         else:
-            wanted = "true or false" if self.kind is bool else "text"
-        return StudioError(f"{self.label} ({self.flag}) cannot be “{value}”. Give {wanted}.")
+            remedy = "Give true or false." if self.kind is bool else "Give text."
+        return StudioError(f"{self.label} cannot be “{value}”.", remedy, **{self.name: None})
 
 
 def setting(
@@ -116,7 +123,13 @@ def describe(group: type[Settings]) -> dict[str, Setting]:
     return _DESCRIBED[group]
 
 
+def find_setting(name: str) -> Setting | None:
+    """The setting that an error names, in whichever group has it."""
+    groups = map(describe, Settings.__subclasses__())
+    return next((group[name] for group in groups if name in group), None)
+
+
 def require_known(values: Mapping[str, Any], *groups: type[Settings]) -> None:
     known = [name for group in groups for name in describe(group)]
     if unknown := sorted(values.keys() - known):
-        raise StudioError(f"There is no option “{unknown[0]}”. Choose from {', '.join(known)}.")
+        raise StudioError(f"There is no option “{unknown[0]}”.", f"Choose from {', '.join(known)}.")

@@ -25,7 +25,7 @@ _RUN = "a run folder or an exported .safetensors model"
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise StudioError(f"{message[0].upper()}{message[1:]}. See “{self.prog} --help”.")
+        raise StudioError(f"{message[0].upper()}{message[1:]}.", f"See “{self.prog} --help”.")
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:

@@ -63,7 +63,9 @@ def train(given: Namespace) -> None:
 def _fresh(given: Namespace) -> training.Training:
     values = vars(given)
     if not given.corpus:
-        raise StudioError("There is nothing to train on. Name a file, a folder or sample:stories.")
+        raise StudioError(
+            "There is nothing to train on.", "Name a file, a folder or sample:stories."
+        )
     valid = Source.of(given.valid) if given.valid else None
     experiment = Experiment.requested(Source.of(*given.corpus), values, valid, given.name)
     note(*experiment.remarks())
@@ -74,8 +76,8 @@ def _fresh(given: Namespace) -> training.Training:
 def _resumed(given: Namespace) -> training.Training:
     if given.out or given.start or TextOptions.pick(vars(given)).changed():
         raise StudioError(
-            "A resumed run keeps its folder and its text options. Leave out --out, --from and "
-            "those options, or start a new run with --from."
+            "A resumed run keeps its folder and its text options.",
+            "Leave out --out, --from and those options, or start a new run with --from.",
         )
     source = Source.of(*given.corpus) if given.corpus else None
     valid = Source.of(given.valid) if given.valid else None
@@ -107,7 +109,7 @@ def generate(given: Namespace) -> None:
 
 def score(given: Namespace) -> None:
     if bool(given.paths) == (given.text is not None):
-        raise StudioError("Give one thing to score: either files, or --text.")
+        raise StudioError("There must be one thing to score.", "Give files or a text.", text=None)
     model = _open(given).model
     source = Source.of(*given.paths) if given.paths else Source(pasted=model.respell(given.text))
     library = with_progress(read_library(source, TextOptions.pick(vars(given))))

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from lmstudio.base.errors import StudioError
+from lmstudio.base.errors import StudioError, out_of_memory
 
 _NOT_THE_WINDOW = ("stats", "train", "generate", "score", "export")
 
@@ -26,8 +26,8 @@ def main(arguments: list[str] | None = None) -> int:
         for path in arguments:
             if not path.startswith("sample:") and not os.path.lexists(path):
                 raise StudioError(
-                    f"“{path}” is neither a command ({', '.join(_NOT_THE_WINDOW)}) nor a file. "
-                    "See “lmstudio --help”."
+                    f"“{path}” is neither a command ({', '.join(_NOT_THE_WINDOW)}) nor a file.",
+                    "See “lmstudio --help”.",
                 )
         from lmstudio.gui.app import launch
 
@@ -35,7 +35,7 @@ def main(arguments: list[str] | None = None) -> int:
     except StudioError as error:
         print(error, file=sys.stderr)
     except MemoryError:
-        print("The computer ran out of memory. Use less text (--max-tokens).", file=sys.stderr)
+        print(out_of_memory(), file=sys.stderr)
     except KeyboardInterrupt as interruption:
         print(str(interruption) or "Interrupted.", file=sys.stderr)
         return 130

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 def with_progress(task: Generator[Any, None, T]) -> T:
-    """Run a task under a bar on standard error. Ctrl+C stops it at its next yield."""
+    """Run a task under a bar on standard error. Ctrl+C or SIGTERM stops it at its next yield."""
     bar = tqdm(
         total=1, bar_format="{desc} {bar:24}{postfix}", leave=False, disable=None, miniters=0
     )
@@ -57,13 +57,14 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
 
     def defer(*_: object) -> None:
         interrupted.set()
-        signal.signal(signal.SIGINT, before)  # a second press does not wait
+        signal.signal(signal.SIGINT, before[signal.SIGINT])  # a second press does not wait
 
-    before = signal.signal(signal.SIGINT, defer)
+    before = {each: signal.signal(each, defer) for each in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield interrupted
     finally:
-        signal.signal(signal.SIGINT, before)
+        for each, handler in before.items():
+            signal.signal(each, handler)
 
 
 def print_json(values: dict[str, Any]) -> None:

@@ -1,11 +1,12 @@
 """Choosing an export by the file's ending."""
 
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.files import write_bytes
+from lmstudio.base.files import write_bytes, write_failure
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.export.arpa import write_arpa
 from lmstudio.export.report import is_report, report_html
@@ -19,6 +20,12 @@ FORMATS = {
     ".onnx": "ONNX network",
     ".arpa": "ARPA n-grams",
     ".html": "HTML report",
+}
+# What stands near the start of a file that an export may replace.
+_MARKS = {
+    ".safetensors": rb'"lmstudio":"\{',
+    ".onnx": rb"^\x08.\x12\x15Language Model Studio",  # its producer
+    ".arpa": rb"\\data\\\s+ngram +1 *=",
 }
 
 
@@ -38,22 +45,24 @@ def export(
     ending = out.suffix.lower()
     if ending not in FORMATS:
         raise StudioError(
-            f"The ending of {out.name} picks the format. End it in one of {', '.join(FORMATS)}."
+            f"The ending of {out.name} picks the format.", f"End it in one of {', '.join(FORMATS)}."
         )
     if not runs:
-        raise StudioError("There is nothing to export. Name a run.")
+        raise StudioError("There is nothing to export.", "Name a run.")
     if len(runs) > 1 and ending != ".html":
-        raise StudioError("Only a report can hold several runs. Export the models one at a time.")
+        raise StudioError(
+            "Only a report can hold several runs.", "Export the models one at a time."
+        )
     if ending == ".safetensors" and out.exists() and is_saved_model(out.parent):
         raise StudioError(
-            f"{out} belongs to a run, which would be damaged. Export to another place."
+            f"{out} belongs to a run, which would be damaged.", "Export to another place."
         )
     yield Progress(f"Writing {out.name}")
     models = [open_model(path, checkpoint) for path in runs]
     saved = models[0]
-    if ending == ".html" and out.is_file() and not is_report(out):
+    if out.is_file() and not _replaceable(out, ending):
         raise StudioError(
-            f"{out} is a page of your own, not an earlier report. Choose another name."
+            f"{out} is a file of your own, not an earlier export.", "Choose another name."
         )
     if reason := unfit_for(ending, saved.model.architecture):
         raise StudioError(reason)
@@ -69,7 +78,18 @@ def export(
         except ImportError as error:
             install = f"{quote(sys.executable)} -m pip install onnx"
             raise StudioError(
-                f"ONNX export needs the onnx package. Install it with: {install}"
+                "ONNX export needs the onnx package.", f"Install it with: {install}"
             ) from error
         write_bytes(out, onnx_bytes(saved.model))
     return saved.notice
+
+
+def _replaceable(path: Path, ending: str) -> bool:
+    try:
+        with path.open("rb") as file:
+            opening = file.read(4096)
+    except OSError as error:
+        raise write_failure(path, error) from error
+    if ending == ".html":
+        return is_report(path)
+    return not opening or bool(re.search(_MARKS[ending], opening, re.DOTALL))

@@ -21,7 +21,8 @@ def launch(paths: list[str]) -> int:
 
     window = MainWindow(paths)
     report_crashes(window)
-    signal.signal(signal.SIGINT, lambda *_: window.close())
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: window.close())
     window.show()
     return application.exec()
 

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QWidget
 from threadpoolctl import threadpool_limits
 
 from lmstudio.base.allocator import share_one_heap
-from lmstudio.base.errors import StudioError
+from lmstudio.base.errors import StudioError, out_of_memory
 from lmstudio.base.tasks import Progress
 
 T = TypeVar("T")
@@ -141,7 +141,7 @@ class Jobs(QObject):
         except StopIteration as end:
             outcome = ("done", end.value)
         except MemoryError:
-            outcome = ("failed", StudioError("The computer ran out of memory. Try less text."))
+            outcome = ("failed", out_of_memory())
         except BaseException as error:
             outcome = ("failed", error)
         try:

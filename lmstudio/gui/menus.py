@@ -103,8 +103,8 @@ def _fill_exports(menu: QMenu, window: "MainWindow") -> None:
 
 
 def _view(menu: QMenu, window: "MainWindow") -> None:
-    for number, name in enumerate(window.pages, 1):
-        add_action(menu, name, partial(window.show_tab, name), f"Ctrl+{number}")
+    for n, key in enumerate(window.pages):
+        add_action(menu, window.tabs.tabText(n), partial(window.show_tab, key), f"Ctrl+{n + 1}")
     menu.addSeparator()
     add_action(menu, "&Search the words", window.search_words, "Ctrl+F")
     add_action(menu, "&Presentation mode", window.toggle_presentation, "F11")

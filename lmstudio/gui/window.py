@@ -26,6 +26,15 @@ from lmstudio.runs.experiment import is_experiment
 from lmstudio.runs.saved import is_saved_model
 from lmstudio.text.sources import Source
 
+TABS = {
+    "corpus": "Corpus",
+    "vocabulary": "Vocabulary",
+    "train": "Train",
+    "generate": "Generate",
+    "evaluate": "Evaluate",
+    "inspect": "Inspect",
+}
+
 
 class MainWindow(QMainWindow):
     def __init__(self, paths: Sequence[str] = ()) -> None:
@@ -39,14 +48,7 @@ class MainWindow(QMainWindow):
         self.corpus, self.vocabulary = CorpusTab(workspace), VocabularyTab(workspace)
         self.train, self.generate = TrainTab(workspace), GenerateTab(workspace)
         self.evaluate, self.inspect = EvaluateTab(workspace), InspectTab(workspace)
-        self.pages: dict[str, Page] = {
-            "Corpus": self.corpus,
-            "Vocabulary": self.vocabulary,
-            "Train": self.train,
-            "Generate": self.generate,
-            "Evaluate": self.evaluate,
-            "Inspect": self.inspect,
-        }
+        self.pages: dict[str, Page] = {key: getattr(self, key) for key in TABS}
         self.manual: Manual | None = None
         self._state_before_presenting = self.windowState()
         self._arrange()
@@ -55,7 +57,7 @@ class MainWindow(QMainWindow):
         theme().changed.connect(self._restyle)
 
         workspace.jobs.failed.connect(self.notice.show_error)
-        workspace.corpus_failed.connect(lambda: self.show_tab("Corpus"))
+        workspace.corpus_failed.connect(lambda: self.show_tab("corpus"))
         workspace.tab_wanted.connect(self.show_tab)
         workspace.training_wanted.connect(self.start_training)
         workspace.trainer.changed.connect(self._offer_training)
@@ -63,7 +65,7 @@ class MainWindow(QMainWindow):
 
         self.resize(QSize(1280, 760).boundedTo(self.screen().availableSize()))
         self.restoreGeometry(QByteArray.fromHex(workspace.preferences.get("geometry", "").encode()))
-        self.show_tab("Vocabulary")
+        self.show_tab("vocabulary")
         workspace.open(STORIES)
         self.open(paths)
         QTimer.singleShot(400, self, workspace.trainer.load_torch)  # once the window is up
@@ -71,8 +73,8 @@ class MainWindow(QMainWindow):
     def _arrange(self) -> None:
         self.tabs = named(QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), "Tabs")
         self._stack = QStackedWidget()
-        for name, page in self.pages.items():
-            self.tabs.addTab(icon(name.lower()), name)
+        for key, page in self.pages.items():
+            self.tabs.addTab(icon(key), TABS[key])
             self._stack.addWidget(page)
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self._offer_training)
@@ -101,35 +103,36 @@ class MainWindow(QMainWindow):
         for address in Source.of(*paths).paths:
             if is_experiment(address):
                 self.train.open_experiment(Path(address))
-                self.show_tab("Train")
+                self.show_tab("train")
             elif is_saved_model(Path(address)):
                 self.workspace.shelf.open(Path(address))
-                self.show_tab("Generate")
+                self.show_tab("generate")
             else:
                 texts.append(address)
         if texts:
             self.workspace.open(Source(tuple(texts)))
             if self._stack.currentWidget() not in (self.vocabulary, self.train):
-                self.show_tab("Corpus")
+                self.show_tab("corpus")
 
-    def show_tab(self, name: str) -> None:
-        if self.generate.presenting and name != "Generate":
+    def show_tab(self, key: str) -> None:
+        key = key.lower()
+        if self.generate.presenting and key != "generate":
             self.toggle_presentation()
-        self.tabs.setCurrentIndex(list(self.pages).index(name))
-        for editor in self.pages[name].findChildren(TokenText):
+        self.tabs.setCurrentIndex(list(self.pages).index(key))
+        for editor in self.pages[key].findChildren(TokenText):
             if editor.isVisible() and not editor.isReadOnly():
                 editor.setFocus()  # so that typing can begin at once
 
     def _show_clicked(self, index: int) -> None:
         if index >= 0:  # not the empty part of the bar
-            self.show_tab(self.tabs.tabText(index))
+            self.show_tab(list(TABS)[index])
 
     def search_words(self) -> None:
-        self.show_tab("Vocabulary")
+        self.show_tab("vocabulary")
         self.vocabulary.filters.fields["search"].setFocus()
 
     def start_training(self) -> None:
-        self.show_tab("Train")
+        self.show_tab("train")
         self.train.start()
 
     def show_manual(self) -> None:
@@ -139,7 +142,7 @@ class MainWindow(QMainWindow):
 
     def toggle_presentation(self) -> None:
         presenting = not self.generate.presenting
-        self.show_tab("Generate")
+        self.show_tab("generate")
         for chrome in (self.menuBar(), self._header, self.status):
             chrome.setVisible(not presenting)
         if presenting:
@@ -163,7 +166,7 @@ class MainWindow(QMainWindow):
             )
         else:
             self.workspace.open(Source(pasted=data.text()))
-            self.show_tab("Corpus")
+            self.show_tab("corpus")
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.generate.presenting:

@@ -20,6 +20,21 @@ def test_a_whole_number_may_be_grouped(typed):
     assert TRAIN["steps"].parse(typed) == 10_000
 
 
+@pytest.mark.parametrize(
+    ("typed", "spellings"), [("1,800", "1800 or 1.800"), (" 12,500", "12500 or 12.500")]
+)
+def test_a_comma_that_could_be_either_is_refused_with_both_spellings(typed, spellings):
+    with pytest.raises(StudioError, match=f"{spellings} \\(--seconds\\)"):
+        TRAIN["seconds"].parse(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"), [("1.500", 1.5), ("1,5", 1.5), ("0,500", 0.5), ("1800,125", 1800.125)]
+)
+def test_a_mark_that_can_only_be_decimal_is_read_so(typed, value):
+    assert TRAIN["seconds"].parse(typed) == value
+
+
 def test_a_choice_may_be_typed_in_any_case():
     assert TRAIN["model"].parse("LSTM") == "lstm"
 
@@ -32,11 +47,11 @@ def test_a_choice_may_be_typed_in_any_case():
         ("seconds", "inf", "a number from"),
         ("hidden", "1.5", "a whole number from 1"),
         ("dropout", "1", "from 0 to 0.95"),
-        ("model", "transformer", "one of lstm, gru"),
+        ("model", "abacus", "one of lstm, gru"),
     ],
 )
 def test_a_bad_value_is_refused_with_its_flag_and_what_would_do(name, typed, remedy):
-    with pytest.raises(StudioError, match=f"--{name}.*{remedy}"):
+    with pytest.raises(StudioError, match=f"{remedy}.*--{name}"):
         TRAIN[name].parse(typed)
 
 

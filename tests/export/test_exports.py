@@ -1,10 +1,13 @@
 import json
+import shutil
 import sys
+from pathlib import Path
 
 import lxml.html
 import numpy as np
 import onnxruntime
 import pytest
+import safetensors.numpy
 from scipy.special import softmax
 
 from lmstudio.base.tasks import finish
@@ -138,7 +141,30 @@ def test_without_onnx_the_install_command_is_given(cli, run, tmp_path, monkeypat
     assert "-m pip install onnx" in cli.error("export", run, "--out", tmp_path / "m.onnx")
 
 
-def test_a_report_never_replaces_a_page_of_the_users_own(cli, run, tmp_path):
-    (tmp_path / "essay.html").write_text("<p>Mine")
-    assert "page of your own" in cli.error("export", run, "--out", tmp_path / "essay.html")
-    assert (tmp_path / "essay.html").read_text() == "<p>Mine"
+@pytest.mark.parametrize(
+    ("name", "model", "theirs"),
+    [
+        ("essay.html", "lstm", b"<p>Mine"),
+        ("notes.ARPA", "ngram", b"On the \\data\\ folder"),
+        ("llama.safetensors", "lstm", safetensors.numpy.save({"lmstudio": np.zeros(2)})),
+        ("resnet.onnx", "lstm", b"\x08\x08\x12\x07pytorch"),
+    ],
+    ids=["html", "arpa", "safetensors", "onnx"],
+)
+def test_an_export_replaces_only_a_file_of_its_kind(cli, tmp_path, name, model, theirs):
+    run, out = tmp_path / "run", tmp_path / name
+    cli("train", "sample:names", "--model", model, "--hidden", 8, "--steps", 2, "--out", run)
+    out.write_bytes(theirs)
+    assert "file of your own" in cli.error("export", run, "--out", out)
+    assert out.read_bytes() == theirs
+    out.write_bytes(b"")
+    for _ in range(2):  # over an empty file, then over its own
+        cli("export", run, "--out", out)
+    assert out.stat().st_size > 1000
+
+
+def test_an_export_replaces_a_model_of_the_first_format(cli, run, tmp_path):
+    earlier = next((Path(__file__).parents[1] / "fixtures/format-1").rglob("*.safetensors"))
+    out = Path(shutil.copyfile(earlier, tmp_path / "model.safetensors"))
+    cli("export", run, "--out", out)
+    assert out.read_bytes() != earlier.read_bytes()

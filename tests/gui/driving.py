@@ -66,13 +66,14 @@ def drop(window, *paths, text=""):
 
 
 def go_to(window, name):
+    name = name.lower()
     click(window.tabs, window.tabs.tabRect(list(window.pages).index(name)).center())
     settle(window)
     return window.pages[name]
 
 
 def start_training(window, **settings):
-    window.show_tab("Train")
+    window.show_tab("train")
     window.train.setup.set_settings(TrainSettings(**{"device": "cpu"} | settings))
     click(window.train.start_button)
 
@@ -90,7 +91,7 @@ def wait_for_steps(window, steps):
 
 
 def write(window, prefix, **settings):
-    tab = go_to(window, "Generate")
+    tab = go_to(window, "generate")
     tab.sampling.form.set_values(settings)
     tab.sampling.pace_choice.choose(5000)
     tab.sampling.form.changed.emit()

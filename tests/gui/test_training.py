@@ -1,4 +1,6 @@
 import shutil
+import time
+from contextlib import closing
 
 import pytest
 import send2trash
@@ -6,6 +8,7 @@ from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from lmstudio.base.tasks import Progress
 from lmstudio.gui import dialogs
 from lmstudio.runs.saved import open_run
 from tests.gui.driving import (
@@ -56,12 +59,30 @@ def test_divergence_is_explained_and_the_plot_stays_readable(window):
     )
 
 
-def test_pausing_generating_inspecting_and_resuming_do_not_change_the_result(window, cli):
+def never_finishing(training):
+    """Waits near its end to be stopped, however fast the machine is."""
+    with closing(training):
+        begun = False
+        for event in training:
+            yield event
+            begun = begun or not isinstance(event, Progress)
+            while begun and isinstance(event, Progress) and (event.fraction or 0) > 0.9:
+                yield time.sleep(0.01)
+
+
+def test_pausing_generating_inspecting_and_resuming_do_not_change_the_result(
+    window, cli, monkeypatch
+):
     flags = [word for name, value in SMALL.items() for word in (f"--{name}", value)]
     expected = cli.json(
         "train", "sample:stories", *flags, "--steps", 1500, "--dropout", 0.1, "--device", "cpu"
     )
-    start_training(window, steps=1500, dropout=0.1, **SMALL)
+    add = window.workspace.trainer.add
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            window.workspace.trainer, "add", lambda run: add(lambda: never_finishing(run()))
+        )
+        start_training(window, steps=1500, dropout=0.1, **SMALL)
     path = wait_for_steps(window, 20)
     click(window.train.pause_button)
     assert window.train.pause_button.text() == "Continue"
@@ -76,9 +97,9 @@ def test_pausing_generating_inspecting_and_resuming_do_not_change_the_result(win
     window.workspace.trainer.stop()
     window.generate.writer.stop()
     go_to(window, "Train")
-    if open_run(path).manifest.status == "stopped":
-        run_action(window, "Resume")
-        settle(window)
+    assert open_run(path).manifest.status == "stopped"
+    run_action(window, "Resume")
+    settle(window)
     assert open_run(path).valid_loss == expected["valid_loss"]
     assert [name.split()[0] for name, _ in window.train.curves.plot.levels][:4] == [
         "uniform",

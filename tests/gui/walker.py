@@ -188,7 +188,7 @@ class Walker:
         self.chance.choice([self.window.train.pause_button, self.window.train.stop_button]).click()
 
     def write(self):
-        self.window.show_tab("Generate")
+        self.window.show_tab("generate")
         self.window.generate.write()
 
     def delete_the_run_in_use(self):
@@ -206,7 +206,7 @@ class Walker:
         window.generate.writer.stop()
         settle(window)
         assert (window.train.start_button.text(), window.train.pause_button.text()) == (
-            "Train",
+            "train",
             "Pause",
         )
         assert not window.train.stop_button.isEnabled()

@@ -111,11 +111,11 @@ class Form(QWidget):
             self.fields[name].choose(values[name])
         self.blockSignals(blocked)
 
-    def insert_before(self, name: str, title: str, control: QWidget) -> None:
-        """Add a row that is no setting. `hide_only` knows it by its title."""
+    def insert_before(self, name: str, key: str, control: QWidget) -> None:
+        """Add a row that is no setting, titled by its control. `hide_only` knows it by `key`."""
         place = self._row_of[name]
-        self._rows.insertRow(place, field_name(title), control)
-        self._row_of = {key: n + (n >= place) for key, n in self._row_of.items()} | {title: place}
+        self._rows.insertRow(place, field_name(control.accessibleName()), control)
+        self._row_of = {other: n + (n >= place) for other, n in self._row_of.items()} | {key: place}
 
     def hide_only(self, names: Collection[str]) -> None:
         for name, number in self._row_of.items():
@@ -169,7 +169,7 @@ def _problem_of(entry: Entry) -> str:
     try:
         _ = entry.value
     except StudioError as error:
-        return str(error)
+        return error.naming("")  # it stands beside the control
     return ""
 
 

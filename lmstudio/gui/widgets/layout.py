@@ -32,6 +32,7 @@ from lmstudio.gui.theme import GAP, icon
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None stretches
 Action = Callable[[], object]
+Offer = tuple[str, Action]  # the text of a button, and what it does
 
 
 def tooltip(text: str) -> str:

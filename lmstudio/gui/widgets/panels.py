@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
 )
 
 from lmstudio.gui.theme import GAP, icon
-from lmstudio.gui.widgets.layout import Action, Part, button, column, holding, label, row, tool
-
-Offer = tuple[str, Action]  # the text of a button, and what it does
+from lmstudio.gui.widgets.errors import cure, worded
+from lmstudio.gui.widgets.layout import Offer as Offer
+from lmstudio.gui.widgets.layout import Part, button, column, holding, label, row, tool
 
 
 class Lazy(QWidget):
@@ -78,24 +78,30 @@ class Switch(Card):
 
     switched = Signal()
 
-    def __init__(self, views: Mapping[str, QWidget], *extras: QWidget) -> None:
+    def __init__(self, views: Mapping[str, tuple[str, QWidget] | QWidget]) -> None:
+        """Each view stands under its id, with its label."""
+        titled = {key: v if isinstance(v, tuple) else (key, v) for key, v in views.items()}
+        self.views = {key: view for key, (_, view) in titled.items()}
         bar, stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         bar.setObjectName("switch")
         bar.setUsesScrollButtons(False)
         bar.setAccessibleName("View")
-        controls = [getattr(view, "controls", []) for view in views.values()]
-        super().__init__(bar, stack, *(control for own in controls for control in own), *extras)
+        controls = [getattr(view, "controls", []) for view in self.views.values()]
+        super().__init__(bar, stack, *(control for own in controls for control in own))
         self.bar, self._stack, self._controls = bar, stack, controls
-        self._views = list(views.values())
-        for name, view in views.items():
-            bar.addTab(name)
+        for title, view in titled.values():
+            bar.addTab(title)
             stack.addWidget(view)
         bar.currentChanged.connect(self._switch)
         self._switch(0)
 
     @property
+    def key(self) -> str:
+        return list(self.views)[self.bar.currentIndex()]
+
+    @property
     def current(self) -> QWidget:
-        return self._views[self.bar.currentIndex()]
+        return self.views[self.key]
 
     def reveal(self, view: QWidget) -> None:
         self.bar.setCurrentIndex(self._stack.indexOf(view))
@@ -119,7 +125,7 @@ class Message(QWidget):
         self._offer: Offer | None = None
 
     def say(self, text: object, offer: Offer | None = None) -> None:
-        self.words.setText(str(text))
+        self.words.setText(worded(text))
         self._offer = offer
         self.button.setText(offer[0] if offer else "")
         self.button.setVisible(bool(offer))
@@ -142,7 +148,7 @@ class Notice(Message):
         self.hide()
 
     def show_error(self, text: object, offer: Offer | None = None) -> None:
-        self.show_hint(text, offer, error=True)
+        self.show_hint(text, offer or cure(text, self.parentWidget()), error=True)
 
     def show_hint(self, text: object, offer: Offer | None = None, error: bool = False) -> None:
         self.setProperty("error", error)

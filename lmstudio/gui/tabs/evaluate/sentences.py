@@ -10,6 +10,7 @@ from lmstudio.base.display import counted, figure, percent, visible
 from lmstudio.base.errors import StudioError
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.tabs.evaluate.working import WorkingView
+from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import above, beside, column, holding, label, tick
 from lmstudio.gui.widgets.panels import Switch, View, view_of
 from lmstudio.gui.widgets.table import Column, Table, number
@@ -91,8 +92,8 @@ class Sentences(View):
         self.working = WorkingView()
         self.details = Switch(
             {
-                "Chain rule": view_of(self.chain, self.chain.export_button()),
-                "Count model's working": self.working,
+                "chain_rule": ("Chain rule", view_of(self.chain, self.chain.export_button())),
+                "working": ("Count model's working", self.working),
             }
         )
         self.details.setObjectName("clear")
@@ -125,7 +126,7 @@ class Sentences(View):
     def _refuse(self, error: StudioError) -> None:
         assert self._model
         self._show(self._model, "", [])
-        self.summary.setText(str(error))
+        self.summary.setText(worded(error))
 
     def _show(self, model: TextModel, text: str, sentences: list[Sentence]) -> None:
         self.sentences, self._scored_by = sentences, model

@@ -51,11 +51,11 @@ class EvaluateTab(Page):
         self.horizon = Horizon(jobs, partial(self._gather, self.text))
         self.views = Switch(
             {
-                "Sentences": self.sentences,
-                "Files": self.files,
-                "Leaderboard": self.board,
-                "k steps ahead": self.horizon,
-                "Bigram chain": self.chain,
+                "sentences": ("Sentences", self.sentences),
+                "files": ("Files", self.files),
+                "leaderboard": ("Leaderboard", self.board),
+                "horizon": ("k steps ahead", self.horizon),
+                "chain": ("Bigram chain", self.chain),
             }
         )
         self.constant = slider(
@@ -196,8 +196,7 @@ class EvaluateTab(Page):
                 return models, (yield from read_library(source, TextOptions()))
             if not (dataset := (yield from shelf.training_text(models[0]))):
                 raise StudioError(
-                    "This model's training text is no longer there. Choose another text on the "
-                    "left."
+                    "This model's training text is no longer there.", "Choose another text."
                 )
             library = yield from read_library(Source(pasted=dataset.held_out_text()), TextOptions())
             held = dataclasses.replace(library.documents[0], name="held-out text")

@@ -29,7 +29,7 @@ class Controls(QWidget):
         self.pace_choice = Choice("Pace", "How fast the text appears.", PACES)
         self.pace_choice.choose(preferences.get("pace", 120))
         self.pace: int = self.pace_choice.value  # a plain number, which the writing thread reads
-        self.form.insert_before("seed", "Pace", self.pace_choice)
+        self.form.insert_before("seed", "pace", self.pace_choice)
         self.coloured = tick(
             "Colour by probability",
             "The less likely the model found a token, the deeper its orange.",

@@ -48,7 +48,7 @@ class Items(PrefixView):
 
     def _open_names(self) -> None:
         self._workspace.open(Source(("sample:names",)))
-        self._workspace.tab_wanted.emit("Train")
+        self._workspace.tab_wanted.emit("train")
 
     def _show(self, rows: list[tuple[str, str | None]]) -> None:
         self.table.show_rows(rows)

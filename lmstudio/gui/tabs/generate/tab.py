@@ -41,11 +41,11 @@ class GenerateTab(Page):
         self.items, self.replay = Items(*shared), Replay(*shared)
         self.views = Switch(
             {
-                "Write": self.writer,
-                "Side by side": self.side_by_side,
-                "Likeliest": self.likeliest,
-                "Items": self.items,
-                "Replay": self.replay,
+                "write": ("Write", self.writer),
+                "side_by_side": ("Side by side", self.side_by_side),
+                "likeliest": ("Likeliest", self.likeliest),
+                "items": ("Items", self.items),
+                "replay": ("Replay", self.replay),
             }
         )
         self.keys = label(role="quiet", wrap=True)

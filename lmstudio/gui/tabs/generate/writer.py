@@ -14,6 +14,7 @@ from lmstudio.gui.tabs.generate.bars import MOST_BARS, Bars
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.editor import SCALE, Editor
 from lmstudio.gui.theme import scaled_font
+from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import beside, column, holding, label
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.token_text import text_before
@@ -200,7 +201,7 @@ class Writer(View):
                 )
             except StudioError as error:
                 self.bars.show_bars([])
-                self.remarks.setText(str(error))
+                self.remarks.setText(worded(error))
 
     def _look_for_copies(self) -> None:
         saved, annotated = self._shelf.model, self.annotated

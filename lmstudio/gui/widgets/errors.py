@@ -1,0 +1,39 @@
+"""An error in the window's terms: it names controls, and offers to set them."""
+
+from PySide6.QtWidgets import QWidget
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import Setting, find_setting
+from lmstudio.gui.widgets.form import Form, as_typed
+from lmstudio.gui.widgets.layout import Offer
+
+
+def worded(problem: object) -> str:
+    """Use this in place of `str`, which gives an error with the terminal's flags."""
+    if not isinstance(problem, StudioError):
+        return str(problem)
+    found = [(find_setting(name), value) for name, value in problem.settings.items()]
+    return problem.naming(", ".join(_control(each, value) for each, value in found if each))
+
+
+def cure(problem: object, page: QWidget | None) -> Offer | None:
+    """A button that puts an error's working values into the forms of a page, if it has them all."""
+    if not isinstance(problem, StudioError) or not page:
+        return None
+    values = {name: value for name, value in problem.settings.items() if value is not None}
+    forms = [form for form in page.findChildren(Form) if values.keys() & form.fields.keys()]
+    if not values or values.keys() - {name for form in forms for name in form.fields}:
+        return None
+
+    def apply() -> None:
+        for form in forms:
+            form.set_values(values)
+        forms[0].changed.emit()
+
+    return ("Change the setting" if len(values) == 1 else "Change the settings"), apply
+
+
+def _control(declared: Setting, value: object) -> str:
+    labels: dict[object, str] = {True: "on", False: "off"} if declared.kind is bool else {}
+    shown = (labels | dict(declared.choices or {})).get(value, as_typed(value))
+    return f"{declared.label}: {shown}" if shown else declared.label
