@@ -10,8 +10,8 @@ from pathlib import Path
 from lmstudio.base.tasks import finish
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.scoring import score_library
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.counts import count_levels, to_weights
+from lmstudio.models.counts.architecture import Counts
+from lmstudio.models.counts.levels import count_levels, to_weights
 from lmstudio.text.corpus import load_corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import read_library
@@ -22,7 +22,7 @@ def main(folder):
     options = TextOptions(tokens="whitespace", lines=True)
     began = time.perf_counter()
     corpus = finish(load_corpus(Source.of(folder / "ptb.train.txt"), options))
-    architecture = Architecture("ngram", len(corpus.types), corpus.eos, order=5)
+    architecture = Counts(vocabulary=len(corpus.types), eos=corpus.eos, order=5)
     levels = finish(count_levels(corpus.ids, len(corpus.types), 5, corpus.eos))
     model = TextModel(architecture, to_weights(levels), corpus.tokenizer, corpus.types)
     model.start()  # smoothing happens on first use

@@ -9,15 +9,23 @@ from pathlib import Path
 from lmstudio.base.tasks import finish
 from lmstudio.inference.sampling import SampleSettings, sample_text
 from lmstudio.inference.scoring import score_ids
+from lmstudio.runs.experiment import Experiment, Prepared
 from lmstudio.runs.saved import open_model
 from lmstudio.runs.train import train
 from lmstudio.training.costs import weights_met
+from lmstudio.training.devices import choose_device
+from lmstudio.training.presets import make_plan, shape_of
 from lmstudio.training.settings import TrainSettings
 
 
 def _trained(dataset, settings):
     with tempfile.TemporaryDirectory() as folder:
-        run = finish(train(dataset, TrainSettings(**settings), Path(folder) / "run"))
+        given, corpus = TrainSettings(**settings), dataset.corpus
+        hardware = choose_device(given.device)
+        plan = make_plan(given, shape_of(dataset), hardware)
+        experiment = Experiment(corpus.library.source, corpus.options, given)
+        prepared = Prepared(experiment, dataset, None, hardware, plan)
+        run = finish(train(prepared, Path(folder) / "run"))
         return run.manifest, open_model(run.folder.path, "best").model
 
 
@@ -38,7 +46,8 @@ def _weights_met(plan):
     """Products that the symbol table spares do not count as work done."""
     model = plan.architecture
     weights = weights_met(model, plan.sampled_softmax)
-    if plan.device == "cpu" and model.vocabulary < model.embedding and not plan.input_dropout:
+    tabled = model.vocabulary < model.embedding and "layers.0.weight_ih_l0" in model.shapes()
+    if plan.device == "cpu" and tabled and not plan.input_dropout:
         width = model.vocabulary if model.kind == "lstm" else 0
         weights -= (model.embedding - width) * model.shapes()["layers.0.weight_ih_l0"][0]
     return weights

@@ -16,7 +16,7 @@ from lmstudio.inference.next_token import next_bars
 from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_text
 from lmstudio.inference.scoring import score_library
 from lmstudio.runs import train as training
-from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, open_model
 from lmstudio.stats.options import StatsOptions
@@ -101,26 +101,29 @@ def train(
 ) -> Model:
     """Train and save a run, and give its best model. `result["status"]` tells if it diverged."""
     require_known(options, TextOptions, TrainSettings)
-    experiment = Experiment.requested(
-        _source(paths, text), options, _source([valid]) if valid else None, _text(name or "")
+    start = str(_path(start_from)) if start_from else None
+    experiment = requested(
+        _source(paths, text), options, _source([valid]) if valid else None, _text(name or ""), start
     )
-    folder, start = (_path(path) if path else None for path in (out, start_from))
+    folder = _path(out) if out else None
     datasets = set()
 
     def listen(event: object) -> None:
         if isinstance(event, training.Update):
             datasets.add(event.dataset)
 
-    run = finish(run_experiment(experiment, folder, start, options), listen)
+    run = finish(training.run_experiment(experiment, folder), listen)
     _warn(experiment.remarks() + datasets.pop().remarks())
     return load(run.folder.path)
 
 
-def resume(run: PathLike, *paths: Paths, valid: Paths | None = None, **options: Any) -> Model:
+def resume(
+    run: PathLike, *paths: Paths, valid: Paths | None = None, name: str = "", **options: Any
+) -> Model:
     """Go on with a run; with a budget, for that much longer. `paths` find a corpus that moved."""
     require_known(options, TrainSettings)
     places = (_source(paths) if paths else None, _source([valid]) if valid else None)
-    finish(resume_run(_path(run), TrainSettings(**options), *places))
+    finish(resume_run(_path(run), TrainSettings(**options), *places, _text(name or "")))
     return load(run)
 
 

@@ -4,8 +4,10 @@ import numpy as np
 
 from lmstudio.base.tasks import finish
 from lmstudio.inference.model import TextModel
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.counts import count_levels, to_weights
+from lmstudio.models.counts.architecture import Counts
+from lmstudio.models.counts.levels import count_levels, to_weights
+from lmstudio.models.families import KINDS
+from lmstudio.models.sizes import Sizes, TextShape
 from lmstudio.text.corpus import load_corpus
 from lmstudio.text.dataset import split_corpus
 from lmstudio.text.options import TextOptions
@@ -33,8 +35,8 @@ def count_model(text, order, smoothing="kneser-ney", constants=(1.0, 1.0, 1.0), 
     corpus = corpus_of(text, **options)
     size = len(corpus.vocabulary)
     levels = finish(count_levels(corpus.encode(corpus.vocabulary), size, order, corpus.eos))
-    architecture = Architecture(
-        "ngram", size, corpus.eos, order=order, smoothing=smoothing, constants=constants
+    architecture = Counts(
+        vocabulary=size, eos=corpus.eos, order=order, smoothing=smoothing, constants=constants
     )
     return TextModel(architecture, to_weights(levels), corpus.tokenizer, corpus.vocabulary)
 
@@ -42,8 +44,8 @@ def count_model(text, order, smoothing="kneser-ney", constants=(1.0, 1.0, 1.0), 
 def random_network(kind, text="abcdefg hij", seed=0, options=None, **sizes):
     """An untrained network whose weights are large enough to tell mistakes apart."""
     corpus = corpus_of(text, **(options or {}))
-    sizes = {"embedding": 5, "hidden": 7, "window": 3 * (kind == "window")} | sizes
-    architecture = Architecture(kind, len(corpus.vocabulary), corpus.eos, **sizes)
+    given = Sizes(**{"embedding": 5, "hidden": 7, "window": 3} | sizes)
+    architecture = KINDS[kind].sized(given, TextShape(0, len(corpus.vocabulary), corpus.eos))
     random = np.random.default_rng(seed)
     weights = {
         name: random.normal(0, 0.4, shape).astype(np.float32)

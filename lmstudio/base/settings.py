@@ -123,10 +123,10 @@ def describe(group: type[Settings]) -> dict[str, Setting]:
     return _DESCRIBED[group]
 
 
-def find_setting(name: str) -> Setting | None:
+def find_setting(name: str, group: type[Settings] = Settings) -> Setting | None:
     """The setting that an error names, in whichever group has it."""
-    groups = map(describe, Settings.__subclasses__())
-    return next((group[name] for group in groups if name in group), None)
+    found = (find_setting(name, each) for each in group.__subclasses__())
+    return describe(group).get(name) or next(filter(None, found), None)
 
 
 def require_known(values: Mapping[str, Any], *groups: type[Settings]) -> None:

@@ -13,7 +13,7 @@ from lmstudio.inference.beam import beam_search
 from lmstudio.inference.sampling import SampleSettings, Token, continue_text
 from lmstudio.inference.scoring import read_as, score_documents, total
 from lmstudio.runs import train as training
-from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, open_model
 from lmstudio.stats.options import StatsOptions
@@ -61,16 +61,15 @@ def train(given: Namespace) -> None:
 
 
 def _fresh(given: Namespace) -> training.Training:
-    values = vars(given)
     if not given.corpus:
         raise StudioError(
             "There is nothing to train on.", "Name a file, a folder or sample:stories."
         )
     valid = Source.of(given.valid) if given.valid else None
-    experiment = Experiment.requested(Source.of(*given.corpus), values, valid, given.name)
+    start = str(user_path(given.start)) if given.start else None
+    experiment = requested(Source.of(*given.corpus), vars(given), valid, given.name, start)
     note(*experiment.remarks())
-    out, start = (user_path(path) if path else None for path in (given.out, given.start))
-    return run_experiment(experiment, out, start, values)
+    return training.run_experiment(experiment, user_path(given.out) if given.out else None)
 
 
 def _resumed(given: Namespace) -> training.Training:
@@ -81,7 +80,9 @@ def _resumed(given: Namespace) -> training.Training:
         )
     source = Source.of(*given.corpus) if given.corpus else None
     valid = Source.of(given.valid) if given.valid else None
-    return resume_run(user_path(given.resume), TrainSettings.pick(vars(given)), source, valid)
+    return resume_run(
+        user_path(given.resume), TrainSettings.pick(vars(given)), source, valid, given.name
+    )
 
 
 def generate(given: Namespace) -> None:

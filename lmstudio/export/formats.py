@@ -1,18 +1,19 @@
 """Choosing an export by the file's ending."""
 
+import json
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.files import write_bytes, write_failure
+from lmstudio.base.files import replacing, write_bytes, write_failure
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.export.arpa import write_arpa
 from lmstudio.export.report import is_report, report_html
+from lmstudio.inference.model import TextModel
 from lmstudio.models.architecture import Architecture
-from lmstudio.runs.experiment import quote
-from lmstudio.runs.model_file import ModelFile, write_model
+from lmstudio.models.neural.architecture import NetworkArchitecture
+from lmstudio.models.protocol import HasCounts
+from lmstudio.runs.model_file import ModelFile, model_bytes
 from lmstudio.runs.saved import is_saved_model, open_model
 
 FORMATS = {
@@ -27,15 +28,15 @@ _MARKS = {
     ".onnx": rb"^\x08.\x12\x15Language Model Studio",  # its producer
     ".arpa": rb"\\data\\\s+ngram +1 *=",
 }
+_LIMITS = {
+    ".onnx": "ONNX holds the networks that this app trains. Export this model as .safetensors.",
+    ".arpa": "ARPA holds Kneser-Ney count models only. Export this one as .safetensors.",
+}
 
 
 def unfit_for(ending: str, architecture: Architecture) -> str:
     """Why a format cannot hold a model, if it cannot."""
-    if ending == ".onnx" and not architecture.neural:
-        return "ONNX holds networks, and this is a count model. Export it as .safetensors."
-    if ending == ".arpa" and (architecture.neural or architecture.smoothing != "kneser-ney"):
-        return "ARPA holds Kneser-Ney count models only. Export this one as .safetensors."
-    return ""
+    return "" if ending in architecture.exports else _LIMITS.get(ending, "")
 
 
 def export(
@@ -71,15 +72,8 @@ def export(
     elif ending == ".arpa":
         yield from write_arpa(out, saved.model)
     elif ending == ".safetensors":
-        write_model(out, ModelFile(saved.model, saved.origin))
+        write_bytes(out, model_bytes(ModelFile(saved.model, saved.origin)))
     else:
-        try:
-            from lmstudio.export.onnx_graph import onnx_bytes
-        except ImportError as error:
-            install = f"{quote(sys.executable)} -m pip install onnx"
-            raise StudioError(
-                "ONNX export needs the onnx package.", f"Install it with: {install}"
-            ) from error
         write_bytes(out, onnx_bytes(saved.model))
     return saved.notice
 
@@ -93,3 +87,23 @@ def _replaceable(path: Path, ending: str) -> bool:
     if ending == ".html":
         return is_report(path)
     return not opening or bool(re.search(_MARKS[ending], opening, re.DOTALL))
+
+
+def write_arpa(path: Path, model: TextModel) -> Task[None]:
+    assert isinstance(model.core, HasCounts)
+    with replacing(path) as file:
+        for piece in model.core.arpa(model.vocabulary.tokens):
+            file.write(piece.encode())
+            yield Progress(f"Writing {path.name}")
+
+
+def onnx_bytes(model: TextModel) -> bytes:
+    from lmstudio.models.neural.graph import onnx_file
+
+    assert isinstance(model.architecture, NetworkArchitecture)
+    reading = ("unit", "cleaning", "lines", "merges")
+    metadata = {
+        "vocabulary": json.dumps(model.vocabulary.tokens),
+        "tokenizer": json.dumps({name: getattr(model.tokenizer, name) for name in reading}),
+    }
+    return onnx_file(model.architecture, model.weights, metadata)

@@ -12,7 +12,7 @@ from lmstudio.base.places import bundled
 from lmstudio.base.settings import describe
 from lmstudio.export.chart import Curve, chart
 from lmstudio.inference.sampling import glimpse
-from lmstudio.runs.manifest import CorpusRecord, resolved_settings
+from lmstudio.runs.manifest import CorpusRecord
 from lmstudio.runs.saved import Run, SavedModel
 from lmstudio.text.options import CLEANINGS, UNITS
 from lmstudio.training.settings import TrainSettings
@@ -81,7 +81,7 @@ def _results(runs: list[Run], comparable: bool) -> str:
             _perplexity(run.valid_loss) + ("" if run.manifest.result else " (so far, on a part)"),
             percent(run.manifest.corpus.unknown_rate),
             f"{run.manifest.plan.architecture.parameters:,}"
-            if run.manifest.plan.architecture.neural
+            if run.manifest.plan.architecture.trainable
             else "–",
             duration(run.manifest.latest.seconds),
         )
@@ -141,8 +141,8 @@ def _settings(runs: list[Run]) -> str:
     columns = []
     for run in runs:
         plan = run.manifest.plan
-        values = {"preset": run.manifest.settings.preset} | resolved_settings(plan)
-        if plan.architecture.neural:
+        values = {"preset": run.manifest.settings.preset} | plan.used_settings()
+        if plan.architecture.trainable:
             values |= {"device": plan.device, plan.budget.unit: plan.budget.end}
         columns.append(
             {name: f"{v:g}" if isinstance(v, float) else v for name, v in values.items()}

@@ -13,7 +13,7 @@ from lmstudio.export.formats import FORMATS, unfit_for
 from lmstudio.gui import actions, dialogs
 from lmstudio.gui.theme import MODES, theme
 from lmstudio.gui.widgets.layout import add_action, allow
-from lmstudio.runs import experiment, model_file
+from lmstudio.runs import model_file, request
 
 if TYPE_CHECKING:
     from lmstudio.gui.window import MainWindow
@@ -37,7 +37,7 @@ def _submenu(menu: QMenu, title: str) -> QMenu:
 
 
 def _file(menu: QMenu, window: "MainWindow") -> None:
-    workspace, saved_kinds = window.workspace, (model_file.ENDING, experiment.ENDING, "run.json")
+    workspace, saved_kinds = window.workspace, (model_file.ENDING, request.ENDING, "run.json")
     add_action(
         menu,
         "&Open files…",

@@ -13,7 +13,8 @@ from lmstudio.base.tasks import Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.preferences import Preferences
 from lmstudio.runs.model_file import Origin
-from lmstudio.runs.saved import Run, SavedModel, list_runs, open_model, training_text
+from lmstudio.runs.saved import Run, SavedModel, list_runs, open_model
+from lmstudio.runs.texts import training_text
 from lmstudio.runs.train import Update
 from lmstudio.text.dataset import Dataset
 

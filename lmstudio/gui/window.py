@@ -22,7 +22,7 @@ from lmstudio.gui.widgets.layout import button, column, holding, named, row
 from lmstudio.gui.widgets.panels import Notice, Page
 from lmstudio.gui.widgets.token_text import TokenText
 from lmstudio.gui.workspace import STORIES, Workspace
-from lmstudio.runs.experiment import is_experiment
+from lmstudio.runs.request import is_experiment
 from lmstudio.runs.saved import is_saved_model
 from lmstudio.text.sources import Source
 

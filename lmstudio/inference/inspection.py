@@ -1,4 +1,4 @@
-"""Looking inside a recurrent model as it reads a text."""
+"""Looking inside a model as it reads a text, through whichever protocols it has."""
 
 from dataclasses import dataclass
 
@@ -8,11 +8,15 @@ import regex
 from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.errors import StudioError
 from lmstudio.inference.model import TextModel
-from lmstudio.models.protocol import Inspectable, Trace
-from lmstudio.text.tokenizer import Span
+from lmstudio.models.protocol import HasEmbeddings, HasGradients, HasUnits, Trace
+from lmstudio.text.tokenizers.protocol import Span
 
 TOKEN_LIMIT = 1000
 GRADIENT_REACH = 100  # tokens
+QUANTITIES = {"hidden": "Hidden", "cell": "Cell", "candidate": "Candidate"}
+GATES = {"input_gate": "Input gate", "forget_gate": "Forget gate", "output_gate": "Output gate"}
+GATES |= {"reset_gate": "Reset gate", "update_gate": "Update gate"}
+QUANTITIES |= GATES
 FEATURES = {
     "quotes": "Inside quotes",
     "line": "Position in the line",
@@ -30,7 +34,7 @@ class Inspection:
     text: str
     spans: list[Span]
     ids: Ints
-    trace: Trace
+    trace: Trace  # empty if the model has no units to show
     cut: bool  # whether the text was longer than the limit
 
 
@@ -42,28 +46,19 @@ class UnitMatch:
     correlation: float
 
 
-def inside_of(model: TextModel) -> Inspectable:
-    if isinstance(model.core, Inspectable):
-        return model.core
-    if model.architecture.neural:
-        raise StudioError(
-            "A window network keeps no hidden state: it sees the last few tokens afresh each time. "
-            "Choose or train a recurrent model to look inside one."
-        )
-    raise StudioError(
-        "A count model has no hidden state, only a table of how often each token followed each "
-        "context. The Evaluate tab shows its working; choose a recurrent model to look inside one."
-    )
-
-
 def inspect_text(model: TextModel, text: str) -> Inspection:
-    inside = inside_of(model)
+    core = model.core
+    if not isinstance(core, HasEmbeddings):
+        raise StudioError(
+            "This model has no hidden state or embeddings to look at.",
+            "Choose a network. The Evaluate tab shows the working of a count model.",
+        )
     spans, ids = model.read(text[: 100 * TOKEN_LIMIT], closed=False)
     if not spans:
         raise StudioError("Type some text to see what the network does with it.")
-    trace = inside.trace(model.start(), ids[:TOKEN_LIMIT])
+    trace = core.trace(model.start(), ids[:TOKEN_LIMIT]) if isinstance(core, HasUnits) else []
     if not all(np.isfinite(layer["hidden"]).all() for layer in trace):
-        raise StudioError("This network's state overflows on this text. Try a shorter one.")
+        raise StudioError("This network's state overflows on this text.", "Try a shorter one.")
     return Inspection(
         model, text, spans[:TOKEN_LIMIT], ids[:TOKEN_LIMIT], trace, len(ids) > TOKEN_LIMIT
     )
@@ -78,10 +73,11 @@ def prediction_after(inspection: Inspection, position: int) -> Floats:
 
 def gradient_by_distance(model: TextModel, text: str) -> Floats:
     ids = model.encode(text[-100 * TOKEN_LIMIT :], closed=False)[-TOKEN_LIMIT:]
-    if not len(ids):
+    core = model.core
+    if not len(ids) or not isinstance(core, HasGradients):
         return np.zeros(0)
-    start = model.core.advance(model.start(), ids[:-GRADIENT_REACH])
-    return inside_of(model).gradient_by_distance(start, ids[-GRADIENT_REACH:])
+    start = core.advance(model.start(), ids[:-GRADIENT_REACH])
+    return core.gradient_by_distance(start, ids[-GRADIENT_REACH:])
 
 
 def feature_values(
@@ -108,8 +104,8 @@ def find_units(inspection: Inspection, target: Floats, most: int = 30) -> list[U
     """The units whose value goes most closely with `target`, or most closely against it."""
     if np.ptp(target) == 0:
         raise StudioError(
-            "That never changes in this text, so no unit can be seen to track it. Use a text that "
-            "has some of each, or select a part of it."
+            "That never changes in this text, so no unit can be seen to track it.",
+            "Use a text that has some of each, or select a part of it.",
         )
     wanted = (target - target.mean()) / target.std()
     matches = []
@@ -125,7 +121,8 @@ def find_units(inspection: Inspection, target: Floats, most: int = 30) -> list[U
 
 def nearest_tokens(model: TextModel, token: int, most: int = 20) -> list[tuple[str, float]]:
     """By the cosine between embeddings."""
-    vectors = inside_of(model).embeddings()
+    assert isinstance(model.core, HasEmbeddings)
+    vectors = model.core.embeddings()
     lengths = np.maximum(np.linalg.norm(vectors, axis=1), 1e-12)
     cosines = vectors @ vectors[token] / (lengths * lengths[token])
     others = [n for n in np.argsort(-cosines)[: most + 1].tolist() if n != token]

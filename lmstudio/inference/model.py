@@ -8,7 +8,6 @@ import numpy as np
 
 from lmstudio.base.arrays import Ints, Weights
 from lmstudio.models.architecture import Architecture
-from lmstudio.models.build import build_model
 from lmstudio.models.protocol import LanguageModel, State
 from lmstudio.text.quotes import match_quotes
 from lmstudio.text.tokenizers.protocol import Span, Tokenizer
@@ -24,7 +23,7 @@ class TextModel:
 
     @functools.cached_property
     def core(self) -> LanguageModel:
-        return build_model(self.architecture, self.weights)
+        return self.architecture.build(self.weights)
 
     @functools.cached_property
     def _alphabet(self) -> frozenset[str]:

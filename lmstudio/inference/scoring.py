@@ -59,12 +59,8 @@ def score_ids(
     model: TextModel, ids: Ints, label: str = "Scoring"
 ) -> Task[tuple[float, int | None]]:
     """Minus the log probability of every token, and the position of the first impossible one."""
-    architecture = model.architecture
-    piece = (
-        min(max(400_000_000 // architecture.parameters, 16), 1024)
-        if architecture.neural
-        else 1 << 16
-    )
+    parameters = model.architecture.parameters
+    piece = min(max(400_000_000 // parameters, 16), 1024) if parameters else 1 << 16
     state, nats, impossible = model.start(), 0.0, None
     for part in chunks(len(ids), piece):
         log_probs, state = model.core.score(state, ids[part])

@@ -3,12 +3,13 @@
 import dataclasses
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints
-from lmstudio.base.display import figure, visible
+from lmstudio.base.display import visible
 from lmstudio.inference.model import TextModel
-from lmstudio.models.ngram import NgramModel, Term
+from lmstudio.models.protocol import HasCounts
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,13 @@ class Working:
     followers: list[Follower]  # the commonest, the token itself, and the rarest
 
 
+def laplace_constant(model: TextModel) -> float | None:
+    return model.core.constant if isinstance(model.core, HasCounts) else None
+
+
 def with_constant(model: TextModel, constant: float) -> TextModel:
     """The same counts under Laplace smoothing, with all three constants at one value."""
-    architecture = dataclasses.replace(
+    architecture = msgspec.structs.replace(
         model.architecture, smoothing="laplace", constants=(constant,) * 3
     )
     return dataclasses.replace(model, architecture=architecture)
@@ -36,8 +41,8 @@ def with_constant(model: TextModel, constant: float) -> TextModel:
 
 def working_of(model: TextModel, ids: Ints, position: int) -> Working:
     core, names = model.core, model.vocabulary.tokens
-    assert isinstance(core, NgramModel)
     context, token = core.advance(model.start(), ids[:position]), int(ids[position])
+    assert isinstance(core, HasCounts)
     tokens, counts = core.followers(context)
     seen = dict(zip(tokens.tolist(), counts.tolist(), strict=True))
     probabilities, total = np.exp(core.predict(context)), max(int(counts.sum()), 1)
@@ -46,7 +51,10 @@ def working_of(model: TextModel, ids: Ints, position: int) -> Working:
         Follower(names[n], seen.get(n, 0), seen.get(n, 0) / total, float(probabilities[n]))
         for n in dict.fromkeys([*commonest, token, len(names) - 1])
     ]
-    formulas = [_formula(model, term, token) for term in core.working(context, token)]
+    formulas = [
+        f"P({_spelled(model, (token,))}{' | ' * bool(given)}{_spelled(model, given)}) = {sum_}"
+        for given, sum_ in core.working(context, token)
+    ]
     return Working(_spelled(model, context), formulas, followers)
 
 
@@ -61,22 +69,3 @@ def transition_matrix(model: TextModel, most: int = 30) -> tuple[list[str], Floa
 def _spelled(model: TextModel, ids: tuple[int, ...]) -> str:
     gap = "" if model.tokenizer.keeps_spaces else " "
     return gap.join(map(visible, model.vocabulary.decode(ids)))
-
-
-def _formula(model: TextModel, term: Term, token: int) -> str:
-    given = f" | {_spelled(model, term.context)}" if term.context else ""
-    left, lower = f"P({_spelled(model, (token,))}{given})", figure(term.lower)
-    if not term.total:
-        return f"{left} = {lower}, as above: this context was never seen"
-    if model.architecture.smoothing == "kneser-ney":
-        middle = (
-            f"({term.count:,} − {term.adjustment:.2f}) / {term.total:,} + {figure(term.leftover)} "
-            f"× {lower}"
-        )
-    elif model.architecture.smoothing == "laplace":
-        constant = f"{term.adjustment:.3g}"
-        middle = f"({term.count:,} + {constant} × {lower}) / ({term.total:,} + {constant})"
-    else:
-        middle = f"{term.count:,} / {term.total:,}"
-    note = "   (counting distinct tokens before it)" if term.continuation else ""
-    return f"{left} = {middle} = {figure(term.probability)}{note}"

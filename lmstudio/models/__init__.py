@@ -1,1 +1,1 @@
-"""The language models, all behind the protocol in `protocol.py`."""
+"""The language models: a folder to each family, and `families.py` to list them."""

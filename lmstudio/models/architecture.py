@@ -1,86 +1,68 @@
-"""A model's kind and sizes, from which the names and shapes of its weights follow."""
+"""What each kind of model says about itself. All else works from these answers."""
 
-import math
-from dataclasses import dataclass
+from typing import ClassVar, Self
 
-KINDS = {
-    "lstm": "LSTM",
-    "gru": "GRU",
-    "rnn-tanh": "tanh RNN",
-    "rnn-relu": "ReLU RNN",
-    "window": "Window network",
-    "ngram": "N-gram counts",
-}
-GATES = {"lstm": 4, "gru": 3, "rnn-tanh": 1, "rnn-relu": 1}  # blocks of rows in a layer's matrices
-SMOOTHINGS = {"kneser-ney": "Kneser-Ney", "laplace": "Laplace", "none": "Unsmoothed"}
+import msgspec
+
+from lmstudio.base.arrays import Ints, Weights
+from lmstudio.base.tasks import Task
+from lmstudio.models.protocol import LanguageModel
+from lmstudio.models.sizes import Sizes, TextShape
 
 
-@dataclass(frozen=True)
-class Architecture:
-    kind: str
+class Architecture(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
+    """A subclass is a kind of model, and an instance one with all its sizes chosen."""
+
+    label: ClassVar[str]
+    trainable: ClassVar[bool] = False  # by gradient descent; otherwise `fit` makes the weights
+    one_hot: ClassVar[bool] = False  # whether it can take its tokens without an embedding
+    implied_by: ClassVar[tuple[str, ...]] = ()  # giving one of these settings asks for this kind
+
     vocabulary: int
     eos: int | None = None  # the id that ends a line, if the text is read by lines
-    # Networks
-    embedding: int = 0  # 0 feeds one-hot vectors
-    hidden: int = 0
-    layers: int = 1
-    tied: bool = False  # the decoder uses the embedding, through a projection if sizes differ
-    window: int = 0
-    # Count models
-    order: int = 0
-    smoothing: str = "kneser-ney"
-    constants: tuple[float, float, float] = (1.0, 1.0, 1.0)  # Laplace's e1, e2 and e3
+
+    @classmethod
+    def sized(cls, given: Sizes, text: TextShape) -> Self:
+        """With the sizes that are given, and suitable ones for the rest."""
+        raise NotImplementedError
+
+    @classmethod
+    def settings(cls, given: Sizes) -> set[str]:
+        """The names of the sizes that mean something to this kind."""
+        raise NotImplementedError
+
+    def sizes(self) -> Sizes:
+        """What `sized` needs to make this again."""
+        raise NotImplementedError
 
     @property
-    def recurrent(self) -> bool:
-        return self.kind in GATES
-
-    @property
-    def neural(self) -> bool:
-        return self.kind != "ngram"
-
-    @property
-    def inputs(self) -> int:
-        """The width of one token as the first layer receives it."""
-        return self.embedding or self.vocabulary
-
-    @property
-    def projected(self) -> bool:
-        return self.tied and self.embedding != self.hidden
-
-    @property
-    def parameters(self) -> int:
-        return sum(map(math.prod, self.shapes().values()))
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
 
     @property
     def summary(self) -> str:
-        if not self.neural:
-            return f"{SMOOTHINGS[self.smoothing]} {self.order}-gram"
-        size = f"{self.layers}×{self.hidden}" if self.layers > 1 else str(self.hidden)
-        return f"{KINDS[self.kind]} {size}"
+        raise NotImplementedError
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        """A network's weights, under the names that torch's own layers give them."""
-        if not self.neural:
-            return {}
-        shapes: dict[str, tuple[int, ...]] = {}
-        if self.embedding:
-            shapes["embedding.weight"] = (self.vocabulary, self.embedding)
-        width = self.inputs * (self.window or 1)
-        for layer in range(self.layers):
-            if self.recurrent:
-                rows = GATES[self.kind] * self.hidden
-                shapes[f"layers.{layer}.weight_ih_l0"] = (rows, width)
-                shapes[f"layers.{layer}.weight_hh_l0"] = (rows, self.hidden)
-                shapes[f"layers.{layer}.bias_ih_l0"] = (rows,)
-                shapes[f"layers.{layer}.bias_hh_l0"] = (rows,)
-            else:
-                shapes[f"layers.{layer}.weight"] = (self.hidden, width)
-                shapes[f"layers.{layer}.bias"] = (self.hidden,)
-            width = self.hidden
-        if self.projected:
-            shapes["decoder.projection"] = (self.embedding, self.hidden)
-        if not self.tied:
-            shapes["decoder.weight"] = (self.vocabulary, self.hidden)
-        shapes["decoder.bias"] = (self.vocabulary,)
-        return shapes
+    @property
+    def parameters(self) -> int:
+        return 0
+
+    @property
+    def exports(self) -> tuple[str, ...]:
+        """The endings of other programs' formats that can hold it."""
+        return ()
+
+    def memory(self, tokens: int) -> int:
+        """Roughly the bytes that making it from this many tokens needs."""
+        raise NotImplementedError
+
+    def fit(self, ids: Ints, seams: Ints) -> Task[Weights]:
+        """The weights, in one pass over a text. `seams` are where a new file begins."""
+        raise NotImplementedError
+
+    def holds(self, weights: Weights) -> bool:
+        """Whether these are the weights of such a model, all of them and no others."""
+        raise NotImplementedError
+
+    def build(self, weights: Weights) -> LanguageModel:
+        raise NotImplementedError

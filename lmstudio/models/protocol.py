@@ -1,7 +1,7 @@
-"""What every language model can do, and what a recurrent one can show besides."""
+"""What every language model can do, and one small protocol for each thing that some can show."""
 
-from collections.abc import Generator
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -26,15 +26,59 @@ class LanguageModel(Protocol):
 
 
 @runtime_checkable
-class Inspectable(Protocol):
-    def trace(self, state: State, ids: Ints) -> Trace:
-        """The hidden state and the gates after each token."""
-
-    def gradient_by_distance(self, state: State, ids: Ints) -> Floats:
-        """The gradient norm of the last prediction at the state 0, 1, 2, … tokens earlier."""
-
+class HasEmbeddings(Protocol):
     def embeddings(self) -> Floats:
         """What the first layer sees of each token: [vocabulary, width]."""
+
+
+@runtime_checkable
+class HasUnits(Protocol):
+    def trace(self, state: State, ids: Ints) -> Trace:
+        """After each token, the layers' outputs under the name `hidden`, and any gates."""
+
+
+@runtime_checkable
+class HasGradients(Protocol):
+    def gradient_by_distance(self, state: State, ids: Ints) -> Floats:
+        """How strongly the last prediction depends on the step 0, 1, 2, … tokens earlier."""
+
+
+class Equations(NamedTuple):
+    """In all of these an underscore starts a subscript."""
+
+    lines: list[str]
+    note: str
+    matrices: list[tuple[str, tuple[int, ...]]]  # symbol and shape
+
+
+@runtime_checkable
+class Unrolls(Protocol):
+    """Hands a state from step to step. A row of its trace is such a state."""
+
+    def input_of(self, token: int) -> Floats: ...
+
+    def equations(self) -> Equations: ...
+
+
+@runtime_checkable
+class HasCounts(Protocol):
+    """Its state is the tuple of ids that the next token depends on."""
+
+    order: int
+    unigram: Floats
+    constant: float | None  # Laplace's, or None under a smoothing that has none to adjust
+
+    def followers(self, context: State) -> tuple[Ints, Ints]:
+        """The tokens seen after a context, and how often."""
+
+    def working(self, context: State, token: int) -> list[tuple[State, str]]:
+        """The arithmetic behind a probability, for each context from the shortest up."""
+
+    def after_steps(self, token: int, steps: int) -> Floats:
+        """A bigram model's exact distribution `steps` tokens on."""
+
+    def arpa(self, tokens: Sequence[str]) -> Iterator[str]:
+        """The model in the ARPA format, piece by piece."""
 
 
 def stream_by_steps(model: LanguageModel, state: State) -> Generator[Floats, int, None]:

@@ -1,49 +1,39 @@
 """Sets of runs that differ in one thing: the classic lessons, and sweeps of any setting."""
 
-import dataclasses
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import describe
-from lmstudio.runs.experiment import Experiment
-from lmstudio.runs.manifest import Manifest, resolved_settings
+from lmstudio.runs.experiment import Experiment, Prepared
+from lmstudio.runs.manifest import Manifest
 from lmstudio.text.options import TextOptions
 from lmstudio.text.samples import SAMPLES
 from lmstudio.text.sources import Source
-from lmstudio.training.plan import Plan
-from lmstudio.training.settings import BUDGETS, TrainSettings, unused_by
+from lmstudio.training.costs import step_seconds, token_cost
+from lmstudio.training.settings import BUDGETS, TrainSettings
 
-_SHARED: dict[str, Any] = {
-    "embedding": 32,
-    "hidden": 128,
-    "layers": 1,
-    "dropout": 0.0,
-    "batch": 32,
-    "bptt": 32,
-    "optimizer": "adam",
-    "lr": 0.005,
-    "clip": 1.0,
-    "weight_decay": 0.0,
-    "steps": 600,
-}
+_SHARED = TrainSettings(
+    steps=600, embedding=32, hidden=128, layers=1, batch=32, bptt=32,
+    dropout=0, optimizer="adam", lr=0.005, clip=1, weight_decay=0,
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Lesson:
     title: str
     look_for: str
-    sample: str
-    shared: dict[str, Any]
+    sample: str | None  # None is the text that is open
+    shared: TrainSettings
     setting: str
-    values: tuple[Any, ...]
+    values: tuple[object, ...]
 
-    def experiments(self) -> list[Experiment]:
-        settings = TrainSettings(**(_SHARED | self.shared))
-        options = TextOptions(**SAMPLES[self.sample].suggested)
-        base = Experiment(Source((f"sample:{self.sample}",)), options, settings)
+    def experiments(self, source: Source, options: TextOptions) -> list[Experiment]:
+        if self.sample:
+            source = Source((f"sample:{self.sample}",))
+            options = TextOptions(**SAMPLES[self.sample].suggested)
+        base = Experiment(source, options, self.shared)
         return [_variant(base, self.setting, value) for value in self.values]
 
 
@@ -52,7 +42,7 @@ LESSONS = (
         "The four cells",
         "With the same size, text and steps, the gated cells end lower than the plain ones.",
         "stories",
-        {},
+        _SHARED,
         "model",
         ("rnn-tanh", "rnn-relu", "gru", "lstm"),
     ),
@@ -61,7 +51,7 @@ LESSONS = (
         "Random sampling starts each short stretch from an empty state, so its training "
         "perplexity stays higher.",
         "stories",
-        {"model": "gru", "bptt": 5, "batch": 128},
+        replace(_SHARED, model="gru", bptt=5, batch=128),
         "sampling",
         ("sequential", "random"),
     ),
@@ -69,7 +59,7 @@ LESSONS = (
         "Clipping on and off",
         "At this learning rate one large gradient wrecks the run, unless it is clipped.",
         "stories",
-        {"model": "rnn-tanh", "optimizer": "sgd", "lr": 6.0},
+        replace(_SHARED, model="rnn-tanh", optimizer="sgd", lr=6),
         "clip",
         (0.2, 0.0),
     ),
@@ -78,35 +68,45 @@ LESSONS = (
         "Each line ends with its first letter. A gated cell carries that letter across the dots, "
         "so its curve takes a second drop; the plain RNN forgets it.",
         "recall",
-        {"hidden": 64},
+        replace(_SHARED, hidden=64),
         "model",
         ("rnn-tanh", "gru"),
     ),
 )
 
 
-def sweep(base: Experiment, plan: Plan, setting: str, typed: str) -> list[Experiment]:
-    """One run for each typed value. What `auto` chose is pinned, so nothing else varies."""
-    declared = describe(TrainSettings)[setting]
-    if setting in unused_by(plan.architecture.kind):
-        raise StudioError(
-            f"{declared.label} means nothing to this kind of model. Sweep another setting."
-        )
+def sweep(base: Prepared, setting: str, typed: str) -> tuple[list[Experiment], str]:
+    """One run for each typed value, and what varies. What `auto` chose is pinned."""
+    declared, plan, given = describe(TrainSettings)[setting], base.plan, base.experiment.settings
+    if setting in replace(plan.settings(), smoothing="laplace").unused():
+        cause = f"{declared.label} means nothing to this kind of model."
+        raise StudioError(cause, "Sweep another setting.")
     # A lone comma between digits is a decimal comma, as in 0,002; any other separates values.
     words = [word for word in re.split(r"[\s;]+|,(?=\s|$)", typed) if word]
     if declared.kind is not float:
         words = [part for word in words for part in word.split(",") if part]
     if len(words) < 2:
-        raise StudioError(
-            "A sweep needs two or more values with spaces between them, like 64 128 256."
-        )
-    pinned = resolved_settings(plan)
+        remedy = "Put spaces between them, like 64 128 256."
+        raise StudioError("A sweep needs two or more values.", remedy)
+    pinned, note = plan.settings(), f"The runs differ only in “{declared.label}”."
     if setting == "optimizer":
-        del pinned["lr"]  # each optimizer has its own scale
-    if setting in BUDGETS:
-        pinned |= dict.fromkeys(BUDGETS)
-    base = dataclasses.replace(base, settings=TrainSettings.pick(vars(base.settings) | pinned))
-    return [_variant(base, setting, declared.parse(word)) for word in words]
+        pinned = replace(pinned, lr=None, weight_decay=None)
+        note += " Each optimizer has its own scale, so a rate and a weight decay on auto follow it."
+    if plan.architecture.trainable and setting not in BUDGETS:
+        pinned = replace(pinned, steps=_steps(base))
+        note += f" Each takes {pinned.steps:,} steps."
+    experiment = replace(base.experiment, settings=pinned.over(given.without_budget()))
+    return [_variant(experiment, setting, declared.parse(word)) for word in words], note
+
+
+def _steps(base: Prepared) -> int:
+    """About as many as the budget holds."""
+    plan = base.plan
+    if plan.budget.unit == "steps":
+        return round(plan.budget.end)
+    cost = token_cost(plan.neural, plan.sampled_softmax) * plan.batch * plan.bptt
+    steps = plan.budget.end / step_seconds(cost, plan.bptt, base.hardware, plan.precision)
+    return max(round(float(f"{steps:.2g}")), 1)
 
 
 def differences(manifests: Sequence[Manifest]) -> list[str]:
@@ -117,7 +117,7 @@ def differences(manifests: Sequence[Manifest]) -> list[str]:
             "unit": m.corpus.options.tokens,
             "clean": m.corpus.options.clean,
         }
-        | resolved_settings(m.plan)
+        | m.plan.used_settings()
         | {"budget": f"{m.plan.budget.end:g} {m.plan.budget.unit}"}
         for m in manifests
     ]
@@ -133,13 +133,13 @@ def differences(manifests: Sequence[Manifest]) -> list[str]:
     ]
 
 
-def _variant(base: Experiment, setting: str, value: Any) -> Experiment:
+def _variant(base: Experiment, setting: str, value: object) -> Experiment:
     declared = describe(TrainSettings)[setting]
-    name = declared.choices[value] if declared.choices else f"{declared.label} {_brief(value)}"
+    name = declared.choices[str(value)] if declared.choices else f"{declared.label} {_brief(value)}"
     if setting == "clip" and not value:
         name = "No clipping"
-    settings = dataclasses.replace(base.settings, **{setting: value})
-    return dataclasses.replace(base, settings=settings, name=f"{name} on {base.source.name}")
+    settings = TrainSettings.pick(vars(base.settings) | {setting: value})
+    return replace(base, settings=settings, name=f"{name} on {base.source.name}")
 
 
 def _brief(value: object) -> str:

@@ -5,18 +5,20 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.files import PARTIAL, damaged, parse_json, write_failure, write_json
+from lmstudio.base.files import PARTIAL, damaged, parse_json, replacing, write_failure, write_json
 from lmstudio.base.places import home
-from lmstudio.runs.manifest import FORMAT, Manifest, check_plan
-from lmstudio.runs.model_file import ENDING
+from lmstudio.runs.manifest import Manifest, check_plan
+from lmstudio.runs.migrations import FORMAT, baselines_from_1, manifest_from_1, parse_stored
+from lmstudio.runs.model_file import ENDING, ModelFile, model_bytes
 from lmstudio.training.baselines import Baseline
 
 CHECKPOINTS = ("best", "latest")
@@ -33,6 +35,7 @@ class Notes:
 @dataclass(frozen=True)
 class _Baselines:
     baselines: tuple[Baseline, ...]
+    format: int = FORMAT
 
 
 @dataclass(frozen=True)
@@ -54,18 +57,27 @@ class RunFolder:
             data = self.manifest_path.read_bytes()
         except OSError as error:
             raise StudioError(
-                f"There is no run at {self.path} (run.json: {error.strerror}). Name a folder that "
-                "training made."
+                f"There is no run at {self.path} (run.json: {error.strerror}).",
+                "Name a folder that training made.",
             ) from error
-        manifest = parse_json(data, Manifest, self.manifest_path, FORMAT)
+        manifest = parse_stored(data, Manifest, self.manifest_path, manifest_from_1)
         try:
             check_plan(manifest.plan)
         except StudioError as error:
-            raise damaged(self.manifest_path, str(error).partition(". ")[0]) from error
+            raise damaged(self.manifest_path, error.cause) from error
         return manifest
 
-    def write_manifest(self, manifest: Manifest) -> None:
-        write_json(self.manifest_path, manifest)
+    def save(self, manifest: Manifest, checkpoints: dict[str, ModelFile]) -> None:
+        """Nothing moves into place until all is written, and run.json moves last."""
+        files = {self.checkpoint(which): model_bytes(each) for which, each in checkpoints.items()}
+        files[self.manifest_path] = (
+            msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"
+        )
+        with ExitStack() as pending:
+            for path, data in reversed(files.items()):
+                file = pending.enter_context(replacing(path))
+                file.write(data)
+                file.flush()
 
     def read_notes(self) -> Notes:
         path = self.path / "notes.json"
@@ -76,13 +88,16 @@ class RunFolder:
         except StudioError:  # the model must still open, and the user's words are still theirs
             return Notes(text=path.read_text("utf-8", "replace"))
 
-    def write_notes(self, notes: Notes) -> None:
+    def change_notes(self, **changes: str) -> Notes:
+        """The other field stays as it is on the disk, where another window may have changed it."""
+        notes = replace(self.read_notes(), **changes)
         write_json(self.path / "notes.json", notes)
+        return notes
 
     def read_baselines(self) -> tuple[Baseline, ...]:
         path = self.path / "baselines.json"
         try:
-            return parse_json(path.read_bytes(), _Baselines, path).baselines
+            return parse_stored(path.read_bytes(), _Baselines, path, baselines_from_1).baselines
         except (OSError, StudioError):
             return ()  # they can always be counted again
 
@@ -97,7 +112,7 @@ class RunFolder:
             lock.acquire()
         except Timeout:
             raise StudioError(
-                f"{self.path} is being trained by another process. Stop that one first."
+                f"{self.path} is being trained by another process.", "Stop that one first."
             ) from None
         except OSError as error:
             raise write_failure(self.path, error) from error
@@ -120,8 +135,10 @@ class RunFolder:
             raise write_failure(self.path, error) from error
         if taken:
             raise StudioError(
-                f"{self.path} already exists, and a run never overwrites anything. Choose another "
-                "--out, or go on with --resume."
+                f"{self.path} already exists, and a run never overwrites anything.",
+                "Choose another folder, or go on with that run.",
+                out=None,
+                resume=None,
             )
 
     @contextmanager
@@ -152,7 +169,7 @@ class RunFolder:
             send2trash(self.path)
         except OSError as error:
             raise StudioError(
-                f"Could not move {self.path} to the trash ({error}). Delete the folder by hand."
+                f"Could not move {self.path} to the trash ({error}).", "Delete the folder by hand."
             ) from error
 
 

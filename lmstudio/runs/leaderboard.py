@@ -11,7 +11,8 @@ from lmstudio.base.tasks import Task
 from lmstudio.inference.copying import copied_share, find_copies
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.scoring import Score, read_as, score_documents, total
-from lmstudio.runs.saved import SavedModel, training_text
+from lmstudio.runs.saved import SavedModel
+from lmstudio.runs.texts import training_text
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.reading import Library
 
@@ -69,7 +70,7 @@ def trained_on(saved: SavedModel, corpus: Corpus) -> Task[str]:
         share = copied_share((yield from find_copies(ids, dataset)), len(ids))
         if share >= _SEEN_SHARE:
             return f"trained on {percent(share)} of this text"
-    known = sum(document.sha256 in saved.origin.hashes for document in corpus.library.documents)
+    known = sum(document.sha256 in saved.origin.hashes for document in corpus.library.files)
     return "trained on this text" if known else ""
 
 

@@ -1,21 +1,17 @@
 """What run.json holds: everything about a run but its weights."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.settings import describe
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source, printable
-from lmstudio.training.plan import Plan
+from lmstudio.training.plan import Budget, Plan
 from lmstudio.training.records import Point
-from lmstudio.training.settings import BUDGETS, TrainSettings, unused_by
-
-FORMAT = 1
+from lmstudio.training.settings import BUDGETS, TrainSettings
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,7 @@ class CorpusRecord:
 
 
 @dataclass(frozen=True)
-class Mark:
+class Milestone:
     """Where a checkpoint stands on the curve."""
 
     step: int = 0
@@ -78,29 +74,20 @@ class Manifest:
     corpus: CorpusRecord
     settings: TrainSettings
     plan: Plan
-    started_from: str | None = None
+    started_from: str | None = None  # the name of the model that it went on from
+    start: str | None = None  # and its path
+    extensions: tuple[Budget, ...] = ()  # the further budgets that it was given
     validation_tokens: int = 0  # how much of the held-out text the curve uses
-    best: Mark = Mark()
-    latest: Mark = Mark()
+    best: Milestone = Milestone()
+    latest: Milestone = Milestone()
     result: Result | None = None
     moments: tuple[Moment, ...] = ()
     history: tuple[Point, ...] = ()
 
 
-def resolved_settings(plan: Plan) -> dict[str, Any]:
-    """The value that every setting took in a plan, but for the budget and the device."""
-    values = vars(plan) | vars(plan.architecture) | {"model": plan.architecture.kind}
-    if plan.architecture.smoothing == "laplace":
-        values |= dict(zip(("e1", "e2", "e3"), plan.architecture.constants, strict=True))
-    unused = {"device", *unused_by(plan.architecture.kind)}
-    return {
-        name: values[name] for name in describe(TrainSettings) if name in values.keys() - unused
-    }
-
-
 def check_plan(plan: Plan) -> None:
     """Raises StudioError for a stored plan that no settings could have made."""
-    TrainSettings(**resolved_settings(plan), device=plan.device)
+    TrainSettings(device=plan.device).over(plan.settings())
     if plan.budget.unit not in BUDGETS or not 0 <= plan.budget.start < plan.budget.end:
         raise StudioError("Its budget makes no sense.")
 
@@ -112,7 +99,7 @@ def describe_corpus(dataset: Dataset) -> CorpusRecord:
         _storable(corpus.library.source),
         _storable(valid.library.source) if valid else None,
         corpus.options,
-        tuple(FileRecord(d.name, d.size, d.sha256, d.encoding) for d in corpus.library.documents),
+        tuple(FileRecord(d.name, d.size, d.sha256, d.encoding) for d in corpus.library.files),
         dataset.fingerprint(),
         len(dataset.train),
         len(dataset.valid),

@@ -4,20 +4,19 @@ import dataclasses
 import functools
 import math
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import ThreadpoolController
 
 from lmstudio.base.arrays import Weights
+from lmstudio.base.files import write_bytes
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
 from lmstudio.runs.folder import RunFolder
-from lmstudio.runs.manifest import Manifest, Mark, Moment
-from lmstudio.runs.model_file import BundledText, ModelFile, Origin, write_model
+from lmstudio.runs.manifest import Manifest, Milestone, Moment
+from lmstudio.runs.model_file import BundledText, ModelFile, Origin, model_bytes
 from lmstudio.text import samples
 from lmstudio.text.dataset import Dataset
-from lmstudio.training.batches import steps_per_epoch
 from lmstudio.training.records import Point
 
 if TYPE_CHECKING:
@@ -53,10 +52,9 @@ class Recorder:
         architecture = self.manifest.plan.architecture
         return TextModel(architecture, weights, dataset.corpus.tokenizer, dataset.vocabulary)
 
-    def mark(self, step: int, seconds: float, valid_loss: float | None = None) -> Mark:
-        plan = self.manifest.plan
-        epoch = step / steps_per_epoch(len(self.dataset.train), plan.batch, plan.bptt)
-        return Mark(step, seconds, epoch, valid_loss)
+    def mark(self, step: int, seconds: float, valid_loss: float | None = None) -> Milestone:
+        epoch = step / self.manifest.plan.epoch_steps(len(self.dataset.train))
+        return Milestone(step, seconds, epoch, valid_loss)
 
     def add_point(self, point: Point) -> None:
         history = self.manifest.history
@@ -78,17 +76,14 @@ class Recorder:
         if not budget.start and any(before < due <= fraction for due in MOMENTS):
             saved = len(MOMENTS) * 4 * model.size <= MOMENT_BYTES
             if saved:
-                self._write(
-                    self.folder.moment(point.step),
-                    model,
-                    self.mark(point.step, point.seconds, point.valid_loss),
-                )
+                origin = self.origin(self.mark(point.step, point.seconds, point.valid_loss))
+                write_bytes(self.folder.moment(point.step), model_bytes(ModelFile(model, origin)))
             with _blas().limit(limits=1):  # idle BLAS threads spin, and would hold up torch's
                 sample = glimpse(model)
             moment = Moment(point.step, point.seconds, point.valid_loss, sample, saved)
             self.update(moments=(*moments, moment))
 
-    def set_best(self, model: TextModel, mark: Mark, saved: bool = False) -> None:
+    def set_best(self, model: TextModel, mark: Milestone, saved: bool = False) -> None:
         self.best, self._best_is_saved = model, saved
         self.update(best=mark)
 
@@ -100,22 +95,22 @@ class Recorder:
             self._next_save = trainer.position.seconds + max(SAVE_EVERY, cost / SAVE_SHARE)
 
     def save(self, trainer: "Trainer | None" = None) -> None:
-        """Each file is replaced whole, and run.json last, so a kill at any point leaves a run."""
+        """A kill or a full disk at any point leaves a run."""
+        checkpoints = {}
         if self.best and not self._best_is_saved:
-            self._write(self.folder.checkpoint("best"), self.best, self.manifest.best)
-            self._best_is_saved = True
+            checkpoints["best"] = ModelFile(self.best, self.origin(self.manifest.best))
         if trainer:
             at = trainer.position
             last = self.manifest.history[-1:]
             loss = last[0].valid_loss if last and last[0].step == at.step else None
             mark = self.mark(at.step, at.seconds, loss)
             model = self.model(trainer.weights())
-            content = ModelFile(model, self.origin(mark), at, trainer.state())
-            write_model(self.folder.checkpoint("latest"), content)
+            checkpoints["latest"] = ModelFile(model, self.origin(mark), at, trainer.state())
             self.update(latest=mark)
-        self.folder.write_manifest(self.manifest)
+        self.folder.save(self.manifest, checkpoints)
+        self._best_is_saved = True
 
-    def origin(self, mark: Mark) -> Origin:
+    def origin(self, mark: Milestone) -> Origin:
         corpus, text = self.manifest.corpus, None
         bundled = all(path.startswith(samples.PREFIX) for path in corpus.source.paths)
         if bundled and not corpus.source.pasted and not corpus.valid_source:
@@ -132,6 +127,3 @@ class Recorder:
             mark.seconds,
             mark.valid_loss,
         )
-
-    def _write(self, path: Path, model: TextModel, mark: Mark) -> None:
-        write_model(path, ModelFile(model, self.origin(mark)))

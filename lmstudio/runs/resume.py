@@ -8,13 +8,12 @@ from lmstudio.base.files import damaged
 from lmstudio.runs.manifest import Manifest
 from lmstudio.runs.model_file import read_model
 from lmstudio.runs.recorder import Recorder
-from lmstudio.runs.saved import open_run, reload_dataset
+from lmstudio.runs.saved import open_run
+from lmstudio.runs.texts import reload_dataset
 from lmstudio.runs.train import Training, fit, memory_guard
-from lmstudio.text.sources import Source
-from lmstudio.training.batches import steps_per_epoch
+from lmstudio.text.sources import Source, printable
 from lmstudio.training.devices import choose_device
-from lmstudio.training.plan import Plan
-from lmstudio.training.presets import budget_of
+from lmstudio.training.plan import Budget, Plan
 from lmstudio.training.settings import BUDGETS, TrainSettings
 
 
@@ -23,18 +22,21 @@ def resume_run(
     changes: TrainSettings | None = None,
     source: Source | None = None,
     valid: Source | None = None,
+    name: str = "",
 ) -> Training:
     """Go on from the latest checkpoint. `changes` may hold a further budget and a device."""
-    changed = changes.changed() if changes else {}
-    if refused := sorted(changed.keys() - {*BUDGETS, "device"}):
+    changes = changes or TrainSettings()
+    if refused := sorted(changes.changed().keys() - {*BUDGETS, "device"}):
+        remedy = "Leave this one out, or start a new run from the old one."
         raise StudioError(
-            f"A resumed run keeps its settings, so --{refused[0].replace('_', '-')} cannot change. "
-            "Leave it out, or start a new run from this one with --from."
+            "A resumed run keeps its settings.", remedy, **{refused[0]: None, "from": None}
         )
     folder = open_run(path).folder
     with folder.locked(), memory_guard():
+        if name:
+            folder.change_notes(name=printable(name))
         run = open_run(path)  # again, now that nobody else can be writing it
-        manifest, longer = run.manifest, bool(changed.keys() & BUDGETS)
+        manifest, longer = run.manifest, changes.has_budget
         _require_resumable(manifest, longer)
         if manifest.status == "finished" and not longer:
             return run
@@ -42,28 +44,29 @@ def resume_run(
         try:
             latest = read_model(folder.checkpoint("latest"))
         except StudioError as error:
-            raise StudioError(
-                f"{str(error).partition('. ')[0]}. Go on from the best checkpoint with --from."
-            ) from error
+            remedy = "Start a new run from the best checkpoint."
+            raise StudioError(error.cause, remedy, **{"from": None}) from error
         if latest.model.architecture != manifest.plan.architecture:
             raise damaged(folder.manifest_path, "it describes another model than the checkpoint")
         dataset = yield from reload_dataset(manifest, latest.model, source, valid)
         assert latest.position
-        plan, at = _on_this_machine(manifest.plan, changed.get("device")), latest.position
+        plan, at = _on_this_machine(manifest.plan, changes.device), latest.position
+        extensions = manifest.extensions
         if longer:
-            epoch = steps_per_epoch(len(dataset.train), plan.batch, plan.bptt)
-            plan = dataclasses.replace(plan, budget=budget_of(changed, epoch, at.step, at.seconds))
+            budget = Budget.of(changes, plan.epoch_steps(len(dataset.train)), at.step, at.seconds)
+            plan, extensions = dataclasses.replace(plan, budget=budget), (*extensions, budget)
             at.next_validation = 0
-        places = {
-            "source": source or manifest.corpus.source,
-            "valid_source": valid or manifest.corpus.valid_source,
-        }
+        corpus = manifest.corpus
+        # This is first written with a checkpoint, so a failure leaves the run as it was.
         recorder = Recorder(folder, manifest, dataset)
         recorder.update(
             status="training",
             result=None,
             plan=plan,
-            corpus=dataclasses.replace(manifest.corpus, **places),  # type: ignore[arg-type]
+            extensions=extensions,
+            corpus=dataclasses.replace(
+                corpus, source=source or corpus.source, valid_source=valid or corpus.valid_source
+            ),
             history=tuple(point for point in manifest.history if point.step <= at.step),
         )
         try:
@@ -76,26 +79,26 @@ def resume_run(
 
         trainer = Trainer(plan, dataset, latest.model.weights)
         trainer.restore(latest.resume_state, at)
-        recorder.save()
         return (yield from fit(recorder, trainer))
 
 
 def _require_resumable(manifest: Manifest, longer: bool) -> None:
-    if longer and not manifest.plan.architecture.neural:
-        raise StudioError("A count model is complete after one pass. Start a new run instead.")
+    if longer and not manifest.plan.architecture.trainable:
+        raise StudioError("A count model is complete after one pass.", "Start a new run instead.")
     if manifest.status == "diverged":
         raise StudioError(
-            "This run diverged and would do so again. Start from its best checkpoint with --from "
-            "and a lower learning rate."
+            "This run diverged and would do so again.",
+            "Start a new run from its best checkpoint, with a lower learning rate.",
+            **{"from": None},
         )
 
 
-def _on_this_machine(plan: Plan, wanted: str | None) -> Plan:
+def _on_this_machine(plan: Plan, wanted: str) -> Plan:
     """A run from a GPU goes on on whatever is here."""
     try:
-        hardware = choose_device(wanted or plan.device)
+        hardware = choose_device(plan.device if wanted == "auto" else wanted)
     except StudioError:
-        if wanted:
+        if wanted != "auto":
             raise
         hardware = choose_device("auto")
     if hardware.device == plan.device:

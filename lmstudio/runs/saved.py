@@ -1,4 +1,4 @@
-"""Opening what was saved: runs, their models, and the text they were trained on."""
+"""Opening what was saved: runs and their models."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -7,15 +7,10 @@ from typing import Any
 
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
-from lmstudio.base.tasks import Task
 from lmstudio.inference.model import TextModel
 from lmstudio.runs.folder import CHECKPOINTS, Notes, RunFolder, runs_directory
 from lmstudio.runs.manifest import Manifest, Moment
 from lmstudio.runs.model_file import ENDING, Origin, read_model
-from lmstudio.text.corpus import Corpus, load_corpus
-from lmstudio.text.dataset import Dataset, split_corpus
-from lmstudio.text.options import TextOptions
-from lmstudio.text.sources import Source
 from lmstudio.training.baselines import Baseline
 from lmstudio.training.diagnosis import Diagnosis, diagnose, recent_train_loss, standing
 
@@ -79,13 +74,15 @@ class Run:
                 f"Infinite perplexity: it gives “{manifest.result.impossible}” in the held-out "
                 "text no chance at all; smoothing or a lower learning rate prevents that.",
             )
-        if manifest.plan.architecture.neural:
+        if manifest.plan.architecture.trainable:
             found = diagnose(manifest.history, manifest.status == "diverged")
         else:
             found = Diagnosis("counted", "Counted: one pass over the text is all that it needs.")
         rank = ""
-        if loss is not None and manifest.plan.architecture.neural:
-            like = {b.name: b.loss if manifest.result else b.curve_loss for b in self.baselines}
+        if loss is not None and manifest.plan.architecture.trainable:
+            like = {
+                b.short_name: b.loss if manifest.result else b.curve_loss for b in self.baselines
+            }
             rank = standing(loss, like)
         return Diagnosis(found.verdict, f"{found.sentence} {rank}".strip())
 
@@ -129,12 +126,12 @@ def list_runs(elsewhere: tuple[Path, ...] = ()) -> tuple[list[Run], list[str]]:
 def open_model(path: Path, checkpoint: str | None = None) -> SavedModel:
     """A run's checkpoint or an exported model. By default the best that is undamaged."""
     if checkpoint not in (None, *CHECKPOINTS):
-        raise StudioError(f"There is no checkpoint “{checkpoint}”. Choose best or latest.")
+        raise StudioError(f"There is no checkpoint “{checkpoint}”.", "Choose best or latest.")
     if path.suffix.lower() == ENDING and not path.is_dir():
         content = read_model(path)
         return SavedModel(content.model, content.origin)
     run, notice = open_run(path), ""
-    if not run.manifest.plan.architecture.neural:
+    if not run.manifest.plan.architecture.trainable:
         checkpoint = "best"  # counting makes only one
     try:
         content = read_model(run.folder.checkpoint(checkpoint or "best"))
@@ -149,78 +146,3 @@ def open_model(path: Path, checkpoint: str | None = None) -> SavedModel:
     return SavedModel(
         content.model, dataclasses.replace(content.origin, name=run.name), run, notice
     )
-
-
-def load_dataset(
-    source: Source,
-    options: TextOptions,
-    seed: int = 0,
-    valid: Source | None = None,
-    model: TextModel | None = None,
-    loaded: Corpus | None = None,
-) -> Task[Dataset]:
-    """Read and split a text. With a model, its own tokenizer and vocabulary are used."""
-    if model:
-        own = model.tokenizer
-        options = dataclasses.replace(
-            options,
-            tokens=own.unit,
-            clean=own.cleaning,
-            lines=own.lines,
-            shuffle=options.shuffle and own.lines,
-        )
-    corpus = yield from load_corpus(source, options, model.tokenizer if model else None, loaded)
-    held = None
-    if valid:
-        whole = dataclasses.replace(options, max_tokens=None)
-        held = yield from load_corpus(valid, whole, corpus.tokenizer)
-    return (yield from split_corpus(corpus, seed, held, model.vocabulary if model else None))
-
-
-class CorpusMissing(StudioError):
-    """The text of a run is gone or has changed."""
-
-
-def reload_dataset(
-    manifest: Manifest, model: TextModel, source: Source | None = None, valid: Source | None = None
-) -> Task[Dataset]:
-    """The text that a run was trained on, from where it was or from `source`, checked."""
-    record = manifest.corpus
-    try:
-        dataset = yield from load_dataset(
-            source or record.source,
-            record.options,
-            manifest.plan.seed,
-            valid or record.valid_source,
-            model,
-        )
-    except StudioError as error:
-        if source or valid:
-            raise
-        held = " --valid PATH" * bool(record.valid_source)
-        raise CorpusMissing(
-            f"A text of this run is no longer where it was: {str(error).partition('. ')[0]}. Give "
-            f"its present place, as in: lmstudio train --resume RUN CORPUS{held}"
-        ) from error
-    if dataset.fingerprint() != record.fingerprint:
-        raise CorpusMissing(
-            f"{(source or record.source).name} is not the text that this run was trained on; it "
-            "differs or has changed. Give the original, or start a new run with --from."
-        )
-    return dataset
-
-
-def training_text(saved: SavedModel) -> Task[Dataset | None]:
-    """What a model was trained on, or None if that is no longer there."""
-    try:
-        if saved.run:
-            return (yield from reload_dataset(saved.run.manifest, saved.model))
-        if origin := saved.origin.text:
-            source = Source(origin.samples)
-            dataset = yield from load_dataset(
-                source, origin.options, origin.seed, None, saved.model
-            )
-            return dataset if dataset.fingerprint() == origin.fingerprint else None
-    except StudioError:
-        pass
-    return None

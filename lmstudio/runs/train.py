@@ -18,18 +18,18 @@ from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
 from lmstudio.inference.scoring import score_ids
-from lmstudio.models.counts import count_levels, to_weights
+from lmstudio.runs.experiment import Experiment, Prepared, prepare
 from lmstudio.runs.folder import RunFolder, new_run_folder
-from lmstudio.runs.manifest import FORMAT, Manifest, Mark, Moment, Result, describe_corpus
+from lmstudio.runs.manifest import Manifest, Milestone, Moment, Result, describe_corpus
+from lmstudio.runs.migrations import FORMAT
 from lmstudio.runs.recorder import Recorder
-from lmstudio.runs.saved import Run, SavedModel, open_run
+from lmstudio.runs.saved import Run, open_run
+from lmstudio.text.corpus import Corpus
 from lmstudio.text.dataset import Dataset
 from lmstudio.training.baselines import compute_baselines
-from lmstudio.training.devices import choose_device, cpu_memory, release_memory
-from lmstudio.training.plan import Hardware, Plan
-from lmstudio.training.presets import make_plan, shape_of
+from lmstudio.training.devices import release_memory
 from lmstudio.training.records import Diverged, Stopwatch
-from lmstudio.training.settings import TrainSettings
+from lmstudio.training.stretches import held_out_files
 
 if TYPE_CHECKING:
     from lmstudio.training.loop import Trainer
@@ -48,52 +48,43 @@ class Update:
 Training = Generator[Progress | Update, None, Run]
 
 
-def plan_run(
-    dataset: Dataset,
-    settings: TrainSettings,
-    start: SavedModel | None = None,
-    devices: list[Hardware] | None = None,
-) -> Plan:
-    if settings.model == "ngram":  # counting never needs torch
-        hardware = Hardware("cpu", "this computer", cpu_memory())
-    else:
-        hardware = choose_device(settings.device, devices)
-    return make_plan(
-        settings, shape_of(dataset), hardware, start.model.architecture if start else None
-    )
-
-
-def train(
-    dataset: Dataset,
-    settings: TrainSettings,
-    out: Path | None = None,
-    name: str = "",
-    start: SavedModel | None = None,
+def run_experiment(
+    experiment: Experiment, out: Path | None = None, loaded: Corpus | None = None
 ) -> Training:
-    """With `start`, the dataset must be in that model's vocabulary."""
+    if out:
+        RunFolder(out).require_unused()  # before the slow part
+    return (yield from train((yield from prepare(experiment, loaded)), out))
+
+
+def train(prepared: Prepared, out: Path | None = None) -> Training:
     yield Progress("Preparing the model")
-    plan = plan_run(dataset, settings, start)
+    experiment, dataset, plan, start = (
+        prepared.experiment,
+        prepared.dataset,
+        prepared.plan,
+        prepared.start,
+    )
     folder = RunFolder(out.absolute()) if out else new_run_folder(plan.architecture.kind)
-    folder.require_unused()
     manifest = Manifest(
         FORMAT,
-        name or f"{plan.architecture.summary} on {dataset.corpus.name}",
+        experiment.name or f"{plan.architecture.summary} on {dataset.corpus.name}",
         datetime.now().astimezone().isoformat(timespec="milliseconds"),
         "training",
         describe_corpus(dataset),
-        settings,
+        experiment.settings,
         plan,
         started_from=start.origin.name if start else None,
+        start=experiment.start,
     )
     recorder = Recorder(folder, manifest, dataset)
     with memory_guard():
-        if not plan.architecture.neural:
+        if not plan.architecture.trainable:
             return (yield from _count(recorder))
         from lmstudio.training.loop import Trainer
 
         trainer = Trainer(plan, dataset, start.model.weights if start else None)
         recorder.update(validation_tokens=trainer.validation_tokens)
-        recorder.set_best(recorder.model(trainer.weights()), Mark())
+        recorder.set_best(recorder.model(trainer.weights()), Milestone())
         _create(recorder, trainer)
         with folder.locked():
             return (yield from fit(recorder, trainer))
@@ -101,7 +92,9 @@ def train(
 
 def record_baselines(folder: RunFolder, manifest: Manifest, dataset: Dataset) -> Task[None]:
     if not folder.read_baselines():
-        folder.write_baselines((yield from compute_baselines(dataset, manifest.validation_tokens)))
+        brief = not manifest.plan.architecture.trainable
+        found = yield from compute_baselines(dataset, manifest.validation_tokens, brief)
+        folder.write_baselines(found)
 
 
 def _create(recorder: Recorder, trainer: "Trainer | None") -> None:
@@ -152,16 +145,14 @@ def fit(recorder: Recorder, trainer: "Trainer") -> Training:
 def _count(recorder: Recorder) -> Training:
     dataset, architecture = recorder.dataset, recorder.manifest.plan.architecture
     clock = Stopwatch()
-    levels = yield from count_levels(
-        dataset.train, architecture.vocabulary, architecture.order, architecture.eos, dataset.seams
-    )
-    model, seconds = recorder.model(to_weights(levels)), clock.seconds
-    recorder.set_best(model, Mark(1, seconds, 1))
+    weights = yield from architecture.fit(dataset.train, dataset.seams)
+    model, seconds = recorder.model(weights), clock.seconds
+    recorder.set_best(model, Milestone(1, seconds, 1))
     yield from _conclude(
         recorder, "finished", Result(1, seconds, len(dataset.train) / seconds, None)
     )
     assert recorder.manifest.result
-    mark = Mark(1, seconds, 1, recorder.manifest.result.valid_loss)
+    mark = Milestone(1, seconds, 1, recorder.manifest.result.valid_loss)
     recorder.update(best=mark, latest=mark, validation_tokens=len(dataset.valid))
     _create(recorder, None)
     yield Update(recorder.folder, recorder.manifest, dataset, model)
@@ -172,13 +163,14 @@ def _conclude(recorder: Recorder, status: str, result: Result) -> Task[None]:
     """Score the best model on every held-out token."""
     model, dataset, best = recorder.best, recorder.dataset, recorder.manifest.best
     assert model
-    nats, zero = yield from score_ids(model, dataset.valid, "Scoring all the held-out text")
-    if zero is None:
-        result = dataclasses.replace(result, valid_loss=nats / len(dataset.valid))
-    else:
-        result = dataclasses.replace(
-            result, impossible=dataset.vocabulary.tokens[dataset.valid[zero]]
-        )
+    nats, impossible = 0.0, None
+    for ids in held_out_files(dataset):
+        own, zero = yield from score_ids(model, ids, "Scoring all the held-out text")
+        nats += own
+        if zero is not None and impossible is None:
+            impossible = dataset.vocabulary.tokens[ids[zero]]
+    loss = nats / len(dataset.valid) if impossible is None else None
+    result = dataclasses.replace(result, valid_loss=loss, impossible=impossible)
     moments = tuple(m for m in recorder.manifest.moments if m.saved or m.step != best.step)
     if not moments or moments[-1].step < best.step:
         moments += (Moment(best.step, best.seconds, best.valid_loss, glimpse(model), False),)
@@ -203,8 +195,8 @@ def memory_guard() -> Iterator[None]:
         ):
             raise
         raise StudioError(
-            "Training ran out of memory; what was saved before is intact. Lower the batch, the "
-            "hidden units or the vocabulary."
+            "Training ran out of memory; what was saved before is intact.",
+            "Lower the batch, the hidden units or the vocabulary.",
         ) from None
     finally:
         release_memory()

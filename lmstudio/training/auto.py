@@ -5,30 +5,27 @@ reads enough is chosen, and the number of passes over the text then sets the reg
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
-from lmstudio.models.architecture import Architecture
-from lmstudio.training.costs import layer_weights, step_seconds, token_cost
-from lmstudio.training.plan import Hardware, TextShape
-from lmstudio.training.settings import BUDGETS, TrainSettings
+from lmstudio.models.neural.architecture import NetworkArchitecture
+from lmstudio.models.sizes import TextShape
+from lmstudio.training.costs import step_seconds, token_cost
+from lmstudio.training.plan import Hardware, Recipe
+from lmstudio.training.settings import TrainSettings
 
 DEFAULT_SECONDS = 30.0
 _HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
-_LARGE_VOCABULARY = 300  # from here on the tables of tokens outweigh the layers
 _SAMPLED_VOCABULARY = 2500  # from here on a sampled softmax saves more than it loses
-_TOKENS_PER_WEIGHT = 4.5  # what 256 units must get to read to be worth their size; more need more
 _WEIGHTS_PER_TOKEN = 5  # the largest model that a text can keep honest
 _FEWEST_STEPS = 800  # a larger batch is faster, but must leave this many updates
 _LONGEST_STEP = 0.4  # seconds; Stop has to wait for the end of a step
-_MATRIX_RATES = {"lstm": 0.03, "gru": 0.03, "rnn-tanh": 0.02, "rnn-relu": 0.015, "window": 0.04}
 
 
 @dataclass(frozen=True)
 class _Option:
     """A size that could be trained, and how far the budget would take it."""
 
-    model: Architecture
+    model: NetworkArchitecture
     batch: int
     bptt: int
     precision: str
@@ -43,46 +40,45 @@ class _Option:
 
 def auto_recipe(
     given: TrainSettings, text: TextShape, hardware: Hardware, pretrained: bool = False
-) -> dict[str, Any]:
+) -> Recipe:
     """A value for every setting, chosen to suit those that are given."""
     chosen = _choose_size(given, text, hardware)
-    model, wordy = chosen.model, text.vocabulary > _LARGE_VOCABULARY
-    passes = chosen.tokens / text.tokens
-    budget: dict[str, Any] = {"seconds": DEFAULT_SECONDS}
+    model, passes = chosen.model, chosen.tokens / text.tokens
     useful = _useful_passes(model, text)
-    if passes > 2 * useful and not any(getattr(given, unit) for unit in BUDGETS):
-        budget, passes = {"epochs": useful}, useful  # the rest would go into learning by heart
+    ends_early = passes > 2 * useful and not given.has_budget
+    if ends_early:
+        passes = useful  # the rest would go into learning by heart
 
     optimizer = given.optimizer or "soap"
     epoch_steps = text.tokens / (chosen.batch * chosen.bptt)
-    rate = _rate(optimizer, model, passes * epoch_steps) * (0.3 if pretrained else 1)
+    rate = _rate(optimizer, model, text, passes * epoch_steps) * (0.3 if pretrained else 1)
     dropout = given.dropout if given.dropout is not None else _dropout(passes, model, text)
     decay = _weight_decay(passes, epoch_steps, given.lr or rate) if optimizer != "sgd" else 0.0
     if pretrained or given.dropout == 0:  # there is something to keep, or a wish to memorise
         decay = min(decay, 0.03)
-    return budget | {
-        "model": model.kind,
-        "embedding": model.embedding,
-        "hidden": model.hidden,
-        "layers": model.layers,
-        "tied": model.tied,
-        "window": model.window,
-        "dropout": dropout,
-        "input_dropout": dropout if wordy else 0.0,  # a letter has too little to spare
-        "batch": chosen.batch,
-        "bptt": chosen.bptt,
-        "sampling": "sequential",
-        "optimizer": optimizer,
-        "lr": float(f"{rate:.2g}"),
-        "clip": 0.5,
-        "weight_decay": float(f"{decay:.2g}"),
-        "table_decay": round(min(max(_table_weights(model) / text.tokens, 0.1), 1), 2),
-        "schedule": "linear",
-        "initialisation": "auto",
-        "precision": chosen.precision,
-        "sampled_softmax": chosen.sampled,
-        "validation_tokens": _validation_tokens(chosen, passes * text.tokens),
-    }
+    settings = TrainSettings(
+        model=model.kind,
+        seconds=None if ends_early else DEFAULT_SECONDS,
+        epochs=useful if ends_early else None,
+        dropout=dropout,
+        batch=chosen.batch,
+        bptt=chosen.bptt,
+        sampling=model.sampling,
+        optimizer=optimizer,
+        lr=float(f"{rate:.2g}"),
+        clip=0.5,
+        weight_decay=float(f"{decay:.2g}"),
+        table_decay=round(min(max(_table_weights(model) / text.tokens, 0.1), 1), 2),
+        precision=chosen.precision,
+    )
+    return Recipe(
+        model.sizes().over(settings),
+        schedule="linear",
+        initialisation="auto",
+        drops_inputs=text.wordy,  # a letter has too little to spare
+        sampled_softmax=chosen.sampled,
+        validation_tokens=_validation_tokens(chosen, passes * text.tokens),
+    )
 
 
 def _choose_size(given: TrainSettings, text: TextShape, hardware: Hardware) -> _Option:
@@ -94,10 +90,10 @@ def _choose_size(given: TrainSettings, text: TextShape, hardware: Hardware) -> _
 
 
 def _is_worthwhile(option: _Option, given: TrainSettings, text: TextShape) -> bool:
-    weights, hidden = layer_weights(option.model), option.model.hidden
+    weights, hidden = option.model.layer_weights, option.model.hidden
     if weights > _WEIGHTS_PER_TOKEN * text.tokens:
         return False
-    well_fed = option.tokens >= _TOKENS_PER_WEIGHT * math.sqrt(hidden / 256) * weights
+    well_fed = option.tokens >= option.model.tokens_per_weight * math.sqrt(hidden / 256) * weights
     if given.steps or given.epochs:  # then a larger model reads no less, but is waited for
         return (well_fed or hidden <= 128) and option.step_seconds < 0.06
     return well_fed
@@ -105,12 +101,13 @@ def _is_worthwhile(option: _Option, given: TrainSettings, text: TextShape) -> bo
 
 def _option(hidden: int, given: TrainSettings, text: TextShape, hardware: Hardware) -> _Option:
     """With the largest batch that leaves enough steps."""
-    model = _architecture(hidden, given, text)
+    model = given.kind.sized(replace(given, hidden=hidden), text)
+    assert isinstance(model, NetworkArchitecture)
     precision = given.precision
     if precision == "auto":
-        precision = "bfloat16" if _bfloat16_pays(model, hardware) else "float32"
+        precision = "bfloat16" if hardware.bfloat16 and hidden >= model.bfloat16_from else "float32"
     sampled = hardware.device == "cpu" and text.vocabulary > _SAMPLED_VOCABULARY
-    bptt = given.bptt or (32 if text.tokens > 5000 else 16)
+    bptt = given.bptt or model.sizes().bptt or (32 if text.tokens > 5000 else 16)
     for batch in [given.batch] if given.batch else _batches(bptt, text, hardware):
         cost = token_cost(model, sampled) * batch * bptt
         seconds = step_seconds(cost, bptt, hardware, precision)
@@ -124,21 +121,6 @@ def _option(hidden: int, given: TrainSettings, text: TextShape, hardware: Hardwa
     return _Option(model, batch, bptt, precision, sampled, seconds, steps)
 
 
-def _architecture(hidden: int, given: TrainSettings, text: TextShape) -> Architecture:
-    kind, wordy = given.model or "lstm", text.vocabulary > _LARGE_VOCABULARY
-    embedding = given.embedding
-    if embedding is None:
-        if wordy:
-            embedding = min(hidden, max(128, hidden // 2))
-        else:
-            embedding = 24 if kind == "window" else 48 if text.vocabulary < 150 else 96
-    tied = given.tied if given.tied is not None else wordy and embedding > 0
-    window = (given.window or (4 if wordy else 8)) if kind == "window" else 0
-    return Architecture(
-        kind, text.vocabulary, text.eos, embedding, hidden, given.layers or 1, tied, window
-    )
-
-
 def _batches(bptt: int, text: TextShape, hardware: Hardware) -> list[int]:
     """From large to small. A pass over the text must keep enough steps to learn in."""
     largest = 128 if hardware.device == "cpu" else 1024
@@ -147,28 +129,22 @@ def _batches(bptt: int, text: TextShape, hardware: Hardware) -> list[int]:
     return fitting or [min(max(text.tokens // (bptt * 12), 1), 16)]
 
 
-def _bfloat16_pays(model: Architecture, hardware: Hardware) -> bool:
-    """Small products gain less than the conversions cost, unless the layer is fused."""
-    return hardware.bfloat16 and model.hidden >= (96 if model.kind == "lstm" else 192)
+def _table_weights(model: NetworkArchitecture) -> int:
+    return model.parameters - model.layer_weights
 
 
-def _table_weights(model: Architecture) -> int:
-    return model.parameters - layer_weights(model)
-
-
-def _useful_passes(model: Architecture, text: TextShape) -> int:
+def _useful_passes(model: NetworkArchitecture, text: TextShape) -> int:
     """Tables with more weights than the text has tokens soon know it by heart."""
     return 14 if _table_weights(model) > text.tokens else 25
 
 
-def _rate(optimizer: str, model: Architecture, steps: float) -> float:
+def _rate(optimizer: str, model: NetworkArchitecture, text: TextShape, steps: float) -> float:
     if optimizer == "sgd":
-        return 3.0 if model.kind in ("lstm", "gru") else 1.0
-    if optimizer == "adam":  # its steps add up along a wide row, and an ungated state can explode
-        return (0.004 if model.kind.startswith("rnn") else 0.01) * min(256 / model.hidden, 1)
+        return model.sgd_rate
+    if optimizer == "adam":  # its steps add up along a wide row
+        return model.adam_rate * min(256 / model.hidden, 1)
     hurry = min(max((1500 / steps) ** 0.4, 0.8), 1.7)  # few steps must be long ones
-    wordy = model.vocabulary > _LARGE_VOCABULARY
-    return float(_MATRIX_RATES[model.kind] * hurry * (1.15 if wordy else 1))
+    return float(model.matrix_rate * hurry * (1.15 if text.wordy else 1))
 
 
 def _weight_decay(passes: float, epoch_steps: float, rate: float) -> float:
@@ -180,9 +156,9 @@ def _weight_decay(passes: float, epoch_steps: float, rate: float) -> float:
     return 1 / (max(rate, 0.03) * memory)  # at a low rate, decay would outrun learning
 
 
-def _dropout(passes: float, model: Architecture, text: TextShape) -> float:
+def _dropout(passes: float, model: NetworkArchitecture, text: TextShape) -> float:
     """None while the text is new, then more for each doubling of the passes."""
-    wordy = text.vocabulary > _LARGE_VOCABULARY
+    wordy = text.wordy
     doublings = math.log2(max(passes / (1.5 if wordy else 3), 1))
     capacity = min(model.parameters / text.tokens, 1) ** 0.5  # a small model cannot overfit
     return round(min((0.13 if wordy else 0.1) * doublings * capacity, 0.6 if wordy else 0.5), 2)

@@ -8,53 +8,71 @@ import numpy as np
 
 from lmstudio.base.arrays import Ints
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.counts import count_levels
-from lmstudio.models.ngram import NgramModel
+from lmstudio.models.counts.architecture import Counts
+from lmstudio.models.counts.levels import count_levels
+from lmstudio.models.counts.model import NgramModel
 from lmstudio.text.dataset import Dataset
-from lmstudio.training.stretches import held_out_stretches
+from lmstudio.training.stretches import held_out_files, held_out_stretches
 
 _COUNTED_TOKENS = 5_000_000  # bounds the time and memory taken from the training beside it
 _SCORED_TOKENS = 400_000
+_QUICK_TOKENS = 250_000  # up to here, trying every order takes no time to speak of
+LOW_ORDERS = ("uniform", "unigram", "bigram", "trigram")
 
 
 @dataclass(frozen=True)
 class Baseline:
-    name: str
+    order: int  # 0 is a blind guess
     loss: float
     part_loss: float | None = None  # on the live curve's part of the text, if that is not all
+    best: bool = False  # of all orders
+    cut: bool = False  # the text was too long to count or score whole
 
     @property
     def curve_loss(self) -> float:
         return self.loss if self.part_loss is None else self.part_loss
 
+    @property
+    def short_name(self) -> str:
+        return LOW_ORDERS[self.order] if self.order < 4 else f"Kneser-Ney {self.order}-gram"
 
-def compute_baselines(dataset: Dataset, curve_tokens: int) -> Task[tuple[Baseline, ...]]:
-    """Uniform, unigram, bigram, trigram, and the best order, all with Kneser-Ney smoothing."""
+    @property
+    def name(self) -> str:
+        """As `train --json` has it."""
+        best = ", the best order" * (self.best and self.order < 4)
+        return self.short_name + best + " (on a part)" * self.cut
+
+
+def compute_baselines(
+    dataset: Dataset, curve_tokens: int, brief: bool = False
+) -> Task[tuple[Baseline, ...]]:
+    """Uniform, unigram, bigram, trigram, and the best order, all with Kneser-Ney smoothing.
+
+    After a `brief` job on a long text, the search for the best order would outlast the job.
+    """
     size, eos = len(dataset.vocabulary), dataset.eos
-    highest = 9 if dataset.corpus.tokenizer.unit == "char" else 5
-    train, valid = dataset.train[:_COUNTED_TOKENS], dataset.valid[:_SCORED_TOKENS]
+    train, files = dataset.train[:_COUNTED_TOKENS], held_out_files(dataset, _SCORED_TOKENS)
+    searched = not brief or len(train) <= _QUICK_TOKENS
+    highest = 3 if not searched else 9 if dataset.corpus.tokenizer.unit == "char" else 5
     seams = dataset.seams[dataset.seams < len(train)]
     levels = yield from count_levels(train, size, highest, eos, seams)
-    orders = range(1, highest + 1)
-    models = [NgramModel(Architecture("ngram", size, eos, order=n), levels) for n in orders]
-    losses = []
-    for order, model in zip(orders, models, strict=True):
+    models, losses, start = {}, {}, np.array([] if eos is None else [eos], int)
+    for order in range(1, highest + 1):
         yield Progress("Scoring the baselines", order / highest)
-        losses.append(_loss(model, np.array([] if eos is None else [eos], int), valid))
+        models[order] = NgramModel(Counts(vocabulary=size, eos=eos, order=order), levels)
+        each = [_loss(models[order], start, ids) for ids in files]
+        losses[order] = float(np.average(each, weights=list(map(len, files))))
 
-    best = int(np.argmin(losses))
-    names = dict(enumerate(["unigram", "bigram", "trigram"]))
-    names[best] = f"{names[best]}, the best order" if best < 3 else f"Kneser-Ney {best + 1}-gram"
-    cut = " (on a part)" * (len(train) < len(dataset.train) or len(valid) < len(dataset.valid))
+    best = min(losses, key=losses.__getitem__)
+    cut = len(train) < len(dataset.train) or len(dataset.valid) > _SCORED_TOKENS
     ids, context = held_out_stretches(dataset, curve_tokens)
-    baselines = [Baseline("uniform", math.log(size))]
-    for place, name in names.items():
+    baselines = [Baseline(0, math.log(size))]
+    for order in sorted({1, 2, 3, best}):
         yield Progress("Scoring the baselines", 1)
-        part_loss = None
+        part = None
         if curve_tokens < len(dataset.valid):
-            part_loss = fmean(_loss(models[place], row[:context], row[context:]) for row in ids.T)
-        baselines.append(Baseline(name + cut, losses[place], part_loss))
+            part = fmean(_loss(models[order], row[:context], row[context:]) for row in ids.T)
+        baselines.append(Baseline(order, losses[order], part, searched and order == best, cut))
     return tuple(baselines)
 
 

@@ -4,32 +4,20 @@ Nothing is measured, so the same request always gives the same plan. An error of
 costs little: the schedule follows the real clock, and the best size has a broad optimum.
 """
 
-import math
-
-from lmstudio.models.architecture import Architecture
+from lmstudio.models.neural.architecture import NetworkArchitecture
 from lmstudio.training.plan import Hardware
 
 _CANDIDATES = 1200  # about what a sampled softmax looks at
 _LOGIT = 120  # the softmax of one logit costs about as much as this many weights
 
 
-def layer_weights(model: Architecture) -> int:
-    """Those between embedding and output. The ones that a one-hot vector looks up do not count."""
-    looked_up = "" if model.embedding else "layers.0.weight_ih_l0"
-    return sum(
-        math.prod(shape)
-        for name, shape in model.shapes().items()
-        if name.startswith(("layers", "decoder.projection")) and name != looked_up
-    )
-
-
-def weights_met(model: Architecture, sampled: bool = False) -> int:
+def weights_met(model: NetworkArchitecture, sampled: bool = False) -> int:
     """How many weights each token is multiplied by."""
     width = model.embedding if model.tied else model.hidden
-    return layer_weights(model) + _logits(model, sampled) * width
+    return model.layer_weights + _logits(model, sampled) * width
 
 
-def token_cost(model: Architecture, sampled: bool = False) -> float:
+def token_cost(model: NetworkArchitecture, sampled: bool = False) -> float:
     """Floating-point operations to train on one token: two a weight forward, four backward."""
     return 6.0 * (weights_met(model, sampled) + _LOGIT * _logits(model, sampled))
 
@@ -44,5 +32,5 @@ def step_seconds(operations: float, bptt: int, hardware: Hardware, precision: st
     return float(0.002 + 0.00003 * bptt + operations / speed)
 
 
-def _logits(model: Architecture, sampled: bool) -> int:
+def _logits(model: NetworkArchitecture, sampled: bool) -> int:
     return min(model.vocabulary, _CANDIDATES) if sampled else model.vocabulary

@@ -35,9 +35,8 @@ def choose_device(wanted: str, devices: list[Hardware] | None = None) -> Hardwar
         return [device for device in devices if not device.missing][-1]
     chosen = next(device for device in devices if device.device == wanted)
     if chosen.missing:
-        raise StudioError(
-            f"The {chosen.name} cannot be used. {chosen.missing} Choose --device cpu."
-        )
+        cause = f"The {chosen.name} cannot be used. {chosen.missing}"
+        raise StudioError(cause, "Train on the processor.", device="cpu")
     return chosen
 
 

@@ -59,11 +59,10 @@ def standing(loss: float, baselines: Mapping[str, float]) -> str:
     """Which of the counting baselines a loss has passed, given their losses on the same text."""
     if not baselines:
         return ""
-    losses = {name.partition(",")[0]: level for name, level in baselines.items()}
-    passed = [name for name, level in losses.items() if loss < level]
-    if len(passed) == len(losses):
+    passed = [name for name, level in baselines.items() if loss < level]
+    if len(passed) == len(baselines):
         return f"It has passed every baseline, up to the {passed[-1]}."
-    level, name = max((level, name) for name, level in losses.items() if loss >= level)
+    level, name = max((level, name) for name, level in baselines.items() if loss >= level)
     target = f"{name} ({figure(perplexity(level))})"
     if not passed:
         return f"It has passed no baseline yet; the first is {target}."

@@ -37,6 +37,7 @@ def torchrun_team() -> Iterator[bool]:
 def _follow() -> None:
     from lmstudio.training.learner import Learner
     from lmstudio.training.processor import helpful_threads, tuned_processor
+    from lmstudio.training.step import train_step
     from lmstudio.training.team import BRIEF, DISMISS, current_team
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the leader saves, then dismisses us
@@ -48,4 +49,4 @@ def _follow() -> None:
         learner = Learner(plan, text, weights, team)
         learner.restore(state)
         while (order := team.order())[0] != DISMISS:
-            learner.learn(*order)
+            train_step(learner, *order)

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from lmstudio.base.arrays import Ints, Weights
-from lmstudio.models.architecture import Architecture
+from lmstudio.models.neural.architecture import NetworkArchitecture as Model
 from lmstudio.training.plan import Plan
 
 
@@ -14,8 +14,8 @@ def initial_weights(plan: Plan, counts: Ints) -> Weights:
     rule = {"textbook": _textbook, "classic": _classic, "auto": _auto}[plan.initialisation]
     random = torch.Generator().manual_seed(plan.seed)
     weights = {
-        name: rule(name, torch.zeros(shape), plan.architecture, random).numpy()
-        for name, shape in plan.architecture.shapes().items()
+        name: rule(name, torch.zeros(shape), plan.neural, random).numpy()
+        for name, shape in plan.neural.shapes().items()
     }
     if plan.initialisation == "auto":
         # The network begins as the unigram model, and need not spend its first steps on that.
@@ -24,24 +24,24 @@ def initial_weights(plan: Plan, counts: Ints) -> Weights:
     return weights
 
 
-def _textbook(name: str, zeros: Tensor, model: Architecture, random: torch.Generator) -> Tensor:
+def _textbook(name: str, zeros: Tensor, model: Model, random: torch.Generator) -> Tensor:
     return zeros if "bias" in name else zeros.normal_(0, 0.01, generator=random)
 
 
-def _classic(name: str, zeros: Tensor, model: Architecture, random: torch.Generator) -> Tensor:
+def _classic(name: str, zeros: Tensor, model: Model, random: torch.Generator) -> Tensor:
     if name == "decoder.bias":
         return zeros
     bound = model.hidden**-0.5 if name.startswith("layers") else 0.1  # torch's own for the layers
     return zeros.uniform_(-bound, bound, generator=random)
 
 
-def _auto(name: str, zeros: Tensor, model: Architecture, random: torch.Generator) -> Tensor:
+def _auto(name: str, zeros: Tensor, model: Model, random: torch.Generator) -> Tensor:
     if "bias" in name:
         return zeros
     if name == "embedding.weight":  # a tied one makes the logits too, and those must start small
         return zeros.normal_(0, 0.1 if model.tied else 0.7, generator=random)
-    if name == "layers.0.weight_ih_l0" and not model.embedding:
-        return zeros.normal_(0, 0.4, generator=random)  # one column is the whole product
+    if name in model.tables and name != "decoder.weight":  # a one-hot input picks one column
+        return zeros.normal_(0, 0.4, generator=random)
     # A large decoder passes a strong gradient to the layers from the first step.
     bound = (3 if name == "decoder.weight" else 1) * zeros.shape[1] ** -0.5
     return zeros.uniform_(-bound, bound, generator=random)

@@ -1,4 +1,4 @@
-"""The training loop. What happens within one step is in learner.py."""
+"""The training loop. What happens within one step is in step.py."""
 
 import time
 from collections.abc import Generator, Iterator
@@ -13,6 +13,7 @@ from lmstudio.training.plan import Plan
 from lmstudio.training.processor import Governor, helpful_threads, tuned_processor
 from lmstudio.training.records import Point, Position, Stopwatch
 from lmstudio.training.schedule import judge_epoch, learning_rate, next_validation
+from lmstudio.training.step import train_step
 from lmstudio.training.team import current_team
 from lmstudio.training.validation import Validation
 
@@ -70,7 +71,7 @@ class Trainer:
             rate = learning_rate(plan, at, fraction)
             with self._timed(plan.batch * plan.bptt), tuned_processor(self._governor.threads):
                 learner.team.order(at.step, rate)
-                self._monitor.add(learner.learn(at.step, rate), at)
+                self._monitor.add(train_step(learner, at.step, rate), at)
             at.step += 1
 
     def _point(

@@ -2,7 +2,8 @@
 
 A few directions of a layer's input dominate its gradient. Both rules even that out, so that the
 weak directions are learned as fast as the strong ones. Both give a step whose rows have a length
-of one on average, so one learning rate suits both, at any size.
+of one on average, so one learning rate suits both, at any size. torch's own Muon makes its
+state on first use and always works in bfloat16, which is slow on most processors.
 """
 
 import torch

@@ -37,7 +37,8 @@ class Optimizer:
             self.state[f"{name}.steps"] = weights[name].new_zeros(())
 
     @torch.no_grad()
-    def update(self, gradients: dict[str, Tensor], rate: float, step: int) -> None:
+    def update(self, ordered: list[Tensor], rate: float, step: int) -> None:
+        gradients = dict(zip(self._weights, ordered, strict=True))
         decay = self._plan.weight_decay
         for name, weight in self._weights.items():
             if name in self._by_adam:
@@ -78,7 +79,5 @@ class Optimizer:
 
     def _is_hidden_matrix(self, name: str, weight: Tensor) -> bool:
         """Tables with a row or a column for each token are better served by Adam."""
-        per_token = name in ("embedding.weight", "decoder.weight") or (
-            name == "layers.0.weight_ih_l0" and not self._plan.architecture.embedding
-        )
+        per_token = name in self._plan.neural.tables
         return weight.dim() == 2 and not per_token and weight.shape[1] <= _WIDEST

@@ -1,19 +1,11 @@
-"""A run with every choice made, and what is known of the text and machine when making them."""
+"""A run with every choice made, and what is known of the machine when making them."""
 
 from dataclasses import dataclass
 
-from lmstudio.models.architecture import GATES, Architecture
-
-
-@dataclass(frozen=True)
-class TextShape:
-    """All that a preset may know of a text."""
-
-    tokens: int  # in the training part
-    vocabulary: int
-    eos: int | None
-    unit: str
-    shuffled: bool
+from lmstudio.models.families import AnyArchitecture
+from lmstudio.models.neural.architecture import NetworkArchitecture
+from lmstudio.training.batches import steps_per_epoch
+from lmstudio.training.settings import TrainSettings
 
 
 @dataclass(frozen=True)
@@ -32,6 +24,15 @@ class Budget:
     end: float
     start: float = 0  # above zero when a finished run is trained for longer
 
+    @classmethod
+    def of(
+        cls, given: TrainSettings, epoch_steps: int, step: int = 0, seconds: float = 0
+    ) -> "Budget":
+        """Counted on from `step` and `seconds`."""
+        if given.seconds:
+            return cls("seconds", seconds + given.seconds, seconds)
+        return cls("steps", step + (given.steps or (given.epochs or 1) * epoch_steps), step)
+
     def fraction(self, step: int, seconds: float) -> float:
         spent = seconds if self.unit == "seconds" else step
         return min((spent - self.start) / (self.end - self.start), 1.0)
@@ -39,7 +40,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class Plan:
-    architecture: Architecture
+    architecture: AnyArchitecture
     budget: Budget
     seed: int = 0
     device: str = "cpu"
@@ -59,15 +60,57 @@ class Plan:
     sampled_softmax: bool = False
     validation_tokens: int = 4096  # the most that one point of the held-out curve scores
 
+    @property
+    def neural(self) -> NetworkArchitecture:
+        """The architecture, for code that takes training steps."""
+        assert isinstance(self.architecture, NetworkArchitecture)
+        return self.architecture
+
+    def epoch_steps(self, tokens: int) -> int:
+        return steps_per_epoch(tokens, self.batch, self.bptt)
+
     def memory(self, tokens: int) -> int:
         """Roughly the bytes that training on this many tokens needs."""
-        model = self.architecture
-        if not model.neural:
-            return tokens * (60 + 24 * model.order)
-        weights = model.parameters * 8  # with gradients, optimizer state and saved copies
-        per_token = model.layers * model.hidden * 4 * GATES.get(model.kind, 1)
-        per_token += 2 * model.inputs * (model.window or 1)
-        logits = self.batch * self.bptt * model.vocabulary
+        model, batch = self.architecture, self.batch * self.bptt
+        if not model.trainable:
+            return model.memory(tokens)
+        logits = batch * model.vocabulary
         if self.device == "cpu":  # where they are made a piece at a time
             logits = min(logits, 4_000_000)
-        return 4 * (weights + self.batch * self.bptt * per_token + 3 * logits + tokens)
+        return model.memory(tokens) + 4 * (batch * self.neural.activations + 3 * logits)
+
+    def settings(self) -> TrainSettings:
+        """Those that leave nothing to choose but the budget and the device."""
+        settings = TrainSettings(model=self.architecture.kind, seed=self.seed)
+        if self.architecture.trainable:
+            settings = TrainSettings(
+                bptt=self.bptt,
+                dropout=self.dropout,
+                batch=self.batch,
+                sampling=self.sampling,
+                optimizer=self.optimizer,
+                lr=self.lr,
+                clip=self.clip,
+                weight_decay=self.weight_decay,
+                table_decay=self.table_decay if self.optimizer in ("soap", "muon") else None,
+                precision=self.precision,
+            ).over(settings)
+        return self.architecture.sizes().over(settings)
+
+    def used_settings(self) -> dict[str, object]:
+        """By name, to show."""
+        settings = self.settings()
+        idle = settings.unused() | {"preset", "device"}
+        return {n: v for n, v in vars(settings).items() if n not in idle and v is not None}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a preset proposes: a value for each setting, and the choices that are no settings."""
+
+    settings: TrainSettings
+    schedule: str
+    initialisation: str
+    drops_inputs: bool = True
+    sampled_softmax: bool = False
+    validation_tokens: int = 4096

@@ -17,7 +17,7 @@ _GAIN = 0.7  # fewer threads must take less than this share of the time, as timi
 
 def helpful_threads(plan: Plan) -> int:
     """Past four, each thread needs its own slice of a time step to be worth waking."""
-    return min(cpu_cores(), max(4, plan.batch * plan.architecture.hidden // 2048), 16)
+    return min(cpu_cores(), max(4, plan.batch * plan.neural.hidden // 2048), 16)
 
 
 @contextmanager

@@ -41,7 +41,10 @@ class Diverged(StudioError):
     def __init__(self, step: int) -> None:
         super().__init__(
             f"Training diverged at step {step:,}: the loss or its gradient exploded, so the last "
-            "good weights were kept. Lower the learning rate (--lr) or turn clipping on (--clip 1)."
+            "good weights were kept.",
+            "Lower the learning rate or turn clipping on.",
+            lr=None,
+            clip=1,
         )
 
 

@@ -1,4 +1,4 @@
-"""The fixed, evenly spread part of the held-out text on which the live curve is measured."""
+"""The held-out text as it is scored: all of it at the end, and a fixed part for the live curve."""
 
 import numpy as np
 
@@ -7,6 +7,12 @@ from lmstudio.text.dataset import Dataset
 
 LEAD_IN = 24  # tokens that each stretch reads, unscored, to fill its state
 _ROWS = 32
+
+
+def held_out_files(dataset: Dataset, most_tokens: int | None = None) -> list[Ints]:
+    """Each file of a validation text starts from an empty state, as in `score`."""
+    starts = dataset.valid_corpus.file_starts[1:-1] if dataset.valid_corpus else 1
+    return [ids for ids in np.split(dataset.valid[:most_tokens], starts) if len(ids)]
 
 
 def held_out_stretches(dataset: Dataset, most_tokens: int) -> tuple[Ints, int]:

@@ -2,10 +2,11 @@
 
 The first process leads: it reads the corpus, keeps the time, validates and writes the run. The
 others are sent all they need, and only take steps. Each works on its own rows of the batch, and
-all make the same update from the summed gradients.
+all make the same update from the summed gradients. DistributedDataParallel would need every process
+to run the whole loop, and would not exchange the states.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -28,27 +29,28 @@ class Team:
     def rows_of(self, batch: int) -> slice:
         if batch < self.size:
             raise StudioError(
-                f"A batch of {batch} cannot be shared by {self.size} processes. Raise --batch, or "
-                "start fewer."
+                f"A batch of {batch} cannot be shared by {self.size} processes.",
+                "Start fewer, or raise the batch.",
+                batch=self.size,
             )
         return slice(batch * self.rank // self.size, batch * (self.rank + 1) // self.size)
 
-    def combine(
-        self, gradients: Sequence[Tensor], loss: Tensor, state: Tensor, batch: int
-    ) -> tuple[Sequence[Tensor], Tensor, Tensor]:
-        """From those of our rows to those of the whole batch, in a single exchange."""
+    def average(self, gradients: list[Tensor], batch: int) -> list[Tensor]:
+        """From those of our rows to those of the whole batch."""
         if self.size == 1:
-            return gradients, loss, state
-        # The states travel too, so that the leader alone can write a complete checkpoint.
+            return gradients
+        return _summed([gradient * self._share_of(batch) for gradient in gradients])
+
+    def gather(self, state: Tensor, loss: Tensor, batch: int) -> list[Tensor]:
+        """The whole batch's state and loss, so that the leader alone can write a checkpoint."""
+        if self.size == 1:
+            return [state, loss]
         states = state.new_zeros(len(state), batch, state.shape[2])
         states[:, self.rows_of(batch)] = state
-        share = state.shape[1] / batch
-        parts = [*(gradient * share for gradient in gradients), loss * share, states]
-        flat = torch.cat([part.flatten() for part in parts])
-        dist.all_reduce(flat)
-        pieces = flat.split_with_sizes([part.numel() for part in parts])
-        *gradients, loss, states = (x.view_as(part) for x, part in zip(pieces, parts, strict=True))
-        return gradients, loss, states
+        return _summed([states, loss * self._share_of(batch)])
+
+    def _share_of(self, batch: int) -> float:
+        return len(range(batch)[self.rows_of(batch)]) / batch
 
     def order(self, step: int = 0, rate: float = 0.0) -> tuple[int, float]:
         """Everyone gets what the leader passes in."""
@@ -77,6 +79,13 @@ class Team:
         buffer = np.frombuffer(bytearray(data or length), np.uint8)
         dist.broadcast(torch.from_numpy(buffer), 0)
         return buffer.tobytes()
+
+
+def _summed(parts: list[Tensor]) -> list[Tensor]:
+    flat = torch.cat([part.flatten() for part in parts])  # so that one exchange is enough
+    dist.all_reduce(flat)
+    pieces = flat.split_with_sizes([part.numel() for part in parts])
+    return [piece.view_as(part) for piece, part in zip(pieces, parts, strict=True)]
 
 
 joined: list[Team] = []  # holds the team while this process is part of one

@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import torch
 
-from lmstudio.models.kernels.softmax import linear_cross_entropy
+from lmstudio.models.neural.softmax import linear_cross_entropy
 from lmstudio.text.dataset import Dataset
 from lmstudio.training.learner import Learner
 from lmstudio.training.processor import tuned_processor
@@ -32,8 +32,8 @@ class Validation:
                 yield None
             ids, unscored = self._ids[first : first + piece + 1], max(self._lead_in - first, 0)
             network.eval()
-            with tuned_processor(threads), torch.no_grad(), self._learner.precision():
-                features, state = network(ids[:-1], state)
+            with tuned_processor(threads), torch.no_grad(), self._learner.arithmetic.precision():
+                features, state = network.read(ids[:-1], state)
                 if len(labels := ids[1 + unscored :].flatten()):
                     layer = network.output_layer(features[unscored:].flatten(0, 1))
                     nats += linear_cross_entropy(*layer, labels) * len(labels)

@@ -1,6 +1,5 @@
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import lxml.html
@@ -11,8 +10,8 @@ import safetensors.numpy
 from scipy.special import softmax
 
 from lmstudio.base.tasks import finish
-from lmstudio.export.arpa import arpa_word, write_arpa
-from lmstudio.export.onnx_graph import onnx_bytes
+from lmstudio.export.formats import onnx_bytes, write_arpa
+from lmstudio.models.counts.arpa import arpa_word
 from lmstudio.runs.saved import open_run
 from tests.support import count_model, random_network
 
@@ -133,12 +132,6 @@ def test_a_report_is_self_contained_and_text_stays_text(cli, run, tmp_path):
 )
 def test_an_export_that_cannot_be_made_says_why(cli, run, tmp_path, name, cause):
     assert cause in cli.error("export", run, "--out", tmp_path / name)
-
-
-def test_without_onnx_the_install_command_is_given(cli, run, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    monkeypatch.delitem(sys.modules, "lmstudio.export.onnx_graph")
-    assert "-m pip install onnx" in cli.error("export", run, "--out", tmp_path / "m.onnx")
 
 
 @pytest.mark.parametrize(

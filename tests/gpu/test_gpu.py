@@ -14,6 +14,7 @@ import torch
 from lmstudio.training.devices import choose_device
 from lmstudio.training.learner import Learner
 from lmstudio.training.records import Diverged, Stopwatch
+from lmstudio.training.step import train_step
 from tests.support import dataset_of
 from tests.training.support import (
     CELLS,
@@ -59,7 +60,7 @@ def test_a_step_agrees_with_the_cpu(dataset, model, embedding, precision):
     on_cpu = trainer_for(dataset, optimizer="sgd", **settings)
     on_gpu = trainer_for(dataset, GPU, optimizer="sgd", precision=precision, **settings)
     for trainer in (on_cpu, on_gpu):
-        trainer.learner.learn(0, 1.0)
+        train_step(trainer.learner, 0, 1.0)
     assert_same_weights(
         on_cpu.weights(), on_gpu.weights(), 1e-3 if precision == "float32" else 1e-2
     )
@@ -106,11 +107,11 @@ def test_a_run_opens_and_goes_on_where_there_is_no_gpu(cli, text, tmp_path):
 @pytest.mark.parametrize("optimizer", ["soap", "muon", "adam", "sgd"])
 def test_a_step_never_waits_for_the_gpu(dataset, optimizer):
     learner = trainer_for(dataset, GPU, optimizer=optimizer, dropout=0.2, **SMALL).learner
-    learner.learn(0, 0.01)  # the first step of an epoch uploads where its batches begin
+    train_step(learner, 0, 0.01)  # the first step of an epoch uploads where its batches begin
     torch.cuda.set_sync_debug_mode("error")
     try:
         for step in range(1, 10):
-            learner.learn(step, 0.01)
+            train_step(learner, step, 0.01)
     finally:
         torch.cuda.set_sync_debug_mode("default")
 
@@ -127,6 +128,6 @@ def test_divergence_leaves_finite_weights(dataset):
 def test_running_out_of_memory_is_explained_and_survived(cli, text, tmp_path, monkeypatch):
     train = ("train", text, "--steps", 5, "--device", "cuda", "--out")
     with monkeypatch.context() as patch:
-        patch.setattr(Learner, "learn", lambda *_: torch.empty(1 << 42, device="cuda"))
+        patch.setattr(Learner, "batch", lambda *_: torch.empty(1 << 42, device="cuda"))
         assert "ran out of memory" in cli.error(*train, tmp_path / "first")
     assert cli.json(*train, tmp_path / "second")["steps"] == 5

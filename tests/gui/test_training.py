@@ -160,5 +160,5 @@ def test_an_experiment_file_opens_by_dropping_it(open_window, tmp_path, monkeypa
     monkeypatch.setattr(dialogs, "choose_target", lambda *_: tmp_path / "lab.lmexp")
     teacher.train.save_experiment()
     drop(pupil, tmp_path / "lab.lmexp")
-    assert pupil.train.experiment() == teacher.train.experiment()
-    assert pupil.train.experiment().settings.hidden == 23
+    assert pupil.train.setup.experiment() == teacher.train.setup.experiment()
+    assert pupil.train.setup.experiment().settings.hidden == 23

@@ -206,7 +206,7 @@ class Walker:
         window.generate.writer.stop()
         settle(window)
         assert (window.train.start_button.text(), window.train.pause_button.text()) == (
-            "train",
+            "Train",
             "Pause",
         )
         assert not window.train.stop_button.isEnabled()

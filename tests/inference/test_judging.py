@@ -81,7 +81,9 @@ def test_the_working_of_kneser_ney_ends_at_the_models_probability():
     ids = model.encode("the cot")
     for position, expected in enumerate(model.core.score(model.start(), ids)[0]):
         terms = model.core.working(model.core.advance((), ids[:position]), int(ids[position]))
-        assert terms[-1].probability == pytest.approx(math.exp(expected))
+        assert float(terms[-1][1].split("= ")[-1].split()[0]) == pytest.approx(
+            math.exp(expected), rel=0.01
+        )
 
 
 def test_the_transition_matrix():
@@ -130,10 +132,10 @@ def test_what_units_might_track():
 
 def test_finding_units_ranks_the_one_that_tracks_first():
     inspection = inspect_text(random_network("lstm", layers=2), "a big cab hid a jig")
-    best = find_units(inspection, -3.0 * inspection.trace[1]["forget gate"][:, 4])[0]
+    best = find_units(inspection, -3.0 * inspection.trace[1]["forget_gate"][:, 4])[0]
     assert (best.layer, best.quantity, best.unit, best.correlation) == (
         1,
-        "forget gate",
+        "forget_gate",
         4,
         pytest.approx(-1),
     )

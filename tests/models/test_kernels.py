@@ -5,11 +5,11 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from lmstudio.models.kernels import softmax
-from lmstudio.models.kernels.dropout import dropout_mask
-from lmstudio.models.kernels.layers import run_first_layer, run_layer
-from lmstudio.models.kernels.sampled import draw_candidates, sampled_cross_entropy
-from lmstudio.models.recurrent import LAYERS, RecurrentNetwork
+from lmstudio.models.neural import softmax
+from lmstudio.models.neural.dropout import dropout_mask
+from lmstudio.models.neural.sampled import draw_candidates, sampled_cross_entropy
+from lmstudio.models.recurrent.kernels.layers import run_first_layer, run_layer
+from lmstudio.models.recurrent.network import LAYERS
 from tests.support import random_network
 
 STEPS, BATCH, HIDDEN = 6, 3, 8
@@ -124,7 +124,7 @@ def test_a_dropout_mask_has_its_rate_and_keeps_the_mean(rate):
 @pytest.mark.parametrize("sizes", [{}, {"tied": True}, {"embedding": 0}], ids=str)
 def test_the_stepped_lstm_matches_torch(sizes):
     model, ids = random_network("lstm", **sizes), torch.tensor([1, 4, 4, 2, 9, 1])
-    network = RecurrentNetwork(model.architecture).to_empty(device="cpu")
+    network = model.architecture.network().to_empty(device="cpu")
     network.load_state_dict({name: torch.tensor(w) for name, w in model.weights.items()})
     wanted = network.logits(network.layers[0](network.embed(ids))[0]).log_softmax(-1)
     state = model.core.advance(model.start(), ids[:1].numpy())

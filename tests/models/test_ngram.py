@@ -7,7 +7,7 @@ from nltk.lm import MLE
 from nltk.util import everygrams
 
 from lmstudio.base.tasks import finish
-from lmstudio.models.counts import count_levels
+from lmstudio.models.counts.levels import count_levels
 from tests.support import count_model
 
 

@@ -41,10 +41,10 @@ def before(values):
 def test_the_inspected_gates_reproduce_the_hidden_states():
     lstm, gru = (random_network(kind) for kind in ("lstm", "gru"))
     (t,) = lstm.core.trace(lstm.start(), lstm.encode(TEXT))
-    cell = t["forget gate"] * before(t["cell"]) + t["input gate"] * t["candidate"]
-    assert t["output gate"] * np.tanh(cell) == pytest.approx(t["hidden"], abs=1e-6)
+    cell = t["forget_gate"] * before(t["cell"]) + t["input_gate"] * t["candidate"]
+    assert t["output_gate"] * np.tanh(cell) == pytest.approx(t["hidden"], abs=1e-6)
     (t,) = gru.core.trace(gru.start(), gru.encode(TEXT))
-    hidden = t["update gate"] * before(t["hidden"]) + (1 - t["update gate"]) * t["candidate"]
+    hidden = t["update_gate"] * before(t["hidden"]) + (1 - t["update_gate"]) * t["candidate"]
     assert hidden == pytest.approx(t["hidden"], abs=1e-6)
 
 

@@ -4,13 +4,18 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.inference.sampling import SampleSettings, sample_text
 from lmstudio.runs.comparisons import LESSONS, differences, sweep
-from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.runs.experiment import Experiment, prepare
 from lmstudio.runs.leaderboard import leaderboard
-from lmstudio.runs.saved import open_model, training_text
+from lmstudio.runs.saved import open_model
+from lmstudio.runs.texts import training_text
+from lmstudio.runs.train import run_experiment
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 from tests.support import corpus_of
+
+OPEN = (Source.of("sample:names"), TextOptions())
+RECALL = next(lesson for lesson in LESSONS if lesson.sample == "recall")
 
 
 def counted(order=2, **options):
@@ -59,31 +64,45 @@ def test_an_excerpt_of_the_training_text_is_flagged():
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.title)
 def test_a_lesson_varies_one_setting(lesson):
-    first, *others = (vars(experiment.settings) for experiment in lesson.experiments())
+    first, *others = (vars(experiment.settings) for experiment in lesson.experiments(*OPEN))
     assert [{name for name in first if first[name] != other[name]} for other in others] == [
         {lesson.setting}
     ] * (len(lesson.values) - 1)
 
 
 def test_the_gated_cell_of_the_recall_lesson_remembers_a_typed_letter():
-    model = open_model(finish(run_experiment(LESSONS[-1].experiments()[-1])).folder.path).model
+    model = open_model(finish(run_experiment(RECALL.experiments(*OPEN)[-1])).folder.path).model
     greedy = SampleSettings(temperature=0, length=18)
     assert [sample_text(model, key, greedy).split()[0][-2:] for key in "ABCDEFGH"] == [
         f"={key}" for key in "ABCDEFGH"
     ]
 
 
+def prepared(**settings):
+    return finish(prepare(Experiment(*OPEN, TrainSettings(device="cpu", **settings))))
+
+
 def test_a_sweep_holds_the_rest_equal():
-    base = Experiment(
-        Source.of("sample:names"), TextOptions(), TrainSettings(steps=2, device="cpu")
-    )
-    plan = finish(run_experiment(base)).manifest.plan
-    runs = [finish(run_experiment(each)) for each in sweep(base, plan, "hidden", "8, 200")]
+    base = prepared(steps=2)
+    runs = [finish(run_experiment(each)) for each in sweep(base, "hidden", "8, 200")[0]]
     assert differences([run.manifest for run in runs]) == ["hidden 8", "hidden 200"]
-    assert [each.settings.lr for each in sweep(base, plan, "lr", "0,002 0.01; 1e-1")] == [
-        0.002,
-        0.01,
-        0.1,
-    ]
+    rates = sweep(base, "lr", "0,002 0.01; 1e-1")[0]
+    assert [each.settings.lr for each in rates] == [0.002, 0.01, 0.1]
     with pytest.raises(StudioError, match="two or more"):
-        sweep(base, plan, "lr", "0,002")
+        sweep(base, "lr", "0,002")
+
+
+@pytest.mark.parametrize("budget", [{}, {"seconds": 5}, {"epochs": 2}], ids=str)
+def test_a_sweep_holds_the_number_of_steps_equal_and_says_so(budget):
+    experiments, note = sweep(prepared(**budget), "batch", "4 16")
+    first, second = (finish(prepare(each)).plan.budget for each in experiments)
+    assert (first, first.unit) == (second, "steps")
+    assert f"{first.end:,} steps" in note
+
+
+def test_each_optimizer_of_a_sweep_gets_its_own_rate_and_decay():
+    experiments, note = sweep(prepared(steps=50), "optimizer", "soap sgd")
+    soap, sgd = (finish(prepare(each)).plan for each in experiments)
+    assert sgd.weight_decay == 0 < soap.weight_decay
+    assert (sgd.lr, sgd.architecture) == (3, soap.architecture)
+    assert "weight decay" in note

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lmstudio.runs.experiment import read_experiment
+from lmstudio.runs.request import read_experiment
 from lmstudio.runs.saved import open_run
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures" / "format-1"

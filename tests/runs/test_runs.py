@@ -7,9 +7,10 @@ import shlex
 import pytest
 
 from lmstudio.base.tasks import finish
-from lmstudio.runs.experiment import Experiment, read_experiment, run_experiment, write_experiment
+from lmstudio.runs.experiment import Experiment
+from lmstudio.runs.request import read_experiment, write_experiment
 from lmstudio.runs.saved import list_runs, open_model, open_run
-from lmstudio.runs.train import Update
+from lmstudio.runs.train import Update, run_experiment
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings

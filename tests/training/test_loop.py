@@ -15,6 +15,7 @@ from lmstudio.training.loop import Trainer
 from lmstudio.training.monitor import Monitor
 from lmstudio.training.records import Diverged, Position, Stopwatch
 from lmstudio.training.settings import OPTIMIZERS
+from lmstudio.training.step import train_step
 from lmstudio.training.stretches import LEAD_IN
 from tests.support import dataset_of
 from tests.training.support import (
@@ -110,10 +111,12 @@ def test_a_sampled_softmax_reports_the_full_loss_and_resumes(many_words):
     trainer = trainer_for(many_words, steps=4, dropout=0, **SMALL)
     assert trainer.plan.sampled_softmax
     full = Trainer(dataclasses.replace(trainer.plan, sampled_softmax=False), many_words)
-    assert trainer.learner.learn(0, 0.01)[0] == pytest.approx(full.learner.learn(0, 0.01)[0])
+    assert train_step(trainer.learner, 0, 0.01)[0] == pytest.approx(
+        train_step(full.learner, 0, 0.01)[0]
+    )
     copy = reopened(trainer)
     for each in (trainer, copy):
-        each.learner.learn(1, 0.01)
+        train_step(each.learner, 1, 0.01)
     assert_same_weights(copy.weights(), trainer.weights())
 
 
@@ -181,7 +184,7 @@ def test_a_spike_is_survived_but_a_lasting_absurd_loss_is_not():
 def test_clipping_bounds_the_update(dataset):
     trainer = trainer_for(dataset, optimizer="sgd", clip=0.01, **SMALL)
     before = trainer.weights()
-    assert trainer.learner.learn(0, 1.0)[1] > 0.01
+    assert train_step(trainer.learner, 0, 1.0)[1] > 0.01
     moved = [(after - before[name]).ravel() for name, after in trainer.weights().items()]
     assert np.linalg.norm(np.concatenate(moved)) == pytest.approx(0.01, rel=0.01)
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from lmstudio.models.architecture import Architecture
+from lmstudio.models.recurrent.architecture import LSTM
 from lmstudio.training.matrix_rules import Muon, Soap
 from lmstudio.training.optimizers import Optimizer
 from lmstudio.training.plan import Budget, Plan
@@ -17,7 +17,12 @@ def randn():
 def test_the_plain_optimizers_match_torch(name, randn):
     ours = randn(6, 4)
     theirs = ours.clone().requires_grad_()
-    plan = Plan(Architecture("lstm", 5), Budget("steps", 1), optimizer=name, weight_decay=0.1)
+    plan = Plan(
+        LSTM(vocabulary=5, embedding=1, hidden=1),
+        Budget("steps", 1),
+        optimizer=name,
+        weight_decay=0.1,
+    )
     optimizer = Optimizer(plan, {"weight": ours})
     if name == "sgd":
         reference = torch.optim.SGD([theirs], lr=0.1, weight_decay=0.1)
@@ -27,7 +32,7 @@ def test_the_plain_optimizers_match_torch(name, randn):
         gradient = randn(4, 6).T  # the first layer's gradient can come transposed
         theirs.grad = gradient.contiguous()
         reference.step()
-        optimizer.update({"weight": gradient}, 0.1, step)
+        optimizer.update([gradient], 0.1, step)
     torch.testing.assert_close(ours, theirs.detach())
 
 

@@ -4,8 +4,9 @@ import re
 import pytest
 
 from lmstudio.base.errors import StudioError
+from lmstudio.models.sizes import TextShape
 from lmstudio.training.devices import choose_device, list_devices
-from lmstudio.training.plan import Hardware, TextShape
+from lmstudio.training.plan import Hardware
 from lmstudio.training.presets import make_plan
 from lmstudio.training.settings import TrainSettings
 
@@ -14,7 +15,7 @@ GPU = Hardware("cuda", "GPU", memory=16 << 30, bfloat16=True, cores=80)
 
 
 def plan_for(tokens, vocabulary=60, hardware=CPU, start=None, **settings):
-    text = TextShape(tokens, vocabulary, None, "char", False)
+    text = TextShape(tokens, vocabulary)
     return make_plan(TrainSettings(**settings), text, hardware, start)
 
 
@@ -62,7 +63,7 @@ def test_a_saved_model_is_changed_gently():
 def test_a_batch_that_cannot_fit_is_refused_with_one_that_does():
     with pytest.raises(StudioError, match=r"needs 1,121 .* has 9\.") as refusal:
         plan_for(9, batch=32, bptt=35)
-    batch, bptt = map(int, re.search(r"--batch (\d+) --bptt (\d+)", str(refusal.value)).groups())
+    batch, bptt = map(int, re.search(r"--batch (\d+), --bptt (\d+)", str(refusal.value)).groups())
     assert plan_for(9, batch=batch, bptt=bptt).batch == batch
     assert plan_for(18_000, batch=50, bptt=50).bptt == 50
 

@@ -1,11 +1,11 @@
-from lmstudio.models.architecture import Architecture
+from lmstudio.models.recurrent.architecture import LSTM
 from lmstudio.training.plan import Budget, Plan
 from lmstudio.training.records import Position
 from lmstudio.training.schedule import judge_epoch, learning_rate, next_validation
 
 
 def rates(budget):
-    plan = Plan(Architecture("lstm", 5), budget, lr=1.0, schedule="linear")
+    plan = Plan(LSTM(vocabulary=5, embedding=1, hidden=1), budget, lr=1.0, schedule="linear")
     steps = range(int(budget.start), int(budget.end))
     return [learning_rate(plan, Position(step), budget.fraction(step, 0)) for step in steps]
 

@@ -18,7 +18,7 @@ from lmstudio.gui.widgets.panels import Offer, View
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.working import transition_matrix
-from lmstudio.models.ngram import NgramModel
+from lmstudio.models.protocol import HasCounts
 
 
 class Chain(View):
@@ -70,7 +70,8 @@ class Chain(View):
         self.invalidate()
 
     def refresh(self) -> None:
-        if not self._model or self._model.architecture.order != 2:
+        model = self._model
+        if not model or not isinstance(model.core, HasCounts) or model.core.order != 2:
             self._tokens = []
             self.show_message(
                 "A bigram model is a Markov chain, whose future can be worked out exactly. "
@@ -79,7 +80,7 @@ class Chain(View):
             )
             return
         self.show_content()
-        tokens, values = transition_matrix(self._model)
+        tokens, values = transition_matrix(model)
         self._tokens = tokens
         self.matrix.show_values(
             values,
@@ -94,7 +95,7 @@ class Chain(View):
 
     def _follow(self) -> None:
         model, typed = self._model, self.token.text()
-        if not model or not self._tokens or not isinstance(model.core, NgramModel):
+        if not model or not self._tokens or not isinstance(model.core, HasCounts):
             return
         shown = {visible(token): token for token in self._tokens}
         ids = (

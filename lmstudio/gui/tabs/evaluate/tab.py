@@ -16,9 +16,10 @@ from lmstudio.gui.widgets.panels import Page, Switch
 from lmstudio.gui.workspace import Workspace
 from lmstudio.inference.examples import example_for
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.working import with_constant
-from lmstudio.runs.experiment import Experiment, run_experiment
+from lmstudio.inference.working import laplace_constant, with_constant
+from lmstudio.runs.experiment import Experiment
 from lmstudio.runs.saved import SavedModel
+from lmstudio.runs.train import run_experiment
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import Library, read_library
 from lmstudio.text.sources import Source
@@ -117,8 +118,7 @@ class EvaluateTab(Page):
     def refresh(self) -> None:
         if not (saved := self._shelf.model):
             return
-        architecture = saved.model.architecture
-        constant = architecture.constants[2] * (architecture.smoothing == "laplace")
+        constant = laplace_constant(saved.model) or 0
         self.constant.blockSignals(True)
         self.constant.setValue(round(_NOTCHES * math.log10(constant)) if constant else _LOWEST)
         self.constant.blockSignals(False)
@@ -141,18 +141,14 @@ class EvaluateTab(Page):
         self.chain.set_model(model)
 
     def _smooth(self, notch: int) -> None:
-        if (saved := self._shelf.model) and not saved.model.architecture.neural:
+        if (saved := self._shelf.model) and laplace_constant(saved.model) is not None:
             constant = 0.0 if notch == _LOWEST else float(f"{10 ** (notch / _NOTCHES):.2g}")
             self._constant_name.setText(f"Laplace's constant ε = {constant:,.10g}")
             self._use(with_constant(saved.model, constant))
 
     def _show_settings(self) -> None:
         view, saved = self.views.current, self._shelf.model
-        adjustable = bool(
-            saved
-            and not saved.model.architecture.neural
-            and saved.model.architecture.smoothing != "kneser-ney"
-        )
+        adjustable = bool(saved and laplace_constant(saved.model) is not None)
         self._smoothing.setVisible(adjustable and not isinstance(view, Comparison))
         self._texts.setVisible(isinstance(view, Comparison))
         self.text.setVisible(view is not self.files)
@@ -199,7 +195,7 @@ class EvaluateTab(Page):
                     "This model's training text is no longer there.", "Choose another text."
                 )
             library = yield from read_library(Source(pasted=dataset.held_out_text()), TextOptions())
-            held = dataclasses.replace(library.documents[0], name="held-out text")
-            return models, dataclasses.replace(library, documents=(held,))
+            held = dataclasses.replace(library.files[0], name="held-out text")
+            return models, dataclasses.replace(library, files=(held,))
 
         return task()

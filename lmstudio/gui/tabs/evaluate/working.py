@@ -7,6 +7,7 @@ from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.working import working_of
+from lmstudio.models.protocol import HasCounts
 
 
 class WorkingView(View):
@@ -34,7 +35,7 @@ class WorkingView(View):
         )
 
     def show_token(self, model: TextModel, ids: Ints, position: int) -> None:
-        if model.architecture.neural:
+        if not isinstance(model.core, HasCounts):
             self.show_message(
                 "A network has no counts to show. Train or choose an n-gram model to see a "
                 "probability worked out."

@@ -1,11 +1,11 @@
-"""A look inside a recurrent network as it reads."""
+"""A look inside a network as it reads. A view is offered if the model has what it shows."""
 
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QScrollArea, QSpinBox
+from PySide6.QtWidgets import QScrollArea, QSpinBox, QWidget
 
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
@@ -29,7 +29,15 @@ from lmstudio.gui.widgets.panels import Card, Page, Switch, view_of
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
 from lmstudio.gui.workspace import Workspace
 from lmstudio.inference.examples import example_for
-from lmstudio.inference.inspection import TOKEN_LIMIT, Inspection, UnitMatch, inspect_text
+from lmstudio.inference.inspection import (
+    GATES,
+    QUANTITIES,
+    TOKEN_LIMIT,
+    Inspection,
+    UnitMatch,
+    inspect_text,
+)
+from lmstudio.models.protocol import HasEmbeddings, HasGradients, HasUnits, Unrolls
 from lmstudio.runs.saved import SavedModel
 
 _EXAMPLE = (
@@ -73,14 +81,14 @@ class InspectTab(Page):
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setWidget(self.heat_map)
         self.gradients, self.neighbours = Gradients(self._jobs, self.others), Neighbours()
-        self.views = Switch(
-            {
-                "Unrolled": beside((self.diagram, 7), (self.equations, 4)),
-                "Heat map": view_of(self._scroller, *self.heat_map.controls),
-                "Gradient by distance": self.gradients,
-                "Nearest tokens": self.neighbours,
-            }
-        )
+        offered: dict[str, tuple[str, QWidget, type]] = {
+            "unrolled": ("Unrolled", beside((self.diagram, 7), (self.equations, 4)), Unrolls),
+            "units": ("Heat map", view_of(self._scroller, *self.heat_map.controls), HasUnits),
+            "gradients": ("Gradient by distance", self.gradients, HasGradients),
+            "neighbours": ("Nearest tokens", self.neighbours, HasEmbeddings),
+        }
+        self._needs = [protocol for *_, protocol in offered.values()]
+        self.views = Switch({key: (title, view) for key, (title, view, _) in offered.items()})
         self.body = view_of(self.views)
         self.back = tool("left", partial(self.step, -1), "One token back (Alt+Left)")
         self.forward = tool("right", partial(self.step, 1), "One token on (Alt+Right)")
@@ -141,34 +149,47 @@ class InspectTab(Page):
             allow(control, str(error))
 
     def _adopt(self, saved: SavedModel, inspection: Inspection) -> None:
-        self.inspection, architecture = inspection, inspection.model.architecture
+        self.inspection, trace = inspection, inspection.trace
+        self._offer_views([isinstance(inspection.model.core, need) for need in self._needs])
         self.body.show_content()
         for control in (self._inside, self.back, self.forward):
             allow(control)
         self._text_card.title.setText(
             f"Text: the first {TOKEN_LIMIT:,} tokens" if inspection.cut else "Text"
         )
-        self.layer.offer({n: str(n + 1) for n in range(architecture.layers)})
-        self.quantity.offer({name: name.capitalize() for name in inspection.trace[0]})
-        self.unit.setMaximum(architecture.hidden - 1)
+        self._inside.setVisible(bool(trace))
+        if trace:
+            self.layer.offer({n: str(n + 1) for n in range(len(trace))})
+            self.quantity.offer({name: QUANTITIES[name] for name in trace[0]})
+            self.unit.setMaximum(trace[0]["hidden"].shape[1] - 1)
         self.finder.set_inspection(inspection)
-        self.equations.describe(architecture)
+        self.equations.describe(inspection.model)
         self.gradients.show_text(saved, inspection.text)
         self._paint()
 
+    def _offer_views(self, able: list[bool]) -> None:
+        bar = self.views.bar
+        chosen = bar.currentIndex()
+        for index, visible_now in enumerate(able):
+            bar.setTabVisible(index, visible_now)
+        bar.setCurrentIndex(chosen if able[chosen] else able.index(True))
+
     def _paint(self) -> None:
-        if not (inspection := self.inspection):
+        if not (inspection := self.inspection) or not inspection.trace:
+            self.editor.set_marks(None)
+            self.go_to(self.position)
             return
         name, unit = self.quantity.value, self.unit.value()
         values = inspection.trace[self.layer.value][name]  # [tokens, units]
         tokens, own = [span.token for span in inspection.spans], values[:, unit]
-        reach = 1.0 if "gate" in name else float(np.abs(own).max()) or 1.0
+        reach = 1.0 if name in GATES else float(np.abs(own).max()) or 1.0
         self._key.setText(
-            "clear 0, orange 1" if "gate" in name else f"blue {-reach:.2g}, orange +{reach:.2g}"
+            "clear 0, orange 1" if name in GATES else f"blue {-reach:.2g}, orange +{reach:.2g}"
         )
 
         def describe(row: int, token: int) -> str:
-            return f"After {visible(tokens[token])}, {name} {row} is {values[token, row]:+.3f}"
+            unit = f"{QUANTITIES[name].lower()} {row}"
+            return f"After {visible(tokens[token])}, {unit} is {values[token, row]:+.3f}"
 
         places = editor_places(
             inspection.text, [(span.start, span.stop) for span in inspection.spans]
@@ -181,7 +202,7 @@ class InspectTab(Page):
                 lambda n: None if inspection.ids[n] else "error",
             )
         )
-        scale = 1.0 if "gate" in name else float(np.quantile(np.abs(values[:200]), 0.98)) or 1.0
+        scale = 1.0 if name in GATES else float(np.quantile(np.abs(values[:200]), 0.98)) or 1.0
         self.heat_map.show_values(
             values.T, scale, list(map(str, range(values.shape[1]))), tokens, describe
         )

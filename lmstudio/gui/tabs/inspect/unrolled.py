@@ -15,24 +15,12 @@ from lmstudio.base.display import visible
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.heat_map import heat_image
 from lmstudio.inference.inspection import Inspection, prediction_after
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.cells import CELLS
+from lmstudio.inference.model import TextModel
+from lmstudio.models.protocol import Unrolls
 
 _GUTTER, _COLUMN, _GUESSES, _MOST_LAYERS = 104, 108, 3, 4
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
-_SYMBOLS = {
-    "embedding.weight": "E",
-    "decoder.weight": "W_hq",
-    "decoder.bias": "b_q",
-    "decoder.projection": "W_p",
-}
-_LAYER_SYMBOLS = {
-    "weight_ih_l0": "W_x",
-    "weight_hh_l0": "W_h",
-    "bias_ih_l0": "b_x",
-    "bias_hh_l0": "b_h",
-}
 
 
 class Diagram(QWidget):
@@ -63,15 +51,14 @@ class Diagram(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (inspection := self._inspection):
             return
-        model, line = inspection.model, self.fontMetrics().height()
-        architecture, (positions, width) = model.architecture, self._shown()
-        layers = list(range(architecture.layers))[-_MOST_LAYERS:]
-        names = ["Token", f"Input X\n1 × {architecture.inputs:,}"]
-        names += [
-            f"State H{f' {n + 1}' * (architecture.layers > 1)}\n1 × {architecture.hidden:,}"
-            for n in layers
-        ]
-        names += [f"Output\n1 × {architecture.vocabulary:,}", "Softmax"]
+        core, line = inspection.model.core, self.fontMetrics().height()
+        if not isinstance(core, Unrolls):
+            return
+        (positions, width), depth = self._shown(), len(inspection.trace)
+        layers, hidden = list(range(depth))[-_MOST_LAYERS:], inspection.trace[0]["hidden"].shape[1]
+        names = ["Token", f"Input X\n1 × {len(core.input_of(0)):,}"]
+        names += [f"State H{f' {n + 1}' * (depth > 1)}\n1 × {hidden:,}" for n in layers]
+        names += [f"Output\n1 × {len(inspection.model.vocabulary):,}", "Softmax"]
         shares = np.array([1.0, 0.8, *[1.6] * len(layers), 0.8])
         room = (self.height() - 8 - _GUESSES * line - 6) / (shares.sum() + 0.75 * len(shares))
         heights = [*(shares * room), _GUESSES * line + 6]
@@ -103,10 +90,9 @@ class Diagram(QWidget):
     ) -> None:
         model, token = inspection.model, int(inspection.ids[position])
         log_probs = prediction_after(inspection, position)
-        embedding = model.weights.get("embedding.weight")
-        given = np.arange(len(log_probs)) == token if embedding is None else embedding[token]
+        assert isinstance(model.core, Unrolls)
         states = [inspection.trace[layer]["hidden"][position] for layer in layers]
-        _paint_vector(painter, boxes[1], given.astype(float), rows=1)
+        _paint_vector(painter, boxes[1], model.core.input_of(token), rows=1)
         for box, state in zip(boxes[2:], states, strict=False):
             _paint_vector(painter, box, state, rows=max(int(math.sqrt(len(state) / 2)), 1))
             _arrow(
@@ -185,32 +171,23 @@ class Equations(QTextBrowser):
         super().__init__()
         self.setAccessibleName("Equations and shared matrices")
         self.setMinimumWidth(250)
-        self._shown: Architecture | None = None
+        self._shown: object = None
 
-    def describe(self, architecture: Architecture) -> None:
-        if architecture == self._shown:
+    def describe(self, model: TextModel) -> None:
+        architecture = model.architecture
+        if architecture == self._shown or not isinstance(model.core, Unrolls):
             return
-        self._shown = architecture
-        output = "H_t" + " W_p" * architecture.projected + (" Eᵀ" if architecture.tied else " W_hq")
-        lines = [*CELLS[architecture.kind].equations, f"P(next token) = softmax({output} + b_q)"]
-        rows = []
-        for name, shape in architecture.shapes().items():
-            _, *layer, last = name.split(".")
-            symbol = _SYMBOLS.get(name) or _LAYER_SYMBOLS[last] + f" ({int(layer[0]) + 1})" * (
-                architecture.layers > 1
-            )
-            size = " × ".join(
-                f"{n:,}" for n in (shape if name == "embedding.weight" else shape[::-1])
-            )  # as in the equations
-            rows.append((_subscripted(symbol), size, f"{math.prod(shape):,}"))
+        self._shown, (lines, note, matrices) = architecture, model.core.equations()
+        rows = [
+            (_subscripted(symbol), " × ".join(f"{n:,}" for n in shape), f"{math.prod(shape):,}")
+            for symbol, shape in matrices
+        ]
         rows.append(("<b>All</b>", "", f"<b>{architecture.parameters:,}</b>"))
         table = "".join(
             f"<tr><td>{a}</td><td>{b}</td><td align='right'>{c}</td></tr>" for a, b, c in rows
         )
-        gates = " The gates' matrices lie side by side in W<sub>x</sub> and W<sub>h</sub>." * (
-            architecture.kind in ("gru", "lstm")
-        )
         self.setHtml(
             f"<b>{escape(architecture.summary)}</b><br>{'<br>'.join(map(_subscripted, lines))}"
-            f"<p>Every step shares these weights.{gates}</p><table width='100%'>{table}</table>"
+            f"<p>Every step shares these weights. {_subscripted(note)}</p>"
+            f"<table width='100%'>{table}</table>"
         )

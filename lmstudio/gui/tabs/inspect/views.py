@@ -18,6 +18,7 @@ from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.widgets.token_text import TokenText, text_before
 from lmstudio.inference.inspection import (
     FEATURES,
+    QUANTITIES,
     Inspection,
     UnitMatch,
     feature_values,
@@ -37,8 +38,9 @@ class Gradients(View):
         self.plot.across.whole = True
         self.plot.set_axes("Tokens back from the end of the text", "Gradient norm", log_y=True)
         about = (
-            "How strongly the last prediction depends on each earlier state. A falling line is a "
-            "vanishing gradient, a rising one an exploding gradient."
+            "How strongly the last prediction depends on each earlier state or, in a network that "
+            "has none, on each earlier token's embedding. A falling line is a vanishing gradient, "
+            "a rising one an exploding gradient."
         )
         self.arrange(
             holding(column(label(about, "quiet", wrap=True), self.plot)), *self.plot.controls
@@ -63,10 +65,8 @@ def _gradients(saved: SavedModel, text: str, others: list[Entry]) -> Task[list[t
     found = []
     for each in [saved, *(entry.load() for entry in others)]:
         yield Progress("Following the gradient back")
-        if each.model.architecture.recurrent:
-            found.append((each.origin.name, gradient_by_distance(each.model, text)))
-        else:
-            found.append((f"{each.origin.name} (has no state)", np.zeros(0)))
+        norms = gradient_by_distance(each.model, text)
+        found.append((each.origin.name + " (has no gradient)" * (not len(norms)), norms))
     return found
 
 
@@ -176,7 +176,10 @@ class Finder(QWidget):
         self._matches, deep = matches, any(match.layer for match in matches)
         self.table.show_rows(
             [
-                (f"layer {m.layer + 1}, " * deep + f"{m.quantity} {m.unit}", m.correlation)
+                (
+                    f"layer {m.layer + 1}, " * deep + f"{QUANTITIES[m.quantity].lower()} {m.unit}",
+                    m.correlation,
+                )
                 for m in matches
             ],
             0,

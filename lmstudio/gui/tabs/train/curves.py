@@ -16,11 +16,11 @@ from lmstudio.runs.saved import Run
 _POINTS = 150  # more would only cost the training time
 AXES = {"seconds": "Seconds", "step": "Steps", "epoch": "Epochs"}
 _SCALES: dict[str, Callable[[Any], Any]] = {
-    "Perplexity": lambda loss: np.exp(np.minimum(loss, 100)),
-    "Loss": lambda loss: loss,
-    "Bits": lambda loss: loss / math.log(2),
+    "perplexity": lambda loss: np.exp(np.minimum(loss, 100)),
+    "loss": lambda loss: loss,
+    "bits": lambda loss: loss / math.log(2),
 }
-_TITLES = {"Perplexity": "Perplexity", "Loss": "Loss, nats per token", "Bits": "Bits per token"}
+_TITLES = {"perplexity": "Perplexity", "loss": "Loss, nats per token", "bits": "Bits per token"}
 _OTHERS = {
     "gradient_norm": "Gradient norm",
     "learning_rate": "Learning rate",
@@ -56,7 +56,7 @@ class Curves(View):
         self._runs: Sequence[tuple[Run, int]] = ()
         self._focus: Run | None = None
         self.plot = Plot("Training curves")
-        quantities = {name: name for name in _SCALES} | _OTHERS
+        quantities = {"perplexity": "Perplexity", "loss": "Loss", "bits": "Bits"} | _OTHERS
         self.quantity = Choice(
             "Quantity",
             "Perplexity, loss and bits are one measure on three scales; lower is better.",
@@ -120,7 +120,7 @@ class Curves(View):
             part = " (a fixed part)" * (manifest.validation_tokens < manifest.corpus.valid_tokens)
             train_x, train = _column(run, axis, "train_loss")
             valid_x, valid = _column(run, axis, "valid_loss")
-            if not manifest.plan.architecture.neural and manifest.best.valid_loss is not None:
+            if not manifest.plan.architecture.trainable and manifest.best.valid_loss is not None:
                 valid_x, valid = np.array(x_range, float), np.full(2, manifest.best.valid_loss)
             if len(train):
                 series.append(
@@ -165,6 +165,6 @@ class Curves(View):
         heights = [(baseline.name, scale(baseline.curve_loss)) for baseline in focus.baselines]
         levels = [(f"{name}  {figure(height)}", height) for name, height in heights]
         self.plot.set_axes(
-            AXES[axis], _TITLES[self.quantity.value], log_y=self.quantity.value == "Perplexity"
+            AXES[axis], _TITLES[self.quantity.value], log_y=self.quantity.value == "perplexity"
         )
         self.plot.draw(series, levels, marks, x_range, (scale(low), scale(high)))

@@ -10,7 +10,8 @@ from lmstudio.gui.trainer import Trainer
 from lmstudio.gui.widgets.form import Entry as NumberEntry
 from lmstudio.gui.widgets.panels import Page
 from lmstudio.runs.resume import resume_run
-from lmstudio.runs.saved import CorpusMissing, Run
+from lmstudio.runs.saved import Run
+from lmstudio.runs.texts import CorpusMissing
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 
@@ -48,13 +49,13 @@ class Resumer:
 
     def _find_corpus(self) -> None:
         assert self._resuming
-        corpus = self._resuming[0].manifest.corpus
-        was_a_folder = (
-            len(corpus.source.paths) == 1
-            and not Path(corpus.source.paths[0]).suffix
-            and len(corpus.files) > 1
-        )
-        if paths := (dialogs.choose_folder if was_a_folder else dialogs.choose_files)(
-            self._page, f"Find {corpus.source.name}"
-        ):
-            self._resume(*self._resuming, Source.of(*paths))
+        if found := find_source(self._page, self._resuming[0].manifest.corpus.source):
+            self._resume(*self._resuming, found)
+
+
+def find_source(page: Page, lost: Source) -> Source | None:
+    was_a_folder = len(lost.paths) == 1 and not Path(lost.paths[0]).suffix
+    paths = (dialogs.choose_folder if was_a_folder else dialogs.choose_files)(
+        page, f"Find {lost.name}"
+    )
+    return Source.of(*paths) if paths else None

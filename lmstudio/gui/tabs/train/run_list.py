@@ -16,7 +16,7 @@ from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.workspace import Workspace
 from lmstudio.runs.comparisons import differences
-from lmstudio.runs.experiment import Experiment
+from lmstudio.runs.experiment import Experiment, commands_of
 from lmstudio.runs.saved import Run
 
 
@@ -123,7 +123,7 @@ class RunList(View):
         path, manifest = run.folder.path, run.manifest
         busy = "Stop this run first." if path == self._workspace.trainer.path else ""
         stuck = busy or (
-            "A count model is complete." if not manifest.plan.architecture.neural else ""
+            "A count model is complete." if not manifest.plan.architecture.trainable else ""
         )
         stuck = stuck or (
             "It diverged. Duplicate its settings and lower the learning rate."
@@ -171,7 +171,7 @@ class RunList(View):
 
     def _generate(self, path: Path) -> None:
         self._shelf.choose(path)
-        self._workspace.tab_wanted.emit("Generate")
+        self._workspace.tab_wanted.emit("generate")
 
     def _rename(self, run: Run) -> None:
         if (
@@ -185,20 +185,19 @@ class RunList(View):
                 self,
                 "Notes",
                 "These are kept with the run and appear in its report.",
-                run.notes.text,
+                run.folder.read_notes().text,
             )
         ) is not None:
             self._save_notes(run, text=text)
 
     def _save_notes(self, run: Run, **changes: str) -> None:
-        notes = dataclasses.replace(run.notes, **changes)
-        run.folder.write_notes(notes)
+        notes = run.folder.change_notes(**changes)
         self._shelf.put(
             dataclasses.replace(self._shelf.runs.get(run.folder.path, run), notes=notes)
         )
 
     def _copy_command(self, run: Run) -> None:
-        QApplication.clipboard().setText(Experiment.of_run(run).command())
+        QApplication.clipboard().setText(commands_of(run))
         pasted = " Save the pasted text as pasted.txt first." * bool(
             run.manifest.corpus.source.pasted
         )

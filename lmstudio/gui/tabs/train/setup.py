@@ -1,5 +1,6 @@
 """The settings of the next run, and what they will come to."""
 
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -8,11 +9,16 @@ from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import describe
+from lmstudio.gui import dialogs
 from lmstudio.gui.widgets.form import Form
 from lmstudio.gui.widgets.layout import Choice, column, label, tooltip
 from lmstudio.gui.widgets.panels import Fold
 from lmstudio.gui.workspace import Workspace
-from lmstudio.training.settings import BUDGETS, PRESET_NOTES, TrainSettings, unused_by
+from lmstudio.runs.experiment import Experiment
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Source
+from lmstudio.training.presets import PRESET_NOTES, TEXT_OPTIONS
+from lmstudio.training.settings import BUDGETS, TrainSettings
 
 _BASIC = ("model", "order", "smoothing", *BUDGETS, "device")
 
@@ -23,6 +29,7 @@ class Setup(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
+        self._adopted: Experiment | None = None
         self.preset = Form(TrainSettings, ["preset"])
         self.basic = Form(TrainSettings, _BASIC)
         self.advanced = Form(
@@ -32,13 +39,17 @@ class Setup(QWidget):
         self.start_from = Choice(
             "Start from", "Go on from a saved model's weights, with its own unit and vocabulary."
         )
+        self.valid = Choice(
+            "Held-out text", "The text that the model is tested on, and never reads."
+        )
         self.budget = Choice(
             "Budget in",
             "Whether training is measured in time, passes over the text, or updates.",
             {unit: unit.capitalize() for unit in BUDGETS},
         )
-        self.basic.insert_before("seconds", "Budget in", self.budget)
-        self.advanced.insert_before("embedding", "Start from", self.start_from)
+        self.basic.insert_before("seconds", "budget", self.budget)
+        self.advanced.insert_before("embedding", "from", self.start_from)
+        self.advanced.insert_before("embedding", "valid", self.valid)
         self._note = label(role="quiet", wrap=True)
         self.fold = Fold("Advanced", self.advanced)
         self.setLayout(
@@ -54,26 +65,59 @@ class Setup(QWidget):
             self.start_from.activated,
         ):
             source.connect(self._update)
+        self.valid.activated.connect(self._choose_valid)
         workspace.shelf.listed.connect(self._list_models)
         workspace.trainer.devices_found.connect(self._list_devices)
         self._list_models()
+        self.hold_out(None)
         self.set_settings(workspace.preferences.get_settings("train", TrainSettings))
+
+    def open_text(self) -> tuple[Source, TextOptions]:
+        workspace = self._workspace
+        if workspace.corpus and not workspace.loading:
+            return workspace.corpus.library.source, workspace.corpus.options
+        return workspace.source, workspace.options
+
+    def experiment(self) -> Experiment:
+        """Raises StudioError for a value that is not allowed."""
+        (source, options), settings = self.open_text(), self.settings()
+        adopted, name = self._adopted, ""
+        if adopted and (adopted.options, adopted.settings) == (options, settings):
+            name = adopted.name if adopted.source == source else ""
+        elif usual := TEXT_OPTIONS.get(settings.preset):
+            options = TextOptions.pick(vars(usual) | options.changed())
+        start = self.start_from.value if settings.kind.trainable else None
+        return Experiment(source, options, settings, self.valid.value, name, start)
+
+    def adopt(self, experiment: Experiment) -> None:
+        self._adopted = experiment
+        self._list_models()
+        self.start_from.choose(experiment.start)
+        self.hold_out(experiment.valid)
+        self.set_settings(experiment.settings)
+
+    def hold_out(self, valid: Source | None) -> None:
+        own = {valid: valid.name} if valid else {}
+        self.valid.offer({None: "A part of the text", **own, "other": "Other files…"})
+        self.valid.choose(valid)
+
+    def _choose_valid(self) -> None:
+        if self.valid.value == "other":
+            paths = dialogs.choose_files(self, "Held-out text")
+            self.hold_out(Source.of(*paths) if paths else None)
+        self._update()
 
     def settings(self) -> TrainSettings:
         """Raises StudioError for a value that is not allowed."""
         values: dict[str, Any] = {}
         for form in self._forms:
             values |= form.values()
-        if (
-            values["preset"] != "auto"
-            or self.budget.value == "seconds"
-            or values.get(self.budget.value)
-            or values["model"] == "ngram"
-        ):
-            return TrainSettings.pick(values)
-        raise StudioError(
-            f"Type how many {self.budget.value} to train for, or set the budget in seconds."
-        )
+        settings, unit = TrainSettings.pick(values), self.budget.value
+        if settings.has_budget or unit == "seconds" or settings.preset != "auto":
+            return settings
+        if not settings.kind.trainable:
+            return settings
+        raise StudioError("The budget is empty.", "Type a number, or set the budget in seconds.")
 
     def set_settings(self, settings: TrainSettings) -> None:
         for form in self._forms:
@@ -87,17 +131,17 @@ class Setup(QWidget):
         self.advanced.suggest(values)
 
     def _follow_preset(self) -> None:
-        """A recipe means all of its settings, so what was typed for the last one goes."""
-        self.set_settings(
-            TrainSettings(**self.preset.values(), device=self.basic.fields["device"].value)
-        )
+        """What the user has typed stays, and wins over the recipe."""
+        if not self.basic.fields[self.budget.value].text():
+            self.budget.choose("seconds" if self.preset.values()["preset"] == "auto" else "epochs")
+        self._update()
 
     def _update(self) -> None:
-        kind = self.basic.fields["model"].value
-        hidden = unused_by(kind, self.basic.fields["smoothing"].value)
-        hidden = hidden | (set(BUDGETS) - {self.budget.value})
-        if kind == "ngram":
-            hidden |= {"Budget in", "Start from"}
+        fields = self.basic.fields
+        wanted = TrainSettings(model=fields["model"].value, smoothing=fields["smoothing"].value)
+        hidden = wanted.unused() | (set(BUDGETS) - {self.budget.value})
+        if not wanted.kind.trainable:
+            hidden |= {"budget", "from"}
         for form in self._forms:
             form.hide_only(hidden)
         self._note.setText(PRESET_NOTES[self.preset.values()["preset"]])
@@ -106,10 +150,12 @@ class Setup(QWidget):
     def _list_models(self) -> None:
         entries = self._workspace.shelf.entries.items()
         networks = {
-            path: e.name
+            str(path): e.name
             for path, e in entries
-            if not e.run or e.run.manifest.plan.architecture.neural
+            if not e.run or e.run.manifest.plan.architecture.trainable
         }
+        if start := self._adopted and self._adopted.start:
+            networks.setdefault(start, Path(start).name)
         self.start_from.offer({None: "Random weights"} | networks)
 
     def _list_devices(self) -> None:

@@ -1,6 +1,7 @@
 """Starting, watching and comparing runs."""
 
 import dataclasses
+import os
 from functools import partial
 from pathlib import Path
 
@@ -9,16 +10,15 @@ from PySide6.QtWidgets import QLineEdit, QMenu
 from lmstudio.base.display import byte_size, counted
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import describe
-from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
-from lmstudio.gui.shelf import Entry
 from lmstudio.gui.suggestions import suggest_options
 from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
 from lmstudio.gui.tabs.train.progress import ProgressPanel
-from lmstudio.gui.tabs.train.resuming import Resumer
+from lmstudio.gui.tabs.train.resuming import Resumer, find_source
 from lmstudio.gui.tabs.train.run_list import RunList
 from lmstudio.gui.tabs.train.setup import Setup
+from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import (
     Choice,
     above,
@@ -32,24 +32,22 @@ from lmstudio.gui.widgets.layout import (
 )
 from lmstudio.gui.widgets.panels import Card, Page, Switch
 from lmstudio.gui.workspace import Workspace
-from lmstudio.runs import experiment as experiments
+from lmstudio.runs import request
 from lmstudio.runs.comparisons import LESSONS, Lesson, sweep
-from lmstudio.runs.experiment import Experiment, run_experiment
-from lmstudio.runs.manifest import resolved_settings
-from lmstudio.runs.saved import load_dataset
-from lmstudio.runs.train import plan_run
-from lmstudio.text.corpus import Corpus
-from lmstudio.training.batches import steps_per_epoch
-from lmstudio.training.plan import Hardware, Plan
-from lmstudio.training.presets import TEXT_OPTIONS
-from lmstudio.training.settings import TrainSettings, unused_by
+from lmstudio.runs.experiment import Experiment, Prepared, prepare
+from lmstudio.runs.train import run_experiment
+from lmstudio.text.samples import PREFIX
+from lmstudio.text.sources import Source
+from lmstudio.training.settings import TrainSettings
 
 
 class TrainTab(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._trainer = workspace, workspace.trainer
-        self.plan: Plan | None = None  # what the present settings come to
+        self.prepared: Prepared | None = None  # what the present settings come to
+        self._source = workspace.source  # the text that the held-out text was chosen for
+        self._lacking = ""  # the words that ask for an experiment's text
         self._suggested = ""
         self._resumer = Resumer(self, self._trainer)
         self.setup = Setup(workspace)
@@ -80,7 +78,9 @@ class TrainTab(Page):
         add_action(menu, "Sweep one setting…", self._ask_sweep)
         self.compare_button.setMenu(menu)
         self.curves, self.runs = Curves(("Train", self.start)), RunList(workspace)
-        self.pictures = Switch({"Curves": self.curves, "Batches": Batches(workspace)})
+        self.pictures = Switch(
+            {"curves": ("Curves", self.curves), "batches": ("Batches", Batches(workspace))}
+        )
         self.progress = ProgressPanel(workspace)
         self.arrange(
             [self.setup],
@@ -107,95 +107,96 @@ class TrainTab(Page):
         self._show_state()
         self._show_runs()
 
-    def experiment(self) -> Experiment:
-        """Raises StudioError if a setting is not allowed."""
-        workspace, settings = self._workspace, self.setup.settings()
-        corpus = None if workspace.loading else workspace.corpus
-        source, options = (
-            (corpus.library.source, corpus.options)
-            if corpus
-            else (workspace.source, workspace.options)
-        )
-        implied = TEXT_OPTIONS.get(settings.preset, {})
-        return Experiment(source, dataclasses.replace(options, **implied), settings)
-
     def start(self) -> None:
+        if self._asks():
+            self.notice.button.click()  # the open text is not the experiment's
+            return
         try:
-            self._queue([self.experiment()], self._start_from())
+            self._queue([self.setup.experiment()])
         except StudioError as error:
             self.notice.show_error(error)
 
     def teach(self, lesson: Lesson) -> None:
-        self._queue(lesson.experiments())
-        self.curves.axis.choose("step")
+        self._queue(lesson.experiments(*self.setup.open_text()))
+        self.curves.axis.choose("seconds" if lesson.shared.seconds else "step")
         self.notice.show_hint(f"{lesson.title}. {lesson.look_for}")
 
     def adopt(self, experiment: Experiment) -> None:
-        self.setup.set_settings(experiment.settings)
+        for part, source in (("source", experiment.source), ("valid", experiment.valid)):
+            if source and not all(p.startswith(PREFIX) or os.path.lexists(p) for p in source.paths):
+                self._lacking = f"This experiment needs {source.name}, which is not where it says."
+                find = partial(self._find, experiment, part, source)
+                self.notice.show_error(self._lacking, ("Find the text…", find))
+                return
+        self._source = experiment.source
+        self.setup.adopt(experiment)
         self._workspace.load(experiment.source, experiment.options)
         self.notice.show_hint(
             f"The text and settings are loaded: {experiment.name or experiment.source.name}.",
             ("Train", self.start),
         )
 
+    def _find(self, experiment: Experiment, part: str, lost: Source) -> None:
+        found = find_source(self, lost) or lost
+        self.adopt(dataclasses.replace(experiment, **{part: found}))  # type: ignore[arg-type]
+
     def open_experiment(self, path: Path) -> None:
-        self._workspace.jobs.call(
-            "experiment", partial(experiments.read_experiment, path), self.adopt
-        )
+        self._workspace.jobs.call("experiment", partial(request.read_experiment, path), self.adopt)
 
     def save_experiment(self) -> None:
-        experiment = self.experiment()
-        if path := dialogs.choose_target(self, "experiment", {experiments.ENDING: "Experiment"}):
-            experiments.write_experiment(path, experiment)
+        experiment = self.setup.experiment()
+        if path := dialogs.choose_target(self, "experiment", {request.ENDING: "Experiment"}):
+            request.write_experiment(path, experiment)
             dialogs.announce(self, f"Saved {path}")
 
     def refresh(self) -> None:
         """Work out what the settings come to, before anything is started."""
-        workspace, self.plan = self._workspace, None
+        workspace, self.prepared = self._workspace, None
         try:
-            experiment = self.experiment()
+            experiment = self.setup.experiment()
         except StudioError as error:
             self._show_refusal(error)
             return
         workspace.preferences.set("train", experiment.settings)
-        if workspace.corpus and (self._trainer.devices or experiment.settings.model == "ngram"):
-            task = _plan(experiment, workspace.corpus, self._start_from(), self._trainer.devices)
+        if workspace.corpus and (self._trainer.devices or not experiment.settings.kind.trainable):
+            task = prepare(experiment, workspace.corpus, self._trainer.devices)
             workspace.jobs.start("plan", task, self._show_plan, failed=self._show_refusal)
 
     def _meet_corpus(self) -> None:
+        if self._workspace.source != self._source:
+            self._source = self._workspace.source
+            self.setup.hold_out(None)
+            self._suggested = self._lacking if self._asks() else self._suggested
         if self.notice.isHidden() or self.notice.words.text() == self._suggested:
             self.notice.hide()
             self._suggested = suggest_options(self.notice, self._workspace)
         self.invalidate()
 
-    def _start_from(self) -> Entry | None:
-        counting = self.setup.basic.fields["model"].value == "ngram"
-        return None if counting else self._workspace.shelf.entries.get(self.setup.start_from.value)
+    def _asks(self) -> bool:
+        return not self.notice.isHidden() and self.notice.words.text() == self._lacking
 
-    def _queue(self, planned: list[Experiment], start: Entry | None = None) -> None:
+    def _queue(self, planned: list[Experiment]) -> None:
         self.notice.hide()
         self.pictures.reveal(self.curves)
-        run = partial(
-            run_experiment, start=start.path if start else None, loaded=self._workspace.corpus
-        )
-        self._trainer.add(*(partial(run, experiment) for experiment in planned))
+        loaded = self._workspace.corpus
+        self._trainer.add(*(partial(run_experiment, each, loaded=loaded) for each in planned))
 
-    def _show_plan(self, found: tuple[Plan, int]) -> None:
-        plan, tokens = found
-        self.plan = plan
-        model, budget = plan.architecture, plan.budget
+    def _show_plan(self, prepared: Prepared) -> None:
+        self.prepared, plan, tokens = prepared, prepared.plan, len(prepared.dataset.train)
+        model, budget, valid = plan.architecture, plan.budget, prepared.experiment.valid
         amount = {budget.unit: round(budget.end)}
         if budget.unit == "steps":
-            amount["epochs"] = round(budget.end / steps_per_epoch(tokens, plan.batch, plan.bptt))
-        self.setup.suggest(resolved_settings(plan) | amount)
-        size = f"{counted(model.parameters, 'parameter')}, " * model.neural
+            amount["epochs"] = round(budget.end / plan.epoch_steps(tokens))
+        self.setup.suggest(plan.used_settings() | amount)
+        size = f"{counted(model.parameters, 'parameter')}, " * model.trainable
         self.estimate.setText(
             f"{model.summary}: {size}about {byte_size(plan.memory(tokens))} of memory."
+            + (f" Tested on {valid.name}." if valid else "")
         )
 
     def _show_refusal(self, error: StudioError) -> None:
         self._workspace.jobs.cancel("plan")
-        self.estimate.setText(str(error))
+        self.estimate.setText(worded(error))
 
     def _show_state(self) -> None:
         trainer = self._trainer
@@ -230,17 +231,13 @@ class TrainTab(Page):
             problems.clear()
 
     def _ask_sweep(self) -> None:
-        if not (plan := self.plan):
+        if not (prepared := self.prepared):
             self.notice.show_error(
                 self.estimate.text()
                 or "The settings are still being worked out. Try again in a moment."
             )
             return
-        skipped = {
-            "preset",
-            "device",
-            *unused_by(plan.architecture.kind, plan.architecture.smoothing),
-        }
+        skipped = {"preset", "device", *prepared.plan.settings().unused()}
         which = Choice(
             "Setting",
             "The setting to vary.",
@@ -255,22 +252,6 @@ class TrainTab(Page):
             which,
             values,
         ):
-            self._queue(
-                sweep(self.experiment(), plan, which.value, values.text()), self._start_from()
-            )
-
-
-def _plan(
-    experiment: Experiment, loaded: Corpus, start: Entry | None, devices: list[Hardware]
-) -> Task[tuple[Plan, int]]:
-    saved = start.load() if start else None
-    settings = experiment.settings
-    dataset = yield from load_dataset(
-        experiment.source,
-        experiment.options,
-        settings.seed,
-        None,
-        saved.model if saved else None,
-        loaded,
-    )
-    return plan_run(dataset, settings, saved, devices), len(dataset.train)
+            experiments, note = sweep(prepared, which.value, values.text())
+            self._queue(experiments)
+            self.notice.show_hint(note)

@@ -7,10 +7,9 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.cells import CELLS
-from lmstudio.models.kernels.layers import run_first_layer, run_layer
-from lmstudio.models.network import Network
+from lmstudio.models.neural.network import Network
+from lmstudio.models.recurrent.architecture import Recurrent
+from lmstudio.models.recurrent.kernels.layers import run_first_layer, run_layer
 
 LAYERS: dict[str, Callable[..., nn.RNNBase]] = {
     "lstm": nn.LSTM,
@@ -21,9 +20,9 @@ LAYERS: dict[str, Callable[..., nn.RNNBase]] = {
 
 
 class RecurrentNetwork(Network):
-    def __init__(
-        self, architecture: Architecture, dropout: float = 0.0, input_dropout: float = 0.0
-    ) -> None:
+    architecture: Recurrent
+
+    def __init__(self, architecture: Recurrent, dropout: float, input_dropout: float) -> None:
         super().__init__(architecture, dropout, input_dropout)
         widths = [architecture.inputs] + [architecture.hidden] * (architecture.layers - 1)
         # Single layers with our own dropout between them, which behaves alike on every device.
@@ -34,7 +33,7 @@ class RecurrentNetwork(Network):
     def empty_state(self, batch: int) -> Tensor:
         """Each layer's H, and after it an LSTM's C."""
         model, bias = self.architecture, cast(Tensor, self.decoder["bias"])
-        return bias.new_zeros(model.layers * len(CELLS[model.kind].carried), batch, model.hidden)
+        return bias.new_zeros(model.layers * len(model.cell.carried), batch, model.hidden)
 
     def forward(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         first, *others = cast(list[nn.RNNBase], self.layers)

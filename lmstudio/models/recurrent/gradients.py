@@ -5,20 +5,22 @@ import torch
 from torch.nn import functional as F
 
 from lmstudio.base.arrays import Floats, Ints, Weights
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.cells import CELLS, Values
+from lmstudio.models.neural.decoder import Decoder
+from lmstudio.models.recurrent.architecture import Recurrent
+from lmstudio.models.recurrent.cells import Values
+from lmstudio.models.recurrent.model import layer_weights
 
 
 @torch.enable_grad()
 def gradient_by_distance(
-    architecture: Architecture, weights: Weights, start: list[Values], ids: Ints
+    architecture: Recurrent, weights: Weights, start: list[Values], ids: Ints
 ) -> Floats:
     """The norm of d log P(likeliest next token) / d state, for the newest state first.
 
     A state is all that one step hands to the next: every layer's H, and an LSTM's C. The
     arithmetic is in float64, since a vanishing gradient soon leaves the range of float32.
     """
-    cell = CELLS[architecture.kind]
+    cell = architecture.cell
     w = {name: torch.tensor(array, dtype=torch.float64) for name, array in weights.items()}
     state = [{name: torch.tensor(layer[name]).double() for name in cell.carried} for layer in start]
     # Adding a zero to each state gives autograd a handle on it.
@@ -30,17 +32,11 @@ def gradient_by_distance(
         else:
             x = F.one_hot(torch.tensor(token), architecture.vocabulary).double()
         for n, old in enumerate(state):
-            from_input = F.linear(x, w[f"layers.{n}.weight_ih_l0"], w[f"layers.{n}.bias_ih_l0"])
-            from_state = F.linear(
-                old["hidden"], w[f"layers.{n}.weight_hh_l0"], w[f"layers.{n}.bias_hh_l0"]
-            )
-            new = cell.step(from_input, from_state, old, torch.tanh)
+            w_x, b_x, w_h, b_h = layer_weights(w, n)
+            new = cell.step(w_x @ x + b_x, w_h @ old["hidden"] + b_h, old, torch.tanh)
             state[n] = {name: new[name] + nudge[n, k] for k, name in enumerate(cell.carried)}
             x = new["hidden"]
     features = state[-1]["hidden"]
-    if architecture.projected:
-        features = F.linear(features, w["decoder.projection"])
-    decoder = w["embedding.weight" if architecture.tied else "decoder.weight"]
-    best = F.linear(features, decoder, w["decoder.bias"]).log_softmax(0).max()
-    (gradient,) = torch.autograd.grad(best, nudges)
+    slope = torch.tensor(Decoder(weights).slope(features.detach().numpy()))
+    (gradient,) = torch.autograd.grad(features, nudges, slope)
     return np.asarray(gradient.flatten(1).norm(dim=1).flip(0).numpy())

@@ -1,11 +1,14 @@
 """What the trainable networks share: tokens in at one end, logits out at the other."""
 
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.kernels.dropout import dropout_mask
+from lmstudio.base.arrays import Weights
+from lmstudio.models.neural.architecture import NetworkArchitecture
+from lmstudio.models.neural.dropout import dropout_mask
 
 
 class Network(nn.Module):
@@ -15,7 +18,9 @@ class Network(nn.Module):
     next state. A state is one tensor, with the batch as its second dimension.
     """
 
-    def __init__(self, architecture: Architecture, dropout: float, input_dropout: float) -> None:
+    def __init__(
+        self, architecture: NetworkArchitecture, dropout: float, input_dropout: float
+    ) -> None:
         super().__init__()
         self.architecture = architecture
         self.dropout, self.input_dropout = dropout, input_dropout
@@ -24,6 +29,16 @@ class Network(nn.Module):
         shapes = architecture.shapes()
         self.embedding = _parameters(shapes, "embedding.")
         self.decoder = _parameters(shapes, "decoder.")
+
+    def load(self, weights: Weights, device: str = "cpu") -> Self:
+        self.to_empty(device=device)
+        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        return self
+
+    def read(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """As calling it, but for a text of any length."""
+        features, state = self(ids, state)
+        return features, state
 
     def empty_state(self, batch: int) -> Tensor:
         raise NotImplementedError

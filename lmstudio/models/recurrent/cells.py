@@ -29,7 +29,7 @@ def _gru(x: Any, h: Any, old: Values, tanh: Tanh) -> Values:
     reset, update = gates[:n], gates[n:]
     candidate = tanh(x[2 * n :] + reset * h[2 * n :])
     hidden = candidate + update * (old["hidden"] - candidate)
-    return {"hidden": hidden, "reset gate": reset, "update gate": update, "candidate": candidate}
+    return {"hidden": hidden, "reset_gate": reset, "update_gate": update, "candidate": candidate}
 
 
 def _lstm(x: Any, h: Any, old: Values, tanh: Tanh) -> Values:
@@ -42,9 +42,9 @@ def _lstm(x: Any, h: Any, old: Values, tanh: Tanh) -> Values:
     return {
         "hidden": emit * tanh(cell),
         "cell": cell,
-        "input gate": admit,
-        "forget gate": forget,
-        "output gate": emit,
+        "input_gate": admit,
+        "forget_gate": forget,
+        "output_gate": emit,
         "candidate": candidate,
     }
 

@@ -5,18 +5,18 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.network import Network
+from lmstudio.models.neural.network import Network
+from lmstudio.models.window.architecture import Window
 
 
 class WindowNetwork(Network):
     """Its state is only the tail of the text, so it trains in the same loop as the others."""
 
-    def __init__(
-        self, architecture: Architecture, dropout: float = 0.0, input_dropout: float = 0.0
-    ) -> None:
+    architecture: Window
+
+    def __init__(self, architecture: Window, dropout: float, input_dropout: float) -> None:
         super().__init__(architecture, dropout, input_dropout)
-        widths = [architecture.window * architecture.inputs]
+        widths = [architecture.window * architecture.embedding]
         widths += [architecture.hidden] * (architecture.layers - 1)
         self.layers = nn.ModuleList(
             nn.Linear(width, architecture.hidden, device="meta") for width in widths
@@ -24,12 +24,12 @@ class WindowNetwork(Network):
 
     def empty_state(self, batch: int) -> Tensor:
         model, bias = self.architecture, cast(Tensor, self.decoder["bias"])
-        return bias.new_zeros(model.window - 1, batch, model.inputs)
+        return bias.new_zeros(model.window - 1, batch, model.embedding)
 
     def forward(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        text = torch.cat([state, self.embed(ids)])  # [window - 1 + steps, batch, inputs]
+        text = torch.cat([state, self.embed(ids)])  # [window - 1 + steps, batch, embedding]
         lags = range(self.architecture.window)
-        # [steps, batch, window * inputs], oldest token first
+        # [steps, batch, window * embedding], oldest token first
         x = torch.cat([text[lag : lag + len(ids)] for lag in lags], dim=-1)
         for layer in self.layers:
             x = self.drop(torch.tanh(layer(x)), self.dropout)

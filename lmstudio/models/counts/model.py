@@ -1,37 +1,29 @@
 """The count model: the next token depends on the last n - 1."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, find_sorted
-from lmstudio.models.architecture import Architecture
-from lmstudio.models.counts import Level
-from lmstudio.models.smoothing import Smoothed, kneser_ney, laplace
+from lmstudio.base.display import figure
+from lmstudio.models.counts.arpa import arpa_pieces
+from lmstudio.models.counts.levels import Level
+from lmstudio.models.counts.smoothing import Smoothed, kneser_ney, laplace
+
+if TYPE_CHECKING:
+    from lmstudio.models.counts.architecture import Counts
 
 Context = tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Term:
-    """One order's part in a token's probability."""
-
-    context: Context
-    count: int  # of the context followed by the token
-    total: int  # of the context followed by anything
-    continuation: bool  # whether these count distinct histories, not occurrences
-    adjustment: float  # Laplace's constant, or Kneser-Ney's discount
-    leftover: float
-    lower: float
-    probability: float
-
-
 class NgramModel:
-    def __init__(self, architecture: Architecture, levels: list[Level]) -> None:
-        self.architecture = architecture
+    def __init__(self, architecture: "Counts", levels: list[Level]) -> None:
+        self.architecture, self.order = architecture, architecture.order
         self.levels = levels[: architecture.order]
         self._size = architecture.vocabulary
         self._chained = architecture.smoothing == "kneser-ney"
+        self.constant = None if self._chained else self._constant(2)
         self.smoothed = [self._smooth(n) for n in range(len(self.levels))]
         first = self.smoothed[0]
         self.unigram: Floats = first.share[:-1] + first.leftover[0] / self._size
@@ -79,36 +71,40 @@ class NgramModel:
         with np.errstate(divide="ignore"):
             return np.log(probabilities[len(state) :]), self.advance(state, ids)
 
-    def working(self, state: Context, token: int) -> list[Term]:
-        """The steps behind one probability, from the unigram up."""
-        terms, lower = [], 1 / self._size
-        for length in (0, *self._lengths(state)):
-            context = state[len(state) - length :]
-            place = self._find(context) if length else 0
-            node, smoothed = self._find((*context, token)), self.smoothed[length]
+    def working(self, context: Context, token: int) -> list[tuple[Context, str]]:
+        terms, probability = [], 1 / self._size
+        for length in (0, *self._lengths(context)):
+            own, lower = context[len(context) - length :], figure(probability)
+            place = self._find(own) if length else 0
+            node, smoothed = self._find((*own, token)), self.smoothed[length]
             count = int(smoothed.counts[node]) if node >= 0 else 0
             total = int(smoothed.totals[place]) if place >= 0 else 0
-            leftover = float(smoothed.leftover[place])
-            probability = float(smoothed.share[node]) + leftover * lower
-            at_line_start = context[:1] == (self.architecture.eos,)
-            continuation = self._chained and length < len(self.levels) - 1 and not at_line_start
-            adjustment = (
-                smoothed.discounts[min(count, 3)] if self._chained else self._constant(length)
-            )
-            terms.append(
-                Term(context, count, total, continuation, adjustment, leftover, lower, probability)
-            )
-            lower = probability
+            leftover, note = float(smoothed.leftover[place]), ""
+            probability = float(smoothed.share[node]) + leftover * probability
+            if self._chained:
+                discount = smoothed.discounts[min(count, 3)]
+                sum_ = f"({count:,} − {discount:.2f}) / {total:,} + {figure(leftover)} × {lower}"
+                if length < self.order - 1 and own[:1] != (self.architecture.eos,):
+                    note = "   (counting distinct tokens before it)"
+            elif self.architecture.smoothing == "laplace":
+                constant = f"{self._constant(length):.3g}"
+                sum_ = f"({count:,} + {constant} × {lower}) / ({total:,} + {constant})"
+            else:
+                sum_ = f"{count:,} / {total:,}"
+            unseen = f"{lower}, as above: this context was never seen"
+            terms.append((own, f"{sum_} = {figure(probability)}{note}" if total else unseen))
         return terms
 
+    def arpa(self, tokens: Sequence[str]) -> Iterator[str]:
+        return arpa_pieces(self, tokens)
+
     def followers(self, context: Context) -> tuple[Ints, Ints]:
-        """The tokens seen after a context, and how often."""
         place, level = self._find(context) if context else 0, self.levels[len(context)]
         low, high = np.searchsorted(level.keys, [place * self._size, (place + 1) * self._size])
         return level.keys[low:high] % self._size, level.counts[low:high]
 
     def after_steps(self, token: int, steps: int) -> Floats:
-        """A bigram model's exact distribution `steps` tokens on: sum over each token between."""
+        """Sums over each token in between."""
         before, after = np.divmod(self.levels[1].keys, self._size)
         smoothed = self.smoothed[1]
         now = np.zeros(self._size)

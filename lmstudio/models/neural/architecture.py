@@ -1,0 +1,115 @@
+"""The sizes that every network has, and what training needs to know of one."""
+
+import math
+from typing import TYPE_CHECKING, ClassVar
+
+from lmstudio.base.arrays import Weights
+from lmstudio.base.errors import StudioError
+from lmstudio.models.architecture import Architecture
+from lmstudio.models.sizes import Sizes, TextShape
+
+if TYPE_CHECKING:
+    from lmstudio.models.neural.graph import Graph, Value
+    from lmstudio.models.neural.network import Network
+
+Shapes = dict[str, tuple[int, ...]]
+
+
+class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
+    trainable = True
+    # What `auto` goes by
+    sgd_rate: ClassVar[float] = 1.0
+    adam_rate: ClassVar[float] = 0.01
+    matrix_rate: ClassVar[float] = 0.03  # for Muon and SOAP
+    tokens_per_weight: ClassVar[float] = 4.5  # what 256 units must read to be worth their size
+    bfloat16_from: ClassVar[int] = 192  # units; smaller products gain less than converting costs
+    sampling: ClassVar[str] = "sequential"
+
+    embedding: int  # 0 feeds one-hot vectors
+    hidden: int
+    layers: int = 1
+    tied: bool = False  # the decoder uses the embedding, through a projection if sizes differ
+
+    def __post_init__(self) -> None:
+        if not self.embedding and (self.tied or not self.one_hot):
+            raise StudioError(
+                "Tied weights and window networks need an embedding, and 0 means one-hot input.",
+                "Give an embedding size.",
+                embedding=None,
+            )
+
+    @classmethod
+    def settings(cls, given: Sizes) -> set[str]:
+        return {"embedding", "hidden", "layers", "tied", "bptt"}
+
+    def sizes(self) -> Sizes:
+        return Sizes(self.embedding, self.hidden, self.layers, self.tied)
+
+    def layer_shapes(self) -> Shapes:
+        """The weights between embedding and decoder, under torch's names for them."""
+        raise NotImplementedError
+
+    @property
+    def activations(self) -> int:
+        """Roughly the numbers that training keeps for each token of a batch."""
+        raise NotImplementedError
+
+    def network(self, dropout: float = 0.0, input_dropout: float = 0.0) -> "Network":
+        """The torch module that is trained. It has no weights yet."""
+        raise NotImplementedError
+
+    def onnx_step(self, graph: "Graph", weights: Weights) -> "Value":
+        """Records reading one token, and gives the features that the decoder reads."""
+        raise NotImplementedError
+
+    def shapes(self) -> Shapes:
+        shapes: Shapes = {}
+        if self.embedding:
+            shapes["embedding.weight"] = (self.vocabulary, self.embedding)
+        shapes |= self.layer_shapes()
+        if self.projected:
+            shapes["decoder.projection"] = (self.embedding, self.hidden)
+        if not self.tied:
+            shapes["decoder.weight"] = (self.vocabulary, self.hidden)
+        return shapes | {"decoder.bias": (self.vocabulary,)}
+
+    @property
+    def tables(self) -> set[str]:
+        """The weights that have a row or a column for each token."""
+        return {"embedding.weight", "decoder.weight", "decoder.bias"}
+
+    @property
+    def layer_weights(self) -> int:
+        return sum(math.prod(s) for name, s in self.shapes().items() if name not in self.tables)
+
+    @property
+    def parameters(self) -> int:
+        return sum(map(math.prod, self.shapes().values()))
+
+    @property
+    def projected(self) -> bool:
+        return self.tied and self.embedding != self.hidden
+
+    @property
+    def summary(self) -> str:
+        return f"{self.label} {f'{self.layers}×' * (self.layers > 1)}{self.hidden}"
+
+    @property
+    def exports(self) -> tuple[str, ...]:
+        return (".onnx",)
+
+    def memory(self, tokens: int) -> int:
+        return 4 * (8 * self.parameters + tokens)  # with gradients, optimizer and saved copies
+
+    def holds(self, weights: Weights) -> bool:
+        shapes = {name: array.shape for name, array in weights.items()}
+        return self.layers <= len(shapes) and shapes == self.shapes()
+
+
+def token_tables(given: Sizes, text: TextShape, narrow: int) -> tuple[int, bool]:
+    """The width of the embedding, which is `narrow` for an alphabet, and whether it is tied."""
+    assert given.hidden
+    embedding, hidden = given.embedding, given.hidden
+    if embedding is None:
+        embedding = min(hidden, max(128, hidden // 2)) if text.wordy else narrow
+    return embedding, text.wordy and embedding > 0 if given.tied is None else given.tied

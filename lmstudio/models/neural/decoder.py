@@ -1,0 +1,44 @@
+"""A trained network's output layer, in numpy.
+
+For one token at a time numpy is many times faster than torch. It also needs no device, draws no
+random numbers, and lets a model write before torch has loaded.
+"""
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Ints, Weights, chunks
+
+PIECE = 256  # tokens at a time, which bounds the memory of a long prefix
+
+
+class Decoder:
+    def __init__(self, weights: Weights) -> None:
+        last = weights["decoder.weight" if "decoder.weight" in weights else "embedding.weight"]
+        projection = weights.get("decoder.projection")
+        self.matrices: list[Floats] = [last] if projection is None else [projection, last]
+        self.bias = weights["decoder.bias"]
+
+    def __call__(self, features: Floats) -> Floats:  # [..., hidden] -> [..., vocabulary]
+        for matrix in self.matrices:
+            features = features @ matrix.T
+        logits: Floats = features + self.bias
+        logits -= logits.max(axis=-1, keepdims=True)
+        logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+        return logits
+
+    def pick(self, features: Floats, ids: Ints) -> Floats:
+        """The log probability of `ids[t]` given `features[t]`."""
+        return np.concatenate(
+            [
+                self(features[part])[np.arange(part.stop - part.start), ids[part]]
+                for part in chunks(len(ids), max(1, 4_000_000 // len(self.bias)))
+            ]
+        )
+
+    def slope(self, features: Floats) -> Floats:
+        """d log P(likeliest token) / d features."""
+        log_probs = self(features)
+        slope: Floats = (np.arange(len(log_probs)) == log_probs.argmax()) - np.exp(log_probs)
+        for matrix in reversed(self.matrices):
+            slope = slope @ matrix
+        return slope

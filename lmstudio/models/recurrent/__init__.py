@@ -1,0 +1,1 @@
+"""Recurrent networks: the plain RNN, the GRU and the LSTM. Start reading at `network.py`."""

@@ -1,0 +1,143 @@
+"""A trained recurrent network, run in numpy."""
+
+from collections.abc import Generator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Ints, Weights, chunks
+from lmstudio.models.neural.decoder import PIECE, Decoder
+from lmstudio.models.protocol import Equations, Trace, stream_by_steps
+from lmstudio.models.recurrent.cells import Values
+from lmstudio.models.recurrent.kernels.stepping import SteppedLSTM
+
+if TYPE_CHECKING:
+    from lmstudio.models.recurrent.architecture import Recurrent
+
+T = TypeVar("T")
+
+_TABLE_LIMIT = 2_000_000  # numbers; past this, the first product is made token by token
+_SYMBOLS = {"embedding.weight": "E", "decoder.weight": "W_hq", "decoder.bias": "b_q"}
+_SYMBOLS |= {"decoder.projection": "W_p"}
+_LAYER = {
+    "weight_ih_l0": "W_xh",
+    "bias_ih_l0": "b_xh",
+    "weight_hh_l0": "W_hh",
+    "bias_hh_l0": "b_hh",
+}
+
+_quiet = np.errstate(over="ignore", invalid="ignore")  # a ReLU state may overflow; callers check
+
+
+def layer_weights(weights: Mapping[str, T], layer: int) -> list[T]:
+    """W_xh, b_xh, W_hh and b_hh."""
+    return [weights[f"layers.{layer}.{name}"] for name in _LAYER]
+
+
+class RecurrentModel:
+    """Its state is a list with each layer's quantities by name."""
+
+    def __init__(self, architecture: "Recurrent", weights: Weights) -> None:
+        self.architecture = architecture
+        self.weights = weights
+        self._cell = architecture.cell
+        self._decoder = Decoder(weights)
+        self._layers = [layer_weights(weights, n) for n in range(architecture.layers)]
+        self._table: Floats | None = None
+
+    def start(self) -> list[Values]:
+        zeros = np.zeros(self.architecture.hidden, np.float32)
+        return [dict.fromkeys(self._cell.carried, zeros) for _ in self._layers]
+
+    def advance(self, state: list[Values], ids: Ints) -> list[Values]:
+        for part in chunks(len(ids), PIECE):
+            state = [steps[-1] for steps in self._run(state, ids[part])]
+        return state
+
+    @_quiet
+    def predict(self, state: list[Values]) -> Floats:
+        return self._decoder(state[-1]["hidden"])
+
+    @_quiet
+    def score(self, state: list[Values], ids: Ints) -> tuple[Floats, list[Values]]:
+        log_probs = np.empty(len(ids))
+        for part in chunks(len(ids), PIECE):
+            layers = self._run(state, ids[part])
+            before_each = [state[-1], *layers[-1][:-1]]
+            features = np.array([values["hidden"] for values in before_each])
+            log_probs[part] = self._decoder.pick(features, ids[part])
+            state = [steps[-1] for steps in layers]
+        return log_probs, state
+
+    def stream(self, state: list[Values]) -> Generator[Floats, int, None]:
+        if self.architecture.kind != "lstm" or len(state) > 1:
+            return stream_by_steps(self, state)
+        hidden, cell = state[0]["hidden"], state[0]["cell"]
+        return self._stepped.stream(hidden, cell, lambda t: self._first_products(np.array([t]))[0])
+
+    @cached_property
+    def _stepped(self) -> SteppedLSTM:
+        _, _, w_h, b_h = self._layers[0]
+        return SteppedLSTM(w_h, b_h, self._decoder.matrices, self._decoder.bias)
+
+    def trace(self, state: list[Values], ids: Ints) -> Trace:
+        return [
+            {name: np.array([values[name] for values in steps]) for name in steps[0]}
+            for steps in self._run(state, ids)
+        ]
+
+    def gradient_by_distance(self, state: list[Values], ids: Ints) -> Floats:
+        from lmstudio.models.recurrent.gradients import gradient_by_distance  # loads torch
+
+        return gradient_by_distance(self.architecture, self.weights, state, ids)
+
+    def embeddings(self) -> Floats:
+        return self.weights.get("embedding.weight", self._layers[0][0].T)
+
+    def input_of(self, token: int) -> Floats:
+        if self.architecture.embedding:
+            return np.asarray(self.embeddings()[token])
+        return np.asarray(np.arange(self.architecture.vocabulary) == token, float)
+
+    def equations(self) -> Equations:
+        model, matrices = self.architecture, []
+        for name, shape in model.shapes().items():
+            _, *layer, last = name.split(".")
+            symbol = _SYMBOLS.get(name) or _LAYER[last] + f" ({int(layer[0]) + 1})" * (
+                model.layers > 1
+            )
+            matrices.append((symbol, shape if symbol == "E" else shape[::-1]))  # as in X W
+        output = "H_t" + " W_p" * model.projected + (" Eᵀ" if model.tied else " W_hq")
+        return Equations(
+            [*self._cell.equations, f"P(next token) = softmax({output} + b_q)"],
+            "The gates' matrices lie side by side in W_xh and W_hh." * (model.gates > 1),
+            matrices,
+        )
+
+    @_quiet
+    def _run(self, state: list[Values], ids: Ints) -> list[list[Values]]:
+        """Every layer's quantities after every token."""
+        layers: list[list[Values]] = []
+        for values, (w_x, b_x, w_h, b_h) in zip(state, self._layers, strict=True):
+            if layers:
+                products = np.array([below["hidden"] for below in layers[-1]]) @ w_x.T + b_x
+            else:
+                products = self._first_products(ids)
+            steps = []
+            for x in products:  # only the product with the state has to wait for the last step
+                values = self._cell.step(x, w_h @ values["hidden"] + b_h, values, np.tanh)
+                steps.append(values)
+            layers.append(steps)
+        return layers
+
+    def _first_products(self, ids: Ints) -> Floats:
+        w_x, b_x = self._layers[0][:2]
+        embedding = self.weights.get("embedding.weight")
+        if embedding is None:
+            return np.asarray(w_x.T[ids] + b_x)  # a one-hot vector only picks a column
+        if len(embedding) * len(b_x) > _TABLE_LIMIT:
+            return np.asarray(embedding[ids] @ w_x.T + b_x)
+        if self._table is None:
+            self._table = embedding @ w_x.T + b_x
+        return self._table[ids]

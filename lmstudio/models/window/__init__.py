@@ -1,0 +1,1 @@
+"""The window network: feed-forward over the last few tokens."""

@@ -1,0 +1,47 @@
+"""Stored JSON of an earlier format, brought up to today's. The files stay as they are."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.files import damaged, parse_json
+from lmstudio.training.baselines import LOW_ORDERS
+
+T = TypeVar("T")
+Stored = dict[str, Any]
+
+FORMAT = 2  # of runs, model files and experiments
+
+
+def parse_stored(
+    data: bytes | str,
+    kind: type[T],
+    origin: Path,
+    from_format_1: Callable[[Stored], None] | None = None,
+) -> T:
+    stored = parse_json(data, Stored, origin, FORMAT)
+    try:
+        if from_format_1 and stored.get("format", 1) == 1:
+            from_format_1(stored)
+        return msgspec.convert(stored, kind)
+    except (ValueError, LookupError, TypeError, AttributeError, StudioError) as error:
+        raise damaged(origin, getattr(error, "cause", str(error))) from error
+
+
+def manifest_from_1(stored: Stored) -> None:
+    """It kept only the last further budget, and of a starting model only the name."""
+    budget = stored["plan"]["budget"]
+    stored |= {"format": FORMAT, "extensions": [budget] * bool(budget.get("start"))}
+    stored["start"] = stored.get("started_from")
+
+
+def baselines_from_1(stored: Stored) -> None:
+    """A baseline had a name in place of its order."""
+    for each in stored["baselines"]:
+        name = each["name"]
+        order = int(re.sub(r"\D", "", name) or LOW_ORDERS.index(re.split(r"\W", name)[0]))
+        each |= {"order": order, "best": order > 3 or "best" in name, "cut": "part" in name}

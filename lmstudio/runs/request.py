@@ -1,0 +1,105 @@
+"""An experiment from a command's arguments, and as an .lmexp file to hand out."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.files import write_json
+from lmstudio.base.settings import describe, require_known
+from lmstudio.runs.experiment import Experiment, read_options
+from lmstudio.runs.migrations import FORMAT, parse_stored
+from lmstudio.runs.saved import open_model
+from lmstudio.runs.texts import options_for
+from lmstudio.text import samples
+from lmstudio.text.formats.plain import read_text
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Source, printable
+from lmstudio.training.settings import BUDGETS, TrainSettings
+
+ENDING = ".lmexp"
+
+
+@dataclass(frozen=True)
+class _Stored:
+    source: Source
+    settings: dict[str, Any] = field(default_factory=dict)  # named as in the Python API
+    valid: Source | None = None
+    name: str = ""
+    start: str | None = None
+    format: int = FORMAT
+
+
+def requested(
+    source: Source,
+    values: Mapping[str, Any],
+    valid: Source | None = None,
+    name: str = "",
+    start: str | None = None,
+) -> Experiment:
+    """What a command asks for. An experiment file may stand in place of the corpus."""
+    given = values
+    if any(map(is_experiment, source.paths)):
+        if len(source.paths) > 1 or source.pasted:
+            raise StudioError("An experiment names its own text.", "Give it alone.")
+        stored = read_experiment(Path(source.paths[0]))
+        replaced = dict.fromkeys(BUDGETS) if values.keys() & BUDGETS else {}
+        source, values = stored.source, {**stored.values(), **replaced, **values}
+        valid, name, start = valid or stored.valid, name or stored.name, start or stored.start
+    options, settings = read_options(values)
+    own = options_for(open_model(Path(start)).model, options) if start else options
+    for option, declared in describe(TextOptions).items():
+        if option != "shuffle" and (given.get(option) or None) not in (None, getattr(own, option)):
+            cause = f"A saved model reads text its own way, so it decides on “{declared.label}”."
+            raise StudioError(cause, "Leave that option out.", **{option: None})
+    return Experiment(source, options, settings, valid, printable(name), start)
+
+
+def is_experiment(path: str) -> bool:
+    return path.lower().endswith(ENDING)
+
+
+def write_experiment(path: Path, experiment: Experiment) -> None:
+    """Files beside or below it are named relative to it, so the folder can be handed out."""
+
+    def portable(address: str) -> str:
+        inside = Path(address).is_relative_to(path.absolute().parent)
+        return Path(address).relative_to(path.absolute().parent).as_posix() if inside else address
+
+    moved = _with_paths(experiment, portable)
+    write_json(path, _Stored(moved.source, moved.values(), moved.valid, moved.name, moved.start))
+
+
+def read_experiment(path: Path) -> Experiment:
+    def local(address: str) -> str:
+        if address.startswith(samples.PREFIX):
+            return address
+        beside = path.parent / address.replace("\\", "/").rpartition("/")[2]
+        found = (place for place in (path.parent / address, beside) if os.path.lexists(place))
+        return str(next(found, path.parent / address).absolute())
+
+    try:
+        text = "".join(read_text(path.read_bytes(), None).pieces)  # it may have been edited by hand
+    except OSError as error:
+        raise StudioError(f"Cannot open {path}: {error.strerror}.", "Check the path.") from error
+    stored = parse_stored(text, _Stored, path)
+    require_known(stored.settings, TextOptions, TrainSettings)
+    options, settings = read_options(stored.settings)
+    return _with_paths(
+        Experiment(stored.source, options, settings, stored.valid, stored.name, stored.start), local
+    )
+
+
+def _with_paths(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
+    def changed(source: Source) -> Source:
+        return replace(source, paths=tuple(map(change, source.paths)))
+
+    valid, start = experiment.valid, experiment.start
+    return replace(
+        experiment,
+        source=changed(experiment.source),
+        valid=valid and changed(valid),
+        start=start and change(start),
+    )
