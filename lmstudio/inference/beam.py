@@ -9,7 +9,6 @@ from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import Sampler, SampleSettings, read_prefix
 from lmstudio.models.protocol import State
-from lmstudio.text.joining import join
 
 WIDEST = 1000
 
@@ -51,7 +50,7 @@ def beam_search(model: TextModel, prefix: str, length: int, width: int) -> Task[
         yield Progress("Searching for the likeliest text", step / length)
     return [
         Continuation(
-            join(model.vocabulary.decode(path.ids), model.tokenizer, prefix), path.log_prob
+            model.tokenizer.decode(model.vocabulary.decode(path.ids), prefix), path.log_prob
         )
         for path in beam
     ]

@@ -15,7 +15,6 @@ from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import State, stream
-from lmstudio.text.joining import Joiner
 
 
 @dataclass(frozen=True)
@@ -96,13 +95,13 @@ def read_prefix(model: TextModel, prefix: str) -> Task[State]:
 
 def draw(model: TextModel, state: State, prefix: str, settings: SampleSettings) -> Iterator[Token]:
     """Tokens without end, going on from the state after `prefix`."""
-    sampler, joiner = Sampler(model, settings), Joiner(model.tokenizer, prefix)
+    sampler, spell = Sampler(model, settings), model.tokenizer.decoder(prefix)
     chance = random.Random(settings.seed)  # private, and the same in every version of Python
     log_probs = next(predictions := stream(model.core, state))
     while True:
         running = np.add.accumulate(sampler.weights(log_probs))
         token = int(running.searchsorted(chance.random() * running[-1], "right"))
-        yield Token(token, joiner.add(model.vocabulary.tokens[token]), math.exp(log_probs[token]))
+        yield Token(token, spell(model.vocabulary.tokens[token]), math.exp(log_probs[token]))
         log_probs = predictions.send(token)
 
 

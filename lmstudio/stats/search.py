@@ -13,8 +13,8 @@ from lmstudio.base.arrays import Bools, Ints, chunks
 from lmstudio.base.display import visible
 from lmstudio.stats.ngrams import NgramTable
 from lmstudio.stats.options import StatsOptions
+from lmstudio.text.cleaning import normalise
 from lmstudio.text.corpus import Corpus
-from lmstudio.text.tokenizer import normalise
 
 _SLICE = 20_000  # tokens in one call, since a call holds other threads up
 _alphabets: weakref.WeakKeyDictionary[Corpus, Ints] = weakref.WeakKeyDictionary()

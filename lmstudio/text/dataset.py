@@ -13,7 +13,6 @@ from lmstudio.text.corpus import Corpus
 from lmstudio.text.documents import File
 from lmstudio.text.gathering import in_memory
 from lmstudio.text.holding_out import divide, gather, lengths
-from lmstudio.text.joining import join
 from lmstudio.text.library import Library
 from lmstudio.text.vocabulary import EOS, UNK, Vocabulary, rank, renumber
 
@@ -100,7 +99,7 @@ class Dataset:
         corpus = self.corpus
         if corpus.options.shuffle:
             ids = gather(corpus.ids, stretches)
-            return join(corpus.types.decode(ids), corpus.tokenizer)
+            return corpus.tokenizer.decode(corpus.types.decode(ids))
         gap = "" if corpus.tokenizer.keeps_spaces and not corpus.tokenizer.has_end else "\n"
         return gap.join(corpus.passage(start, stop) for start, stop in stretches)
 

@@ -25,7 +25,7 @@ def test_a_tokenizer_stored_without_a_version_cuts_and_joins_as_it_did():
         tokenizer = msgspec.convert(case["tokenizer"], Stored)
         tokens = tokenizer.split(TEXT)
         assert "|".join(tokens) == case["tokens"]
-        assert "".join(map(tokenizer.decoder(), tokens)) == case["joined"]
+        assert tokenizer.decode(tokens) == case["joined"]
 
 
 @pytest.mark.parametrize("unit", EXPECTED["runs"])

@@ -7,7 +7,6 @@ import pytest
 
 from lmstudio.base.tasks import finish
 from lmstudio.text.dataset import split_corpus
-from lmstudio.text.joining import join
 from tests.support import corpus_at, corpus_of, tokens_of
 from tests.text.files import as_csv, texts_of
 
@@ -21,7 +20,7 @@ def table_of(texts):
 def rows_in(ids, dataset):
     assert ids[-1] == dataset.eos
     rows = np.split(ids, np.flatnonzero(ids == dataset.eos) + 1)[:-1]
-    return [join(dataset.vocabulary.decode(row[:-1]), dataset.corpus.tokenizer) for row in rows]
+    return [dataset.corpus.tokenizer.decode(dataset.vocabulary.decode(row[:-1])) for row in rows]
 
 
 @pytest.mark.parametrize("tokens", ["char", "word", "whitespace", "subword"])

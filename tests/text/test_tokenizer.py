@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from lmstudio.text import blocks
 from lmstudio.text.cleaning import normalise
-from lmstudio.text.joining import join
 from lmstudio.text.tokenizers import BY_UNIT
 from lmstudio.text.tokenizers.protocol import VERSION
 from lmstudio.text.tokenizers.subwords import learn_merges
@@ -115,12 +114,12 @@ def test_cutting_into_blocks_changes_no_token(monkeypatch, unit, clean, lines):
 )
 def test_words_rejoin_with_natural_spacing(text):
     tokenizer = tokenizer_of("word")
-    assert join(tokenizer.split(text), tokenizer) == text
+    assert tokenizer.decode(tokenizer.split(text)) == text
 
 
 def test_joining_goes_on_from_a_prefix():
-    assert join(["now", '"'], tokenizer_of("word"), 'He said, "Go') == ' now"'
-    assert join(["now"], tokenizer_of("word"), "Go ") == "now"
+    assert tokenizer_of("word").decode(["now", '"'], 'He said, "Go') == ' now"'
+    assert tokenizer_of("word").decode(["now"], "Go ") == "now"
 
 
 def test_merges_match_a_hand_worked_example():

@@ -21,7 +21,7 @@ def words(text, **options):
 
 def rewritten(text):
     corpus = corpus_of(text, tokens="word")
-    return "".join(map(corpus.tokenizer.decoder(), tokens_of(corpus)))
+    return corpus.tokenizer.decode(tokens_of(corpus))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """What every tokenizer does. Its fields are what a model file stores of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -71,6 +71,9 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
 
     def encode(self, typed: str, vocabulary: Vocabulary, closed: bool = True) -> Ints:
         return vocabulary.encode(self.split(normalise(typed), closed))
+
+    def decode(self, tokens: Iterable[str], before: str = "") -> str:
+        return "".join(map(self.decoder(before), tokens))
 
     def count_characters(self, text: str, closed: bool = True) -> int:
         """The length behind bits per character, which must not depend on the unit."""

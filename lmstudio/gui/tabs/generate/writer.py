@@ -23,7 +23,6 @@ from lmstudio.inference.copying import Copy, copied_share
 from lmstudio.inference.next_token import Reading, next_bars, reread
 from lmstudio.inference.sampling import SampleSettings, Token, continue_text
 from lmstudio.runs.saved import SavedModel
-from lmstudio.text.joining import Joiner
 
 
 @dataclass(eq=False)
@@ -118,7 +117,7 @@ class Writer(View):
         if (saved := self._shelf.model) and number < len(self.bars.bars):
             self.stop()
             self.editor.write(
-                Joiner(saved.model.tokenizer, self.prefix).add(self.bars.bars[number].token),
+                saved.model.tokenizer.decode([self.bars.bars[number].token], self.prefix),
                 self._cut(),
             )
 

@@ -9,7 +9,6 @@ from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
 from lmstudio.gui.workspace import Workspace
-from lmstudio.text.joining import Joiner
 from lmstudio.training.batches import epoch_starts
 
 _TOKENS, _BATCH, _STEPS, _SHOWN = 100, 2, 6, 3
@@ -55,7 +54,7 @@ class Batches(View):
             return
         self.show_content()
         tokens = [token[:30] for token in corpus.types.decode(corpus.ids[:_TOKENS])]
-        pieces = [piece.replace("\n", "↵") for piece in map(Joiner(corpus.tokenizer).add, tokens)]
+        pieces = [piece.replace("\n", "↵") for piece in map(corpus.tokenizer.decoder(), tokens)]
         stops = np.cumsum([len(piece) for piece in pieces]).tolist()
         places = editor_places("".join(pieces), list(zip([0, *stops], stops, strict=False)))
         gap = "" if corpus.tokenizer.unit == "char" else " "
