@@ -6,22 +6,11 @@ import pytest
 
 from lmstudio.text.formats import extract
 from lmstudio.text.sources import Unreadable
+from tests.text.files import pdf_with
 
 
 def text_of(name, data):
     return "".join(extract(name, data, None).pieces)
-
-
-def pdf_with(content, trailer=b""):
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 400]/Contents 4 0 R"
-        b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
-        b"<</Length %d>>stream\n%s\nendstream" % (len(content), content),
-    ]
-    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
-    return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R" + trailer + b">>\n%%EOF"
 
 
 def test_html_keeps_paragraphs_and_drops_the_rest():
@@ -81,7 +70,7 @@ LOCK = b"/ID[(a)(a)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"
     ("name", "data", "cause"),
     [
         ("scan.pdf", pdf_with(b"0 0 99 99 re f"), "scanned"),
-        ("locked.pdf", pdf_with(b"", LOCK), "locked"),
+        ("locked.pdf", pdf_with(b"", trailer=LOCK), "locked"),
         ("cut.pdf", b"%PDF-1.4 and no more", "not a complete PDF"),
         ("cut.epub", b"PK", "not a complete EPUB"),
         ("cut.docx", b"PK", "not a complete DOCX"),

@@ -11,6 +11,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.text import sources
 from lmstudio.text.corpus import Erased
 from tests.support import corpus_at, corpus_of, tokens_of
+from tests.text.files import zipped
 
 FRENCH = (
     "Le garçon a mangé une crème brûlée près de la fenêtre.\nOù est l’hôtel ? À côté du café.\n" * 3
@@ -184,3 +185,37 @@ def test_every_reference_corpus_reads(corpora):
 def test_a_stray_byte_costs_one_character_once_the_encoding_is_chosen(tmp_path):
     path = saved(tmp_path / "t.txt", CHINESE.encode() + b"\xe9 " + CHINESE.encode())
     assert "".join(tokens_of(corpus_at(path, encoding="utf-8"))) == f"{CHINESE}� {CHINESE}"
+
+
+def test_a_stray_byte_in_chinese_is_never_silent(tmp_path):
+    path = saved(tmp_path / "t.txt", CHINESE.encode() + b"\xe9 " + CHINESE.encode())
+    assert corpus_at(path).library.notes()[0].settings == {"encoding": "utf-8"}
+    assert "Places: 1." in corpus_at(path, encoding="utf-8").library.remarks()[0]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("gbk", ["小说/第一章.txt", "小说/第二章.txt"]),
+        ("gbk", ["红楼梦.txt"]),
+        ("cp932", ["吾輩は猫である.txt", "資料/メモ.txt"]),
+        ("cp850", ["Übersicht der Bücher.txt"]),
+    ],
+)
+def test_names_in_a_zip_from_windows_are_read_in_their_code_page(tmp_path, encoding, names):
+    raw = [name.encode(encoding) for name in names]
+    stand_ins = [str(n).ljust(len(name), "#") for n, name in enumerate(raw)]
+    data = zipped(dict.fromkeys(stand_ins, "soup"))
+    for stand_in, name in zip(stand_ins, raw, strict=True):
+        data = data.replace(stand_in.encode(), name)
+    files = corpus_at(saved(tmp_path / "a.zip", data)).library.files
+    assert {file.name for file in files} == {f"a.zip/{name}" for name in names}
+
+
+def test_small_print_in_any_of_its_forms_is_boilerplate():
+    book = (
+        "Legal words\n***START**THE SMALL PRINT!**FOR PUBLIC DOMAIN ETEXTS**START***\nMore\n"
+        "*END THE SMALL PRINT! FOR PUBLIC DOMAIN EBOOKS*Ver.02/11/02*END*\nThe story.\n"
+        "End of Project Gutenberg's Etext of A\n"
+    )
+    assert "".join(tokens_of(corpus_of(book, strip_boilerplate=True))) == "The story.\n"

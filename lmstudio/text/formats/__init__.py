@@ -1,6 +1,7 @@
 """The text inside a file, by the file's ending. Each reader loads its library on first use."""
 
 import itertools
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePath
@@ -30,12 +31,22 @@ _UNLESS_PLAIN: dict[str, Reader] = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), delimited.read_delimited),
     **dict.fromkeys(_WORKBOOKS, workbook.read_workbook),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_records.read_json),
-    **dict.fromkeys((".srt", ".vtt"), subtitles.read_cues),
+    **dict.fromkeys((".srt", ".vtt", ".sbv"), subtitles.read_cues),
     **dict.fromkeys((".ass", ".ssa"), subtitles.read_ass),
     **dict.fromkeys((".xml", ".tei", ".fb2", ".ttml", ".rss", ".atom"), xml_text.read_xml),
 }
 _OTHER_FORMATS = (".doc", ".mobi", ".azw3", ".pages", ".numbers", ".pptx", ".parquet")
 _OTHER_ARCHIVES = (".tar", ".tgz", ".bz2", ".xz", ".7z", ".rar")
+# How a structured file begins, should it have lost its ending.
+_OPENINGS = {
+    ".json": r"""(?:\[\s*)?\{\s*"[^"\n]*"\s*:""",
+    ".xml": r"<\?xml\s|<TEI\b",
+    ".html": r"(?i:<!doctype html|<html\b)",
+    ".srt": r"\d+\s*\n[\d:,.]+ --> ",
+    ".vtt": r"WEBVTT\b",
+    ".ass": r"\[Script Info\]",
+    ".rtf": r"\{\\rtf",
+}
 
 ENDINGS = (".txt", *_ALWAYS, *_UNLESS_PLAIN, ".gz", ".zip")
 
@@ -73,6 +84,14 @@ def _read_unknown(data: bytes, options: TextOptions) -> Extracted:
     source = replace(source, pieces=itertools.chain([opening], pieces))
     if chat := as_chat(opening, source.pieces):
         return read_tables([chat], options, source)
+    start = opening[:1000].lstrip()
+    if ending := next((end for end, sign in _OPENINGS.items() if re.match(sign, start)), None):
+        if ending == ".json" and options.column:
+            return json_records.read_json(data, options)
+        raise Uninterpreted(
+            f"It looks like a {ending} file, but was read as plain text.",
+            "Give it that ending to read it without its markup.",
+        )
     if not delimited.looks_like_a_table(opening, options.column):
         return source
     top = delimited.delimited_table(Extracted("", [opening]), options.column)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from lmstudio.text.formats.plain import lines_of
 from lmstudio.text.formats.tables.table import Table, of_rows
 
-_DATE = r"\d{1,4}[./-] ?\d{1,2}[./-] ?\d{1,4}\.?"
+_DATE = r"\d{1,4}\u200f?[./-] ?\d{1,2}\u200f?[./-] ?\d{1,4}\.?"
 _HALF_DAY = r"(?:[^\W\d][^\d\]\n:,-]{0,11}?)?"  # PM, p. m., 下午
 _CLOCK = r"\d{1,2}[:.h]\d\d"
 _STAMPS = [

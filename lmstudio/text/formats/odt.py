@@ -1,4 +1,7 @@
-"""OpenDocument text, as LibreOffice writes it."""
+"""OpenDocument text, as LibreOffice writes it.
+
+odfdo 3.27 is not used: its text has the notes and comments in it, and their marks.
+"""
 
 from collections.abc import Iterator
 

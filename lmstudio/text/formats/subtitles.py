@@ -1,4 +1,4 @@
-"""SRT, WebVTT and ASS subtitles. A film is one document, since sentences run on between cues.
+"""SRT, WebVTT, SBV and ASS subtitles. A film is one document, since sentences run on between cues.
 
 pysubs2 1.8 reads only ASS here: in the others it takes comments and cue names for speech.
 """
@@ -14,7 +14,7 @@ from lmstudio.text.formats.plain import lines_of, read_text
 from lmstudio.text.options import TextOptions
 
 _TIME = r"(?:\d+:)?\d+:\d+(?:[.,:]\d+)?"
-_TIMING = re.compile(rf"\s*{_TIME}\s*--?>\s*{_TIME}")
+_TIMING = re.compile(rf"\s*{_TIME}(?:\s*--?>\s*{_TIME}|,\d+:\d+:\d+\.\d+$)")
 _TIMED_WORD = re.compile(rf"<{_TIME}>")
 _TAG = re.compile(
     rf"<rt\b[^<>]*>[^<]*|</?(?:[ibusvc]|font|span|lang|ruby|rt)(?:[\s.][^<>]*)?>|<{_TIME}>"

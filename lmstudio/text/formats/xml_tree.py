@@ -53,10 +53,16 @@ def parse(source: bytes | Extracted) -> Element:
         load_dtd=False,
         no_network=True,
         huge_tree=True,  # for a long text; libxml2 still limits how far entities may expand
-        collect_ids=False,
+        collect_ids=False,  # real editions repeat an xml:id
         remove_comments=True,
         remove_pis=True,
     )
+
+    class Nothing(etree.Resolver):  # type: ignore[misc]
+        def resolve(self, url: str, name: str, context: object) -> object:
+            return self.resolve_string("", context)
+
+    parser.resolvers.add(Nothing())  # without `collect_ids`, lxml opens a DTD whatever it is told
     try:
         return etree.fromstring(_ENTITY.sub(_by_number, text.lstrip()).encode(), parser)
     except etree.XMLSyntaxError as error:

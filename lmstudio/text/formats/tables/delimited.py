@@ -49,11 +49,19 @@ def delimited_table(source: Extracted, wanted: str | None) -> Table:
     last = max((n for n, has_name in enumerate(named) if has_name), default=len(named) - 1)
     if separator == "\t" or last < 0:
         return table
+    overlong = Remark(
+        "Some rows have more cells than the header, so their text may be cut short.",
+        "Put quotation marks around every cell that holds the separator.",
+    )
 
     def column(rows: list[list[str]], number: int) -> list[str]:
-        if number != last or max(map(len, rows), default=0) <= last + 1:
+        if max(map(len, rows), default=0) <= last + 1:
             return cells(rows, number)
-        return [separator.join(row[last:]).rstrip(separator) for row in rows]
+        if number == last:
+            return [separator.join(row[last:]).rstrip(separator) for row in rows]
+        if overlong not in source.remarks and any(any(row[last + 1 :]) for row in rows):
+            source.remarks.append(overlong)
+        return cells(rows, number)
 
     sample = [[*row[:last], ", ".join(filter(None, row[last:]))] for row in table.sample]
     return replace(table, names=table.names[: last + 1], sample=sample, column=column)

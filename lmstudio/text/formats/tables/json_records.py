@@ -136,11 +136,14 @@ def _field(value: Any, path: Path) -> str:
     return _joined(value)
 
 
-def _joined(value: Any) -> str:
+def _joined(value: Any, depth: int = 0) -> str:
+    if depth > DEEPEST:
+        raise too_deep()
     if isinstance(value, dict):
         return ""
     if not isinstance(value, list):
         return as_text(value)
     if dict in map(type, value):  # a message with links or bold words in it, as Telegram has it
-        return "".join(_joined(p.get("text") if isinstance(p, dict) else p) for p in value)
-    return "\n".join(map(_joined, value))
+        parts = (part.get("text") if isinstance(part, dict) else part for part in value)
+        return "".join(_joined(part, depth + 1) for part in parts)
+    return "\n".join(_joined(part, depth + 1) for part in value)
