@@ -77,7 +77,10 @@ class Model:
         source = _source(paths, self._saved.model.respell(_text(text or "")))
         library = finish(read_library(source, TextOptions(encoding=encoding)))
         _warn(library.remarks())
-        return finish(score_library(self._saved.model, library)).summary()
+        model = self._saved.model
+        return finish(score_library(model, library)).summary() | {
+            "stride": model.architecture.stride
+        }
 
 
 def statistics(*paths: Paths, text: str = "", **options: Any) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from lmstudio.cli.terminal import note, print_json, with_progress
 from lmstudio.export import formats
 from lmstudio.inference.beam import beam_search
 from lmstudio.inference.sampling import SampleSettings, Token, continue_text
-from lmstudio.inference.scoring import read_as, score_documents, total
+from lmstudio.inference.scoring import read_as, score_documents, sliding_note, total
 from lmstudio.runs import train as training
 from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
@@ -54,6 +54,7 @@ def train(given: Namespace) -> None:
             f"{counted(corpus.valid_tokens, 'token')}, {percent(corpus.unknown_rate)} of them "
             "unknown"
         )
+        note(sliding_note(run.manifest.plan.architecture))
         print(summary["diagnosis"])
         print(f"Saved in {run.folder.path}")
     if run.manifest.status == "diverged":
@@ -116,9 +117,10 @@ def score(given: Namespace) -> None:
     library = with_progress(read_library(source, TextOptions.pick(vars(given))))
     note(*library.remarks())
     scores = with_progress(score_documents(model, with_progress(read_as(model, library))))
+    note(sliding_note(model.architecture))
     whole = total(list(scores.values()))
     if given.json:
-        print_json(whole.summary())
+        print_json(whole.summary() | {"stride": model.architecture.stride})
         return
     if len(scores) > 1:
         for number, each in scores.items():

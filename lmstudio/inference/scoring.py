@@ -10,6 +10,7 @@ from lmstudio.base.arrays import Ints, chunks
 from lmstudio.base.display import perplexity
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
+from lmstudio.models.architecture import Architecture
 from lmstudio.text.corpus import Corpus, build_corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import Library
@@ -43,6 +44,15 @@ class Score:
         """Under the names of `score --json`."""
         names = ("loss", "perplexity", "bits_per_character", "tokens", "unknown", "unknown_rate")
         return {name: getattr(self, name) for name in (*names, "impossible")}
+
+
+def sliding_note(model: Architecture) -> str:
+    if not model.stride:
+        return ""
+    return (
+        f"{model.summary} reads a long text through a window that moves on with a stride of "
+        f"{model.stride:,}, so later tokens have at least half a window before them."
+    )
 
 
 def total(scores: list[Score]) -> Score:

@@ -48,6 +48,11 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
         return 0
 
     @property
+    def stride(self) -> int | None:
+        """If it reads a long text through a window that slides, how far that moves at a time."""
+        return None
+
+    @property
     def exports(self) -> tuple[str, ...]:
         """The endings of other programs' formats that can hold it."""
         return ()

@@ -43,6 +43,15 @@ class HasGradients(Protocol):
         """How strongly the last prediction depends on the step 0, 1, 2, … tokens earlier."""
 
 
+@runtime_checkable
+class HasAttention(Protocol):
+    depth: int  # layers
+
+    def attention(self, ids: Ints, layer: int) -> Floats:
+        """Reading from the empty state, the share that each token gives to each one up to
+        itself: [heads, tokens, tokens]."""
+
+
 class Equations(NamedTuple):
     """In all of these an underscore starts a subscript."""
 

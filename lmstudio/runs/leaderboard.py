@@ -10,7 +10,7 @@ from lmstudio.base.display import percent
 from lmstudio.base.tasks import Task
 from lmstudio.inference.copying import copied_share, find_copies
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.scoring import Score, read_as, score_documents, total
+from lmstudio.inference.scoring import Score, read_as, score_documents, sliding_note, total
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.texts import training_text
 from lmstudio.text.corpus import Corpus
@@ -59,7 +59,8 @@ def leaderboard(models: Sequence[SavedModel], library: Library) -> Task[Leaderbo
             "compared. They are ranked by bits per character with unknown tokens spelled out"
             + (", and only within one cleaning." if "cleaning" in differences else ".")
         )
-    return Leaderboard(places, not differences, explanation)
+    notes = dict.fromkeys(sliding_note(saved.model.architecture) for saved in models)
+    return Leaderboard(places, not differences, " ".join([explanation, *filter(None, notes)]))
 
 
 def trained_on(saved: SavedModel, corpus: Corpus) -> Task[str]:

@@ -59,6 +59,7 @@ class Run:
             "unknown_rate": manifest.corpus.unknown_rate,
             "best_step": manifest.best.step,
             "parameters": manifest.plan.architecture.parameters,
+            "stride": manifest.plan.architecture.stride,
             "device": manifest.plan.device,
             "baselines": {baseline.name: perplexity(baseline.loss) for baseline in self.baselines},
             "status": manifest.status,

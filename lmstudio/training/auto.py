@@ -17,7 +17,6 @@ DEFAULT_SECONDS = 30.0
 _HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
 _SAMPLED_VOCABULARY = 2500  # from here on a sampled softmax saves more than it loses
 _WEIGHTS_PER_TOKEN = 5  # the largest model that a text can keep honest
-_FEWEST_STEPS = 800  # a larger batch is faster, but must leave this many updates
 _LONGEST_STEP = 0.4  # seconds; Stop has to wait for the end of a step
 
 
@@ -115,7 +114,7 @@ def _option(hidden: int, given: TrainSettings, text: TextShape, hardware: Hardwa
             steps = given.epochs * max(text.tokens / (batch * bptt), 1)
         else:
             steps = given.steps or (given.seconds or DEFAULT_SECONDS) / seconds
-        enough = steps >= _FEWEST_STEPS * min(batch / 64, 4) or (given.steps and batch <= 32)
+        enough = steps >= model.fewest_steps * min(batch / 64, 4) or (given.steps and batch <= 32)
         if enough and seconds < _LONGEST_STEP:
             break
     return _Option(model, batch, bptt, precision, sampled, seconds, steps)
