@@ -44,7 +44,7 @@ def count_model(text, order, smoothing="kneser-ney", constants=(1.0, 1.0, 1.0), 
 def random_network(kind, text="abcdefg hij", seed=0, options=None, **sizes):
     """An untrained network whose weights are large enough to tell mistakes apart."""
     corpus = corpus_of(text, **(options or {}))
-    given = Sizes(**{"embedding": 5, "hidden": 7, "window": 3} | sizes)
+    given = Sizes(**{"embedding": 5, "hidden": 7, "window": 3, "heads": 2, "bptt": 5} | sizes)
     architecture = KINDS[kind].sized(given, TextShape(0, len(corpus.vocabulary), corpus.eos))
     random = np.random.default_rng(seed)
     weights = {

@@ -42,6 +42,12 @@ class Sizes(Settings):
     layers: int | None = setting(
         None, "Layers", "How many layers are stacked, each reading the one below.", bounds=(1, 64)
     )
+    heads: int | None = setting(
+        None,
+        "Heads",
+        "How many patterns of attention each layer of a transformer has side by side.",
+        bounds=(1, 64),
+    )
     tied: bool | None = setting(
         None,
         "Tied weights",
@@ -53,7 +59,7 @@ class Sizes(Settings):
     bptt: int | None = setting(
         None,
         "Time steps",
-        "The length of each stretch, and so how far back the gradient flows.",
+        "The length of each stretch: how far back the gradient flows, and a transformer's context.",
         bounds=(1, 100_000),
     )
     order: int | None = setting(

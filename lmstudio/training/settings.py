@@ -24,8 +24,8 @@ class _Outline(Settings):
     model: str | None = setting(
         None,
         "Model",
-        "A recurrent network carries a state from token to token, a window network sees only the "
-        "last few, and an n-gram model just counts.",
+        "A recurrent network carries a state from token to token, a transformer looks back over "
+        "its context, a window network sees only the last few tokens, and an n-gram model counts.",
         choices={name: kind.label for name, kind in KINDS.items()},
     )
     seconds: float | None = setting(

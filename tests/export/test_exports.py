@@ -46,6 +46,8 @@ def run(cli, tmp_path):
         ("rnn-tanh", {"embedding": 0}),
         ("rnn-relu", {}),
         ("window", {"layers": 2}),
+        ("transformer", {"bptt": 6, "tied": True}),
+        ("transformer", {"bptt": 1}),
     ],
 )
 def test_onnxruntime_gives_our_probabilities(kind, sizes):
@@ -56,7 +58,7 @@ def test_onnxruntime_gives_our_probabilities(kind, sizes):
     theirs = np.full(
         session.get_inputs()[1].shape,
         int(metadata["initial_state"]),
-        np.int64 if kind == "window" else np.float32,
+        np.int64 if kind in ("window", "transformer") else np.float32,
     )
     ours = model.start()
     for letter in "a big cab":

@@ -45,7 +45,7 @@ def text(tmp_path):
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)
-@pytest.mark.parametrize("model", [*CELLS, "window"])
+@pytest.mark.parametrize("model", [*CELLS, "window", "transformer"])
 def test_every_network_learns(dataset, model, precision):
     trainer = trainer_for(dataset, GPU, model=model, precision=precision, steps=60, **SMALL)
     first, *_, last = valid_losses(points_of(trainer))

@@ -178,7 +178,7 @@ class Walker:
         )
 
     def train(self):
-        kind = self.chance.choice(["lstm", "gru", "rnn-relu", "window", "ngram"])
+        kind = self.chance.choice(["lstm", "gru", "rnn-relu", "window", "transformer", "ngram"])
         self.window.train.setup.set_settings(
             TrainSettings(model=kind, hidden=12, order=2, steps=self.chance.choice([5, 200]))
         )

@@ -93,6 +93,7 @@ def test_going_on_uses_the_models_own_vocabulary(cli, tmp_path):
         {"model": "gru", "optimizer": "muon", "sampling": "random"},
         {"preset": "classic"},
         {"model": "window", "optimizer": "adam"},
+        {"model": "transformer"},
     ],
     ids=str,
 )

@@ -20,7 +20,7 @@ def plan_for(tokens, vocabulary=60, hardware=CPU, start=None, **settings):
 
 
 @pytest.mark.parametrize("hardware", [CPU, GPU], ids=["cpu", "cuda"])
-@pytest.mark.parametrize("model", ["lstm", "gru", "rnn-tanh", "window"])
+@pytest.mark.parametrize("model", ["lstm", "gru", "rnn-tanh", "window", "transformer"])
 @pytest.mark.parametrize("tokens", [2, 180, 20_000, 1_000_000, 100_000_000])
 def test_auto_fits_any_text(tokens, model, hardware):
     for vocabulary in (3, min(tokens, 4000), min(tokens, 30_000)):

@@ -44,7 +44,7 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
         return {"embedding", "hidden", "layers", "tied", "bptt"}
 
     def sizes(self) -> Sizes:
-        return Sizes(self.embedding, self.hidden, self.layers, self.tied)
+        return Sizes(self.embedding, self.hidden, self.layers, tied=self.tied)
 
     def layer_shapes(self) -> Shapes:
         """The weights between embedding and decoder, under torch's names for them."""

@@ -1,0 +1,1 @@
+"""The transformer: each token attends to those before it. Start reading at network.py."""

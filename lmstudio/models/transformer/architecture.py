@@ -1,0 +1,123 @@
+"""The transformer's sizes, and the windows through which it reads a long text."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Weights
+from lmstudio.base.errors import StudioError
+from lmstudio.models.neural.architecture import NetworkArchitecture, Shapes
+from lmstudio.models.protocol import LanguageModel
+from lmstudio.models.sizes import Sizes, TextShape
+from lmstudio.models.transformer.model import TransformerModel
+
+if TYPE_CHECKING:
+    from lmstudio.models.neural.graph import Graph, Value
+    from lmstudio.models.neural.network import Network
+
+LONGEST_CONTEXT = 2048  # attention costs its square
+
+
+class Transformer(NetworkArchitecture, frozen=True, kw_only=True, tag="transformer"):
+    label, implied_by, sampling = "Transformer", ("heads",), "random"
+    sgd_rate, adam_rate, matrix_rate = 0.5, 0.004, 0.018
+    tokens_per_weight, fewest_steps, bfloat16_from = 20, 4800, 128
+    blended: ClassVar[int] = 4  # tokens whose embeddings make up the input at one position
+    widening: ClassVar[int] = 3  # of the feed-forward layer
+    epsilon: ClassVar[float] = 1e-5  # in the norm
+
+    heads: int
+    context: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.context <= LONGEST_CONTEXT:
+            raise StudioError(
+                f"A transformer's context cannot be {self.context:,} tokens.",
+                f"Give from 1 to {LONGEST_CONTEXT:,} time steps.",
+                bptt=None,
+            )
+        if self.heads < 1:
+            raise StudioError("A transformer needs a head.", "Give one or more.", heads=None)
+
+    @classmethod
+    def sized(cls, given: Sizes, text: TextShape) -> Self:
+        assert given.hidden
+        context = (64 if given.hidden < 192 else 128) // (2 if text.wordy else 1)
+        return cls(
+            vocabulary=text.vocabulary,
+            eos=text.eos,
+            embedding=given.hidden,
+            hidden=given.hidden,
+            layers=given.layers or min(2 + given.hidden // 128, 6),
+            tied=text.wordy if given.tied is None else given.tied,
+            heads=given.heads or min(max(given.hidden // 64, 4), 12),
+            context=given.bptt or (context if text.tokens > 5000 else 16),
+        )
+
+    @classmethod
+    def settings(cls, given: Sizes) -> set[str]:
+        return {"hidden", "layers", "heads", "tied", "bptt"}
+
+    def sizes(self) -> Sizes:
+        return Sizes(None, self.hidden, self.layers, self.heads, self.tied, bptt=self.context)
+
+    @property
+    def head_size(self) -> int:
+        return math.ceil(self.hidden / self.heads)
+
+    @property
+    def stride(self) -> int:
+        return max(self.context // 2, 1)
+
+    def window_start(self, length: int) -> int:
+        """Where the window begins once this many tokens have been read."""
+        return max(math.ceil((length - self.context) / self.stride), 0) * self.stride
+
+    def windows(self, known: int, length: int) -> Iterator[tuple[slice, int]]:
+        """The windows that read a text on from its first `known` tokens, each with the number of
+        its tokens that were read before."""
+        while known < length:
+            start = self.window_start(known + 1)
+            stop = min(start + self.context, length)
+            yield slice(start, stop), known - start
+            known = stop
+
+    def position_bias(self) -> Floats:
+        """Added to the scores of attention: [heads, query, key]. The future is barred, and each
+        head discounts the past by distance at a rate of its own (ALiBi; Press and others, 2022)."""
+        slopes = 1.5 * 2.0 ** (-8 * np.arange(self.heads) / self.heads)
+        distance = np.subtract.outer(np.arange(self.context), np.arange(self.context))
+        return np.where(distance < 0, -np.inf, -slopes[:, None, None] * distance).astype(np.float32)
+
+    @property
+    def tables(self) -> set[str]:
+        return super().tables | {"embedding.blend"}
+
+    @property
+    def activations(self) -> int:
+        return self.layers * (24 * self.hidden + 2 * self.heads * self.context)
+
+    def layer_shapes(self) -> Shapes:
+        hidden, inner = self.hidden, self.heads * self.head_size
+        shapes: Shapes = {"embedding.blend": (self.blended, hidden)}
+        for n in range(self.layers):
+            shapes[f"layers.{n}.query_key_value.weight"] = (3 * inner, hidden)
+            shapes[f"layers.{n}.merge.weight"] = (hidden, inner)
+            shapes[f"layers.{n}.widen.weight"] = (self.widening * hidden, hidden)
+            shapes[f"layers.{n}.narrow.weight"] = (hidden, self.widening * hidden)
+        return shapes
+
+    def build(self, weights: Weights) -> LanguageModel:
+        return TransformerModel(self, weights)
+
+    def network(self, dropout: float = 0.0, input_dropout: float = 0.0) -> "Network":
+        from lmstudio.models.transformer.network import TransformerNetwork
+
+        return TransformerNetwork(self, dropout, input_dropout)
+
+    def onnx_step(self, graph: "Graph", weights: Weights) -> "Value":
+        from lmstudio.models.transformer.onnx_step import onnx_step
+
+        return onnx_step(self, graph, weights)
