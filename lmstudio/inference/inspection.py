@@ -8,7 +8,7 @@ import regex
 from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.errors import StudioError
 from lmstudio.inference.model import TextModel
-from lmstudio.models.protocol import HasEmbeddings, HasGradients, HasUnits, Trace
+from lmstudio.models.protocol import HasAttention, HasEmbeddings, HasGradients, HasUnits, Trace
 from lmstudio.text.tokenizers.protocol import Span
 
 TOKEN_LIMIT = 1000
@@ -38,6 +38,20 @@ class Inspection:
     cut: bool  # whether the text was longer than the limit
 
 
+@dataclass(frozen=True, eq=False)
+class Attention:
+    inspection: Inspection
+    tokens: list[str]
+    lead: int  # how many of them the model reads before the text
+    shares: Floats  # [heads, tokens, tokens]
+
+    def of_head(self, head: int | None, rows: int | slice) -> Floats:
+        """With no head, the mean of all."""
+        return np.asarray(
+            self.shares[:, rows].mean(axis=0) if head is None else self.shares[head, rows]
+        )
+
+
 @dataclass(frozen=True)
 class UnitMatch:
     layer: int
@@ -62,6 +76,14 @@ def inspect_text(model: TextModel, text: str) -> Inspection:
     return Inspection(
         model, text, spans[:TOKEN_LIMIT], ids[:TOKEN_LIMIT], trace, len(ids) > TOKEN_LIMIT
     )
+
+
+def attention_of(inspection: Inspection, layer: int) -> Attention:
+    model = inspection.model
+    assert isinstance(model.core, HasAttention)
+    tokens = model.vocabulary.decode(model.opening) + [span.token for span in inspection.spans]
+    shares = model.core.attention(np.concatenate([model.opening, inspection.ids]), layer)
+    return Attention(inspection, tokens, len(model.opening), shares)
 
 
 def prediction_after(inspection: Inspection, position: int) -> Floats:

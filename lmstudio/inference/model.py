@@ -35,10 +35,14 @@ class TextModel:
         grams = (len(array) for name, array in self.weights.items() if name.endswith(".keys"))
         return self.architecture.parameters or sum(grams)
 
-    def start(self) -> State:
-        """Where a text begins: after an <eos> when it is read by lines, else the empty state."""
+    @property
+    def opening(self) -> Ints:
+        """What is read before every text: an <eos> when it is read by lines, else nothing."""
         eos = self.architecture.eos
-        return self.core.advance(self.core.start(), np.array([] if eos is None else [eos], int))
+        return np.array([] if eos is None else [eos], int)
+
+    def start(self) -> State:
+        return self.core.advance(self.core.start(), self.opening)
 
     def respell(self, typed: str) -> str:
         """With the kind of quotation marks that the model knows."""

@@ -72,6 +72,15 @@ LESSONS = (
         "model",
         ("rnn-tanh", "gru"),
     ),
+    Lesson(
+        "Recurrence or attention",
+        "Each gets 30 seconds on your text, at the size that suits it. With so little time the "
+        "LSTM usually ends lower: it has order built in, which attention must learn.",
+        None,
+        TrainSettings(seconds=30),
+        "model",
+        ("lstm", "transformer"),
+    ),
 )
 
 

@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 
 from tests.gui.driving import click, click_token, drop, go_to, settle, train
@@ -69,3 +70,26 @@ def test_inspecting_steps_finds_units_and_explains_a_count_model(window):
     assert (name, abs(correlation) > 0.4) == (f"{tab.quantity.value} {tab.unit.value()}", True)
     train(window, model="ngram", order=2)
     assert "no hidden state" in go_to(window, "Inspect").body.message.words.text()
+
+
+def test_inspect_offers_what_each_model_has_and_colours_the_text_by_attention(window):
+    def offered():
+        bar = go_to(window, "inspect").views.bar
+        return [key for n, key in enumerate(tab.views.views) if bar.isTabVisible(n)]
+
+    tab = window.inspect
+    assert offered() == ["unrolled", "units", "gradients", "neighbours"]
+    train(window, model="window", hidden=8, steps=2)
+    assert offered() == ["units", "gradients", "neighbours"]
+    train(window, model="transformer", hidden=8, heads=2, steps=2)
+    assert offered() == ["attention", "units", "gradients", "neighbours"]
+    tab.views.reveal(tab.attention)
+    tab.attention.layer.choose(1)
+    tab.attention.layer.activated.emit(1)
+    settle(window)
+    tab.attention.head.choose(1)
+    click_token(tab.editor, 5)
+    used = tab.inspection.model.core.attention(tab.inspection.ids, 1)[1]
+    washes = [tab.editor.marks.wash(n)[1] for n in range(9)]
+    assert washes == pytest.approx(0.7 * used[5, :9] / used[5].max())
+    assert tab.attention.map.values == pytest.approx(used[:16, :16])

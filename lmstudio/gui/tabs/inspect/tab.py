@@ -1,5 +1,6 @@
 """A look inside a network as it reads. A view is offered if the model has what it shows."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QScrollArea, QSpinBox, QWidget
 
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
+from lmstudio.gui.tabs.inspect.attention import AttentionView, describe_share
 from lmstudio.gui.tabs.inspect.unrolled import Diagram, Equations
 from lmstudio.gui.tabs.inspect.views import Finder, Gradients, Neighbours
 from lmstudio.gui.widgets.heat_map import HeatMap
@@ -37,7 +39,7 @@ from lmstudio.inference.inspection import (
     UnitMatch,
     inspect_text,
 )
-from lmstudio.models.protocol import HasEmbeddings, HasGradients, HasUnits, Unrolls
+from lmstudio.models.protocol import HasAttention, HasEmbeddings, HasGradients, HasUnits, Unrolls
 from lmstudio.runs.saved import SavedModel
 
 _EXAMPLE = (
@@ -81,8 +83,10 @@ class InspectTab(Page):
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setWidget(self.heat_map)
         self.gradients, self.neighbours = Gradients(self._jobs, self.others), Neighbours()
+        self.attention = AttentionView(self._jobs)
         offered: dict[str, tuple[str, QWidget, type]] = {
             "unrolled": ("Unrolled", beside((self.diagram, 7), (self.equations, 4)), Unrolls),
+            "attention": ("Attention", self.attention, HasAttention),
             "units": ("Heat map", view_of(self._scroller, *self.heat_map.controls), HasUnits),
             "gradients": ("Gradient by distance", self.gradients, HasGradients),
             "neighbours": ("Nearest tokens", self.neighbours, HasEmbeddings),
@@ -105,13 +109,12 @@ class InspectTab(Page):
         self._shelf.model_changed.connect(self.invalidate)
         for source in (self.layer.activated, self.quantity.activated, self.unit.valueChanged):
             source.connect(self._paint)
-        for source in (self.editor.token_clicked, self.diagram.picked):
+        for source in (self.editor.token_clicked, self.diagram.picked, self.attention.picked):
             source.connect(self.go_to)
         self.heat_map.picked.connect(self._pick_cell)
         self.finder.found.connect(self._show_unit)
-        self.views.switched.connect(
-            lambda: self._rivals.setVisible(self.views.current is self.gradients)
-        )
+        self.attention.changed.connect(self._paint)
+        self.views.switched.connect(self._paint)
         self._rivals.hide()
         QShortcut(QKeySequence("Alt+Left"), self, partial(self.step, -1))
         QShortcut(QKeySequence("Alt+Right"), self, partial(self.step, 1))
@@ -135,6 +138,9 @@ class InspectTab(Page):
             self.editor.outline(self.position)
             self.diagram.show_step(inspection, self.position)
             self.neighbours.show_token(inspection, self.position)
+            self.attention.show_token(self.position)
+            if self.views.current is self.attention:
+                self._colour_by_attention(inspection)
             self.heat_map.chosen = (self.unit.value(), self.position)
             self.heat_map.update()
             self._scroller.ensureVisible(self.heat_map.column_centre(self.position), 0)
@@ -150,14 +156,12 @@ class InspectTab(Page):
 
     def _adopt(self, saved: SavedModel, inspection: Inspection) -> None:
         self.inspection, trace = inspection, inspection.trace
-        self._offer_views([isinstance(inspection.model.core, need) for need in self._needs])
         self.body.show_content()
         for control in (self._inside, self.back, self.forward):
             allow(control)
         self._text_card.title.setText(
             f"Text: the first {TOKEN_LIMIT:,} tokens" if inspection.cut else "Text"
         )
-        self._inside.setVisible(bool(trace))
         if trace:
             self.layer.offer({n: str(n + 1) for n in range(len(trace))})
             self.quantity.offer({name: QUANTITIES[name] for name in trace[0]})
@@ -165,6 +169,8 @@ class InspectTab(Page):
         self.finder.set_inspection(inspection)
         self.equations.describe(inspection.model)
         self.gradients.show_text(saved, inspection.text)
+        self.attention.show_text(inspection)
+        self._offer_views([isinstance(inspection.model.core, need) for need in self._needs])
         self._paint()
 
     def _offer_views(self, able: list[bool]) -> None:
@@ -175,10 +181,29 @@ class InspectTab(Page):
         bar.setCurrentIndex(chosen if able[chosen] else able.index(True))
 
     def _paint(self) -> None:
-        if not (inspection := self.inspection) or not inspection.trace:
-            self.editor.set_marks(None)
+        inspection, view = self.inspection, self.views.current
+        self._rivals.setVisible(view is self.gradients)
+        self.editor.set_marks(None)
+        self._key.clear()
+        if inspection:
+            by_unit = bool(inspection.trace) and view is not self.attention
+            self._inside.setVisible(by_unit)
+            if by_unit:
+                self._colour_by_unit(inspection)
             self.go_to(self.position)
-            return
+
+    def _colour_by_attention(self, inspection: Inspection) -> None:
+        if self.attention.attention:
+            shares, spans = self.attention.shares_from(self.position), inspection.spans
+            token, most = spans[self.position].token, float(shares.max()) or 1.0
+            self._key.setText(f"orange: what “{visible(token)}” attends to")
+            self._mark(
+                inspection,
+                lambda n: (1, 0.7 * float(shares[n]) / most),
+                lambda n: describe_share(token, spans[n].token, shares[n]),
+            )
+
+    def _colour_by_unit(self, inspection: Inspection) -> None:
         name, unit = self.quantity.value, self.unit.value()
         values = inspection.trace[self.layer.value][name]  # [tokens, units]
         tokens, own = [span.token for span in inspection.spans], values[:, unit]
@@ -191,22 +216,26 @@ class InspectTab(Page):
             unit = f"{QUANTITIES[name].lower()} {row}"
             return f"After {visible(tokens[token])}, {unit} is {values[token, row]:+.3f}"
 
-        places = editor_places(
-            inspection.text, [(span.start, span.stop) for span in inspection.spans]
-        )
-        self.editor.set_marks(
-            Marks(
-                *places,
-                lambda n: (int(own[n] > 0), 0.65 * abs(float(own[n])) / reach),
-                partial(describe, unit),
-                lambda n: None if inspection.ids[n] else "error",
-            )
+        self._mark(
+            inspection,
+            lambda n: (int(own[n] > 0), 0.65 * abs(float(own[n])) / reach),
+            partial(describe, unit),
         )
         scale = 1.0 if name in GATES else float(np.quantile(np.abs(values[:200]), 0.98)) or 1.0
         self.heat_map.show_values(
             values.T, scale, list(map(str, range(values.shape[1]))), tokens, describe
         )
-        self.go_to(self.position)
+
+    def _mark(
+        self,
+        inspection: Inspection,
+        wash: Callable[[int], tuple[int, float]],
+        describe: Callable[[int], str],
+    ) -> None:
+        places = editor_places(inspection.text, [span[1:] for span in inspection.spans])
+        self.editor.set_marks(
+            Marks(*places, wash, describe, lambda n: None if inspection.ids[n] else "error")
+        )
 
     def _pick_cell(self, unit: int, position: int) -> None:
         self.position = position

@@ -1,0 +1,96 @@
+"""What each token attends to, for one layer and head."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Signal
+
+from lmstudio.base.arrays import Floats
+from lmstudio.base.display import percent, visible
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.widgets.heat_map import HeatMap
+from lmstudio.gui.widgets.layout import Choice, column, holding, label
+from lmstudio.gui.widgets.panels import View
+from lmstudio.inference.inspection import Attention, Inspection, attention_of
+from lmstudio.models.protocol import HasAttention
+
+_ROWS, _COLUMNS = 16, 48  # of the map: as many as keep their labels on a small screen
+
+
+class AttentionView(View):
+    changed = Signal()
+    picked = Signal(int)  # a token of the text
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._inspection: Inspection | None = None
+        self.attention: Attention | None = None
+        self._first_row = 0
+        self.layer = Choice("Layer", "Which of the stacked layers to look at.").fitted()
+        self.head = Choice("Head", "Each head of a layer attends in its own way.").fitted()
+        self.map = HeatMap("Attention")
+        about = (
+            "Each row is a token, and its colours show how it shares out its attention among the "
+            "tokens up to itself. The map follows the token that you click in the text."
+        )
+        self.arrange(
+            holding(column(label(about, "quiet", wrap=True), self.map)),
+            self.layer,
+            self.head,
+            *self.map.controls,
+        )
+        self.layer.activated.connect(self.invalidate)
+        self.head.activated.connect(self.changed)
+        self.map.picked.connect(self._pick)
+
+    def show_text(self, inspection: Inspection) -> None:
+        core = inspection.model.core
+        self._inspection, self.attention = None, None
+        if isinstance(core, HasAttention):
+            self._inspection = inspection
+            self.layer.offer({n: f"Layer {n + 1}" for n in range(core.depth)})
+        self.invalidate()
+
+    def refresh(self) -> None:
+        if inspection := self._inspection:
+            self._jobs.call(self, partial(attention_of, inspection, self.layer.value), self._adopt)
+        else:
+            self._jobs.cancel(self)
+
+    def shares_from(self, position: int) -> Floats:
+        """How much one token of the text attends to each."""
+        assert self.attention
+        lead = self.attention.lead
+        return self.attention.of_head(self.head.value, lead + position)[lead:]
+
+    def show_token(self, position: int) -> None:
+        if not (attention := self.attention):
+            return
+        tokens, row = attention.tokens, attention.lead + position
+        stop = min((row // _ROWS + 1) * _ROWS, len(tokens))
+        rows, columns = slice(max(stop - _ROWS, 0), stop), slice(max(stop - _COLUMNS, 0), stop)
+        shares = attention.of_head(self.head.value, rows)[:, columns]
+        self._first_row = rows.start
+
+        def describe(down: int, across: int) -> str:
+            return describe_share(tokens[rows][down], tokens[columns][across], shares[down, across])
+
+        self.map.chosen = (row - rows.start, row - columns.start)
+        scale = float(np.quantile(shares.max(axis=1), 0.8)) or 1.0
+        self.map.show_values(shares, scale, tokens[rows], tokens[columns], describe)
+
+    def _adopt(self, attention: Attention) -> None:
+        if attention.inspection is self._inspection:
+            self.attention = attention
+            heads = {n: f"Head {n + 1}" for n in range(len(attention.shares))}
+            self.head.offer({None: "Mean of heads"} | heads)
+            self.changed.emit()
+
+    def _pick(self, row: int) -> None:
+        if self.attention:
+            self.picked.emit(self._first_row + row - self.attention.lead)
+
+
+def describe_share(token: str, other: str, share: float) -> str:
+    return f"“{visible(token)}” gives {percent(share)} of its attention to “{visible(other)}”"
