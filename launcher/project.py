@@ -20,8 +20,12 @@ class Project:
         return self.root / "launcher" / "lock.txt"
 
     @property
+    def settings(self) -> dict[str, Any]:
+        return tomllib.loads((self.root / "pyproject.toml").read_text("utf-8"))
+
+    @property
     def table(self) -> dict[str, Any]:
-        return dict(tomllib.loads((self.root / "pyproject.toml").read_text("utf-8"))["project"])
+        return dict(self.settings["project"])
 
     @property
     def version(self) -> str:
