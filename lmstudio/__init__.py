@@ -3,6 +3,7 @@
 Importing this loads neither torch nor Qt.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Model", "StudioError", "export_run", "load", "resume", "statistics", "train"]
+
+# torch's threads spin while they wait for each other. If another program holds one of the cores,
+# a long spin keeps the awaited thread from running. These are read once, when torch loads.
+os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+os.environ.setdefault("KMP_BLOCKTIME", "1")
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 import codecs
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,12 @@ from lmstudio.base.errors import StudioError
 T = TypeVar("T")
 
 PARTIAL = ".partial"
+_DENIED_OR_SHARED = (5, 32)  # Windows' numbers for these errors
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4)  # seconds between attempts
+
+
+class InUse(StudioError):
+    """Another program has the file open, so trying later may work."""
 
 
 def write_failure(path: Path, error: OSError) -> StudioError:
@@ -30,6 +37,24 @@ def damaged(path: Path, detail: str) -> StudioError:
     )
 
 
+def move(source: Path, target: Path) -> None:
+    """Windows refuses to rename while a scanner, a sync program or a reader has either open."""
+    for pause in (*_PAUSES, None):
+        try:
+            source.replace(target)
+            return
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _DENIED_OR_SHARED:
+                raise
+            if pause is None:
+                raise InUse(
+                    f"Could not save {target}, which is open in another program or is read-only.",
+                    "What was saved before is intact. Close that program, or pause the syncing of "
+                    "this folder.",
+                ) from error
+            time.sleep(pause)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and move into place only once all of it is on the disk."""
@@ -39,7 +64,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        move(partial, path)
     except OSError as error:
         raise write_failure(path, error) from error
     finally:

@@ -36,6 +36,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         "on a corpus, a run or an experiment.",
     )
     parser.add_argument("--version", action="version", version=lmstudio.__version__)
+    parser.add_argument(
+        "--self-test", action="store_true", help="open the window, train, write, and close again"
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     parsers = {
         name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)

@@ -15,6 +15,10 @@ def main(arguments: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # any script, also through a pipe on Windows
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
+        if arguments == ["--self-test"]:
+            from lmstudio.gui.app import self_test
+
+            return self_test()
         if arguments and (arguments[0] in _NOT_THE_WINDOW or arguments[0].startswith("-")):
             from lmstudio.cli import commands
             from lmstudio.cli.arguments import parse
@@ -41,7 +45,14 @@ def main(arguments: list[str] | None = None) -> int:
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
-        print(f"{error.strerror}{where}. Check the path and the free space.", file=sys.stderr)
+    except (ImportError, OSError) as error:
+        from lmstudio.base.system import missing_runtime
+
+        if explained := missing_runtime(error):
+            print(explained, file=sys.stderr)
+        elif isinstance(error, OSError):
+            where = f" ({error.filename})" if error.filename else ""
+            print(f"{error.strerror}{where}. Check the path and the free space.", file=sys.stderr)
+        else:
+            raise
     return 1

@@ -35,6 +35,7 @@ def with_progress(task: Generator[Any, None, T]) -> T:
             if saved is None:
                 note(*event.dataset.remarks())
             saved = event.folder.path
+            note(str(event.unsaved or ""))
             if event.model and (loss := event.manifest.best.valid_loss) is not None:
                 bar.set_postfix_str(
                     f"held-out perplexity {figure(perplexity(loss))}", refresh=False

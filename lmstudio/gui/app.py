@@ -3,34 +3,56 @@
 import os
 import signal
 import sys
+import tempfile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lmstudio.gui.system import require_qt
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
+    from lmstudio.gui.application import Application
 
 
 def launch(paths: list[str]) -> int:
-    if sys.platform == "win32":
-        import torch  # noqa: F401 (reported to fail there if Qt's libraries are loaded first)
-    require_qt(os.environ.get("QT_QPA_PLATFORM"))
     application = create_application()
     from lmstudio.gui.crashes import report_crashes
     from lmstudio.gui.window import MainWindow
 
     window = MainWindow(paths)
     report_crashes(window)
+    application.open_files_with(window.open)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: window.close())
     window.show()
     return application.exec()
 
 
-def create_application() -> "QApplication":
-    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-    from PySide6.QtWidgets import QApplication
+def self_test() -> int:
+    """The user's own runs and settings are left alone."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        os.environ["LMSTUDIO_HOME"] = folder
+        create_application()
+        from lmstudio.gui.self_test import Trial, run_checks
+        from lmstudio.gui.window import MainWindow
 
+        trial = Trial(MainWindow(), Path(folder))
+        sys.excepthook = lambda _, error, __: trial.errors.append(error)
+        try:
+            run_checks(trial)
+        finally:
+            sys.excepthook = sys.__excepthook__
+            trial.window.close()
+    print("The self-test passed.")
+    return 0
+
+
+def create_application() -> "Application":
+    if sys.platform == "win32":
+        import torch  # noqa: F401 (reported to fail there if Qt's libraries are loaded first)
+    require_qt(os.environ.get("QT_QPA_PLATFORM"))
+    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+
+    from lmstudio.gui.application import Application
     from lmstudio.gui.jobs import share_interpreter
 
     def explain_fatal(kind: QtMsgType, _: object, message: str) -> None:
@@ -40,8 +62,9 @@ def create_application() -> "QApplication":
             os._exit(1)
 
     qInstallMessageHandler(explain_fatal)
-    application = QApplication(["lmstudio"])
+    application = Application(["lmstudio"])
     qInstallMessageHandler(None)
     application.setApplicationName("Language Model Studio")
+    application.setDesktopFileName("language-model-studio")  # so Linux finds the bundle's icon
     share_interpreter(application)
     return application

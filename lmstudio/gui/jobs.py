@@ -182,7 +182,9 @@ class Jobs(QObject):
 
 def share_interpreter(owner: QObject) -> None:
     """Make Python's threads kind to a window."""
-    sys.setswitchinterval(0.0005)  # each call from Qt into Python may have to wait this long
+    # Each call from Qt into Python may have to wait this long. Windows waits in whole milliseconds,
+    # and would spin for anything less.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
     # numpy's spare threads would spin on the cores that training needs.
     threadpool_limits(1, "blas")
     share_one_heap()

@@ -3,14 +3,15 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QLocale, QUrl, qVersion
 from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QApplication, QMenu
 
 import lmstudio
 from lmstudio.base.places import home
+from lmstudio.base.system import system_details
 from lmstudio.export.formats import FORMATS, unfit_for
-from lmstudio.gui import actions, dialogs
+from lmstudio.gui import actions, dialogs, keys
 from lmstudio.gui.theme import MODES, theme
 from lmstudio.gui.widgets.layout import add_action, allow
 from lmstudio.runs import model_file, request
@@ -107,7 +108,7 @@ def _view(menu: QMenu, window: "MainWindow") -> None:
         add_action(menu, window.tabs.tabText(n), partial(window.show_tab, key), f"Ctrl+{n + 1}")
     menu.addSeparator()
     add_action(menu, "&Search the words", window.search_words, "Ctrl+F")
-    add_action(menu, "&Presentation mode", window.toggle_presentation, "F11")
+    add_action(menu, "&Presentation mode", window.toggle_presentation, keys.shortcut("F11"))
     menu.addSeparator()
     group = QActionGroup(menu)
     for mode, title in MODES.items():
@@ -125,4 +126,18 @@ def _help(menu: QMenu, window: "MainWindow") -> None:
     add_action(
         menu, "Show the &data folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))
     )
+    add_action(menu, "&Copy system details", partial(_copy_details, window))
     add_action(menu, "&About", partial(window.notice.show_hint, about))
+
+
+def _copy_details(window: "MainWindow") -> None:
+    screen, devices = window.screen(), window.workspace.trainer.devices
+    size, scale = screen.size(), screen.devicePixelRatio()
+    more = {
+        "Qt": f"{qVersion()} on {QApplication.platformName()}",
+        "Screen": f"{size.width()} x {size.height()} at {scale:.0%}",
+        "Locale": QLocale.system().name(),
+        **{f"Device {device.device}": device.missing or device.name for device in devices},
+    }
+    QApplication.clipboard().setText(system_details(more))
+    window.notice.show_hint("The system details are copied. Paste them into your bug report.")

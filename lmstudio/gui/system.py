@@ -23,7 +23,7 @@ def debian_package(library: str) -> str:
 def require_qt(platform: str | None) -> None:
     spec = importlib.util.find_spec("PySide6")
     if spec is None or spec.origin is None:
-        raise StudioError("The window needs Qt. Install it with: pip install PySide6-Essentials")
+        raise StudioError("Qt is missing from this installation.", "Install the app again.")
     if not sys.platform.startswith("linux"):
         return
     if not (platform or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):

@@ -80,6 +80,8 @@ class Trainer(QObject):
     def _follow(self, update: Update) -> None:
         first, self.path = self.path is None, update.folder.path
         self._shelf.follow(update, first)
+        if update.unsaved:
+            self.failed.emit(update.unsaved)
         if first:
             path = self.path
             self._jobs.start(

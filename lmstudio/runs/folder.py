@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +14,17 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.files import PARTIAL, damaged, parse_json, replacing, write_failure, write_json
+from lmstudio.base.files import (
+    PARTIAL,
+    InUse,
+    damaged,
+    move,
+    parse_json,
+    replacing,
+    write_bytes,
+    write_failure,
+    write_json,
+)
 from lmstudio.base.places import home
 from lmstudio.runs.manifest import Manifest, check_plan
 from lmstudio.runs.migrations import FORMAT, baselines_from_1, manifest_from_1, parse_stored
@@ -124,7 +134,8 @@ class RunFolder:
     def sweep(self) -> None:
         """Remove what a killed writer left half written. Call it only under the lock."""
         for leftover in self.path.glob(f".*{PARTIAL}"):
-            leftover.unlink(missing_ok=True)
+            with suppress(OSError):  # another program may have it open
+                leftover.unlink()
 
     def require_unused(self) -> None:
         try:
@@ -154,7 +165,12 @@ class RunFolder:
             staging.mkdir(parents=True)
             yield RunFolder(staging)
             self.require_unused()
-            staging.rename(self.path)
+            try:
+                move(staging, self.path)
+            except InUse:  # a scanner is reading one of the new files, which pins their folder
+                self.path.mkdir()
+                for file in sorted(staging.iterdir(), key=lambda file: file.name == "run.json"):
+                    write_bytes(self.path / file.name, file.read_bytes())
         except OSError as error:
             raise write_failure(self.path, error) from error
         finally:

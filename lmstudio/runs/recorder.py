@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import ThreadpoolController
 
 from lmstudio.base.arrays import Weights
-from lmstudio.base.files import write_bytes
+from lmstudio.base.files import InUse, write_bytes
+from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
 from lmstudio.runs.folder import RunFolder
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 FIRST_SAVE = 5.0  # seconds of training
 SAVE_EVERY = 15.0
 SAVE_SHARE = 0.02  # the most that saving may take of the time
+LAST_SAVE_PATIENCE = 60.0  # seconds to wait for a file that another program has open
 MOMENTS = (0, 0.003, 0.01, 0.03, 0.1, 0.3)  # fractions of the budget; most change comes early
 MOMENT_BYTES = 64_000_000  # for all the moments of one run
 _HISTORY_LIMIT = 4000  # points
@@ -43,6 +45,7 @@ class Recorder:
         self.best: TextModel | None = None
         self._best_is_saved = False
         self._next_save = manifest.latest.seconds + FIRST_SAVE
+        self._refusal: InUse | None = None
 
     def update(self, **changes: Any) -> None:
         self.manifest = dataclasses.replace(self.manifest, **changes)
@@ -77,7 +80,11 @@ class Recorder:
             saved = len(MOMENTS) * 4 * model.size <= MOMENT_BYTES
             if saved:
                 origin = self.origin(self.mark(point.step, point.seconds, point.valid_loss))
-                write_bytes(self.folder.moment(point.step), model_bytes(ModelFile(model, origin)))
+                content = model_bytes(ModelFile(model, origin))
+                try:
+                    write_bytes(self.folder.moment(point.step), content)
+                except InUse as refusal:
+                    saved, self._refusal = False, refusal
             with _blas().limit(limits=1):  # idle BLAS threads spin, and would hold up torch's
                 sample = glimpse(model)
             moment = Moment(point.step, point.seconds, point.valid_loss, sample, saved)
@@ -90,9 +97,28 @@ class Recorder:
     def save_if_due(self, trainer: "Trainer") -> None:
         if trainer.position.seconds >= self._next_save:
             began = time.perf_counter()
-            self.save(trainer)
-            cost = time.perf_counter() - began
+            try:
+                self.save(trainer)
+                cost = time.perf_counter() - began
+            except InUse as refusal:  # training goes on, and the next save makes up for this one
+                cost, self._refusal = 0, refusal
             self._next_save = trainer.position.seconds + max(SAVE_EVERY, cost / SAVE_SHARE)
+
+    def take_refusal(self) -> InUse | None:
+        """Why a save has failed, if one has since this was last asked."""
+        refusal, self._refusal = self._refusal, None
+        return refusal
+
+    def save_at_last(self, trainer: "Trainer | None" = None) -> Task[None]:
+        """No later save would make up for this one, so it waits longer."""
+        deadline = time.monotonic() + LAST_SAVE_PATIENCE
+        while True:
+            try:
+                return self.save(trainer)
+            except InUse:
+                if time.monotonic() > deadline:
+                    raise
+            yield Progress("Waiting to save, since another program has the run's files open")
 
     def save(self, trainer: "Trainer | None" = None) -> None:
         """A kill or a full disk at any point leaves a run."""

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from lmstudio.base.display import duration
 from lmstudio.base.errors import StudioError
+from lmstudio.base.files import InUse
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
@@ -26,6 +27,7 @@ from lmstudio.runs.recorder import Recorder
 from lmstudio.runs.saved import Run, open_run
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.dataset import Dataset
+from lmstudio.training.apple import on_the_faster_device
 from lmstudio.training.baselines import compute_baselines
 from lmstudio.training.devices import release_memory
 from lmstudio.training.records import Diverged, Stopwatch
@@ -43,6 +45,7 @@ class Update:
     manifest: Manifest
     dataset: Dataset
     model: TextModel | None = None
+    unsaved: StudioError | None = None  # why the last save failed; training goes on
 
 
 Training = Generator[Progress | Update, None, Run]
@@ -82,8 +85,10 @@ def train(prepared: Prepared, out: Path | None = None) -> Training:
             return (yield from _count(recorder))
         from lmstudio.training.loop import Trainer
 
+        if experiment.settings.device == "auto":
+            plan = yield from on_the_faster_device(plan, dataset)
         trainer = Trainer(plan, dataset, start.model.weights if start else None)
-        recorder.update(validation_tokens=trainer.validation_tokens)
+        recorder.update(plan=plan, validation_tokens=trainer.validation_tokens)
         recorder.set_best(recorder.model(trainer.weights()), Milestone())
         _create(recorder, trainer)
         with folder.locked():
@@ -119,7 +124,10 @@ def fit(recorder: Recorder, trainer: "Trainer") -> Training:
             recorder.save_if_due(trainer)
             with clock.paused():
                 if point:
-                    yield Update(recorder.folder, recorder.manifest, recorder.dataset, model)
+                    unsaved = recorder.take_refusal()
+                    yield Update(
+                        recorder.folder, recorder.manifest, recorder.dataset, model, unsaved
+                    )
                 fraction = budget.fraction(at.step, at.seconds)
                 gained = fraction - budget.fraction(*first)
                 left = (
@@ -135,10 +143,10 @@ def fit(recorder: Recorder, trainer: "Trainer") -> Training:
         recorder.save(trainer)
         raise
     recorder.update(status="stopped" if status == "finished" else status)  # until it is scored
-    recorder.save(trainer if status == "finished" else None)
+    yield from recorder.save_at_last(trainer if status == "finished" else None)
     speed = at.timed_tokens / at.timed_seconds if at.timed_tokens else None
     yield from _conclude(recorder, status, Result(at.step, at.seconds, speed, None))
-    recorder.save()
+    yield from recorder.save_at_last()
     return (yield from _with_baselines(recorder))
 
 
@@ -178,7 +186,7 @@ def _conclude(recorder: Recorder, status: str, result: Result) -> Task[None]:
 
 
 def _with_baselines(recorder: Recorder) -> Task[Run]:
-    with suppress(MemoryError):  # the run is complete without them
+    with suppress(MemoryError, InUse):  # the run is complete without them
         yield from record_baselines(recorder.folder, recorder.manifest, recorder.dataset)
     return open_run(recorder.folder.path)
 

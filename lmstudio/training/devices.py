@@ -14,11 +14,6 @@ from lmstudio.base.allocator import return_freed_memory
 from lmstudio.base.errors import StudioError
 from lmstudio.training.plan import Hardware
 
-# torch's threads spin while they wait for each other. If another program holds one of the cores,
-# a long spin keeps the awaited thread from running. These are read once, when torch loads.
-os.environ.setdefault("GOMP_SPINCOUNT", "20000")
-os.environ.setdefault("KMP_BLOCKTIME", "1")
-
 
 def cpu_memory() -> int:
     return int(psutil.virtual_memory().available)
@@ -30,9 +25,10 @@ def list_devices() -> list[Hardware]:
 
 
 def choose_device(wanted: str, devices: list[Hardware] | None = None) -> Hardware:
+    """`auto` leaves an Apple GPU aside, until apple.py has tried it on the network in question."""
     devices = devices or ([_cpu()] if wanted == "cpu" else list_devices())
     if wanted == "auto":
-        return [device for device in devices if not device.missing][-1]
+        return [device for device in devices if not device.missing and device.device != "mps"][-1]
     chosen = next(device for device in devices if device.device == wanted)
     if chosen.missing:
         cause = f"The {chosen.name} cannot be used. {chosen.missing}"
@@ -84,7 +80,7 @@ def _cuda() -> Hardware:
     import torch
 
     if not torch.backends.cuda.is_built():  # type: ignore[no-untyped-call]
-        reason = "This is a CPU build of torch; the README says how to install one with CUDA."
+        reason = "This is a CPU build of torch. See “A GPU” in the manual's page on installing."
     elif not torch.cuda.is_available():
         hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
         reason = (
@@ -110,8 +106,13 @@ def _mps() -> Hardware:
     import torch
 
     if torch.backends.mps.is_available():
-        return Hardware("mps", "Apple GPU", min(torch.mps.recommended_max_memory(), cpu_memory()))
-    if platform.system() != "Darwin":
+        try:
+            torch.ones(1, device="mps").item()  # a virtual Mac reports a GPU that it cannot use
+            memory = min(torch.mps.recommended_max_memory(), cpu_memory())
+            return Hardware("mps", "Apple GPU", memory)
+        except RuntimeError as error:
+            reason = f"It does not answer ({str(error).splitlines()[0]})."
+    elif platform.system() != "Darwin":
         reason = "It needs a Mac with Apple silicon."
     elif not torch.backends.mps.is_built():
         reason = "This build of torch has no Metal support."

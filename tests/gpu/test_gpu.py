@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 
-from lmstudio.training.devices import choose_device
+from lmstudio.training.devices import list_devices
 from lmstudio.training.learner import Learner
 from lmstudio.training.records import Diverged, Stopwatch
 from lmstudio.training.step import train_step
@@ -27,7 +27,7 @@ from tests.training.support import (
     valid_losses,
 )
 
-GPU = choose_device("auto")
+GPU = [device for device in list_devices() if not device.missing][-1]
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(GPU.device == "cpu", reason="there is no GPU")]
 cuda_only = pytest.mark.skipif(GPU.device != "cuda", reason="it needs CUDA")
 PRECISIONS = ["float32", "bfloat16"] if GPU.bfloat16 else ["float32"]

@@ -4,8 +4,14 @@ import threading
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from lmstudio.gui.application import Application
 from lmstudio.gui.window import MainWindow
 from tests.gui.driving import dispose, settle
+
+
+@pytest.fixture(scope="session")
+def qapp_cls():
+    return Application
 
 
 @pytest.fixture

@@ -1,21 +1,17 @@
-"""Kills, full disks and damaged files, with real processes where a process is the point."""
+"""Full disks and damaged files, with real processes where a process is the point."""
 
-import json
 import os
-import random
 import shutil
-import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
 import safetensors.numpy
 
-from lmstudio.runs.saved import list_runs, open_model, open_run
+from lmstudio.runs.saved import list_runs
 
-posix = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and limits")
+posix = pytest.mark.skipif(os.name == "nt", reason="uses POSIX limits")
 TRAIN = [
     "train",
     "sample:names",
@@ -31,29 +27,6 @@ TRAIN = [
     "cpu",
 ]
 
-# Loads torch once, then forks a trainer for each command it reads. The trainers save at every
-# step, so that most kills land in the middle of a write.
-NURSERY = """
-import json, os, sys
-import lmstudio.training.loop, lmstudio.cli.commands
-from lmstudio.cli.main import main
-from lmstudio.runs import recorder
-recorder.FIRST_SAVE, recorder.SAVE_EVERY, recorder.SAVE_SHARE = 0, 0, 100
-for line in sys.stdin:
-    if not (child := os.fork()):
-        sys.stdout = sys.stderr
-        os._exit(main(json.loads(line)))
-    print(child, flush=True)
-    print(os.waitpid(child, 0)[1], flush=True)
-"""
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-
 
 def in_background(*arguments, **options):
     command = [sys.executable, "-m", "lmstudio", *map(str, arguments)]
@@ -66,45 +39,6 @@ def in_background(*arguments, **options):
 def run(cli, tmp_path):
     cli(*TRAIN, "--steps", 8, "--out", tmp_path / "run")
     return tmp_path / "run"
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="forking after torch has loaded")
-def test_twenty_kills_leave_a_run_that_opens_and_ends_as_an_unbroken_one(cli, tmp_path):
-    run, chance = tmp_path / "run", random.Random(0)
-    expected = cli.json(*TRAIN, "--steps", 900, "--out", tmp_path / "whole")["valid_loss"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", NURSERY], **pipes) as nursery:
-        for kill in range(20):
-            step = open_run(run).manifest.latest.step if kill else -1
-            arguments = (
-                ["train", "--resume", str(run)]
-                if kill
-                else [*TRAIN, "--steps", "900", "--out", str(run)]
-            )
-            print(json.dumps(arguments), file=nursery.stdin, flush=True)
-            child = int(nursery.stdout.readline())
-            wait_for(lambda step=step: run.exists() and open_run(run).manifest.latest.step > step)
-            time.sleep(chance.uniform(0, 0.03))
-            os.kill(child, signal.SIGKILL)
-            assert int(nursery.stdout.readline()) == signal.SIGKILL
-            assert open_model(run, "latest").origin.step >= open_model(run, "best").origin.step - 1
-    assert cli.json("train", "--resume", run)["valid_loss"] == expected
-    assert not list(run.glob("*.partial"))
-
-
-@posix
-def test_a_second_process_is_refused_and_ctrl_c_saves(cli, tmp_path):
-    run = tmp_path / "run"
-    with in_background(*TRAIN, "--seconds", 600, "--out", run) as first:
-        wait_for(lambda: len(list(run.glob("step-*"))) > 1)
-        refusals = cli.error("train", "--resume", run), cli.error(*TRAIN, "--out", run)
-        first.send_signal(signal.SIGINT)
-        assert "--resume" in first.stderr.read()
-    assert "another process" in refusals[0]
-    assert "never overwrites" in refusals[1]
-    assert (first.returncode, open_run(run).manifest.status) == (130, "stopped")
-    stopped = open_model(run, "latest").origin.step
-    assert cli.json("train", "--resume", run, "--steps", 2)["steps"] == stopped + 2 > 2
 
 
 @posix

@@ -9,6 +9,7 @@ from lmstudio.runs.saved import open_model
 from tests.training.support import assert_same_weights, prose
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun needs libuv, which torch lacks there")
 def test_two_processes_match_one_on_the_same_batch(tmp_path, cli):
     (text := tmp_path / "text.txt").write_text(prose())
     # An odd batch, so that the two shares differ; and dropout, whose masks must agree.

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lmstudio.gui import keys
 from lmstudio.gui.theme import GAP, icon
 
 W = TypeVar("W", bound=QWidget)
@@ -93,7 +94,7 @@ def tool(picture: str, action: Action | None, help: str) -> QToolButton:
 
 
 def _wire(made: QAbstractButton, action: Action | None, help: str) -> None:
-    made.setToolTip(tooltip(help))
+    made.setToolTip(tooltip(keys.hint(help)))
     if action:
         made.clicked.connect(lambda: action())
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QToolButton
 
 from lmstudio.base.spreadsheet import write_csv
-from lmstudio.gui import dialogs
+from lmstudio.gui import dialogs, keys
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.layout import tool, tooltip
 
@@ -184,7 +184,7 @@ class Table(QTableView):
         place = event.key() - Qt.Key.Key_1
         if event.matches(QKeySequence.StandardKey.Copy) and self.selected is not None:
             QApplication.clipboard().setText("\t".join(map(str, self.rows[self.selected])))
-        elif event.modifiers() == Qt.KeyboardModifier.NoModifier and 0 <= place < len(self.columns):
+        elif not keys.modifiers(event) and 0 <= place < len(self.columns):
             self.sort_by(place)
         else:
             super().keyPressEvent(event)

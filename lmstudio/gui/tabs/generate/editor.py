@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QTextFormat,
 )
 
+from lmstudio.gui import keys
 from lmstudio.gui.widgets.token_text import TokenText
 
 SCALE = 1.45
@@ -24,7 +25,7 @@ class Editor(TokenText):
 
     def __init__(self) -> None:
         super().__init__("Your text and its continuation", SCALE)
-        self.setPlaceholderText("Type the first few words, then press Ctrl+Enter.")
+        self.setPlaceholderText(keys.hint("Type the first few words, then press Ctrl+Enter."))
         self._typed, self._generated = QTextCharFormat(), QTextCharFormat()
         self._typed.setForeground(QColor(_TYPED_COLOUR))
         self._typed.setFontWeight(QFont.Weight.DemiBold)
@@ -77,7 +78,7 @@ class Editor(TokenText):
 
     def event(self, event: QEvent) -> bool:
         claiming = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
-        if claiming and QKeySequence(event.keyCombination()) in self.left_to_shortcuts:  # type: ignore[attr-defined]
+        if claiming and keys.pressed(event) in self.left_to_shortcuts:  # type: ignore[arg-type]
             return False
         return super().event(event)
 

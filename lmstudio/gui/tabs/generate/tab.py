@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 
+from lmstudio.gui.keys import hint
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.history import History
 from lmstudio.gui.tabs.generate.items import Items
@@ -154,4 +155,4 @@ class GenerateTab(Page):
         self.write_button.setIcon(icon("stop" if stopping else "play", "white"))
         self._others_panel.setVisible(self.views.current is self.side_by_side)
         model = self._shelf.model.origin.name[:60] if self._shelf.model else ""
-        self.keys.setText(f"{model}\n{_KEYS.format(self.sampling.settings.temperature)}")
+        self.keys.setText(f"{model}\n{hint(_KEYS).format(self.sampling.settings.temperature)}")

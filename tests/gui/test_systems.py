@@ -1,0 +1,83 @@
+"""What differs on Windows and on a Mac, as far as it can be played elsewhere."""
+
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import torch
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QFileOpenEvent, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from lmstudio.gui import app, keys
+from tests.gui.driving import go_to, settle, wait_until
+
+
+def action(window, title):
+    return next(a for a in window.findChildren(QAction) if a.text().replace("&", "") == title)
+
+
+def test_a_macs_arrow_keys_reach_the_shortcuts_from_the_editor(window):
+    wait_until(window.isActiveWindow)
+    tab = go_to(window, "generate")
+    tab.writer.editor.left_to_shortcuts.append(QKeySequence("Ctrl+Left"))  # an editing key anywhere
+    tab.addAction(jump := QAction(tab, checkable=True, shortcut="Ctrl+Left"))
+    held = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.KeypadModifier
+    QTest.keyClick(tab.writer.editor, Qt.Key.Key_Left, held)
+    assert jump.isChecked()
+
+
+def test_a_mac_has_its_own_names_for_keys_and_keeps_f11(open_window, monkeypatch):
+    monkeypatch.setattr(keys, "sys", SimpleNamespace(platform="darwin"))
+    window = open_window()
+    assert action(window, "Presentation mode").shortcut() == QKeySequence("Ctrl+Shift+F")
+    assert "⌘T" in window.train_button.toolTip()
+    assert "⌘Enter write  ·  ⌘R again  ·  ⌥1…9" in window.generate.keys.text()
+    assert keys.hint("全屏（F11）") == "全屏（⇧⌘F）"
+
+
+def test_files_that_the_finder_sends_open_together(window, qapp, tmp_path):
+    qapp.open_files_with(window.open)
+    for name in ("一.txt", "two.txt"):
+        (tmp_path / name).write_text("some words to count. " * 20)
+        QApplication.sendEvent(qapp, QFileOpenEvent(str(tmp_path / name)))
+    settle(window)
+    qapp.open_files_with(None)
+    assert len(window.workspace.corpus.library.source.paths) == 2
+
+
+def test_system_details_name_the_versions_and_devices_but_no_path(window, home):
+    action(window, "Copy system details").trigger()
+    details = dict(line.split(": ", 1) for line in QApplication.clipboard().text().splitlines())
+    assert torch.__version__.startswith(details["torch"])
+    assert details["Device cpu"].startswith("CPU")
+    assert not any(path in str(details) for path in (home.parent.name, sys.prefix))
+
+
+def test_a_missing_visual_cpp_runtime_comes_with_its_remedy(cli, monkeypatch):
+    def fail(_):
+        error = OSError(22, 'Error loading "c10.dll" or one of its dependencies.')
+        error.winerror = 126
+        raise error
+
+    monkeypatch.setattr(app, "launch", fail)
+    assert "Install the Microsoft Visual C++ runtime" in cli.error()
+
+
+def test_openmp_is_told_how_long_to_spin_before_torch_can_load():
+    ask = "import lmstudio, os, sys; print(os.environ['KMP_BLOCKTIME'], 'torch' in sys.modules)"
+    plain = {name: value for name, value in os.environ.items() if name != "KMP_BLOCKTIME"}
+    assert subprocess.check_output([sys.executable, "-c", ask], env=plain).split() == [
+        b"1",
+        b"False",
+    ]
+
+
+def test_the_self_test_passes_and_leaves_the_users_data_alone(home):
+    command = [sys.executable, "-m", "lmstudio", "--self-test"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    assert "train a few steps" in done.stdout
+    assert not home.exists()
