@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.places import user_path
@@ -13,17 +13,17 @@ from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import finish
 from lmstudio.export.formats import export
 from lmstudio.inference.next_token import next_bars
-from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_text
+from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_items, sample_text
 from lmstudio.inference.scoring import score_library
 from lmstudio.runs import train as training
 from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, open_model
+from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_report
 from lmstudio.text.corpus import load_corpus
 from lmstudio.text.options import TextOptions
-from lmstudio.text.reading import read_library
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 
@@ -56,10 +56,21 @@ class Model:
         run = self._saved.run
         return run.summary() if run and run.manifest.result else None
 
-    def generate(self, prefix: str = "", **options: Any) -> str:
-        """The prefix as given, then its continuation."""
+    @overload
+    def generate(self, prefix: str = "", *, count: None = None, **options: Any) -> str: ...
+
+    @overload
+    def generate(self, prefix: str = "", *, count: int, **options: Any) -> list[str]: ...
+
+    def generate(
+        self, prefix: str = "", *, count: int | None = None, **options: Any
+    ) -> str | list[str]:
+        """The prefix as given, then its continuation. With `count`, a list of so many."""
         require_known(options, SampleSettings)
-        return _text(prefix) + sample_text(self._saved.model, prefix, SampleSettings(**options))
+        model, settings = self._saved.model, SampleSettings(**options)
+        if count is None:
+            return _text(prefix) + sample_text(model, prefix, settings)
+        return finish(sample_items(model, _text(prefix), settings, count, options.get("length")))
 
     def next_tokens(self, prefix: str = "", count: int = 10) -> list[tuple[str, float]]:
         """The likeliest next tokens with their probabilities."""
@@ -72,10 +83,18 @@ class Model:
             for bar in next_bars(model, log_probs, SampleSettings(), count)
         ]
 
-    def score(self, *paths: Paths, text: str = "", encoding: str | None = None) -> dict[str, Any]:
+    def score(
+        self,
+        *paths: Paths,
+        text: str = "",
+        encoding: str | None = None,
+        column: str | None = None,
+        plain: bool = False,
+    ) -> dict[str, Any]:
         """What `score --json` prints."""
         source = _source(paths, self._saved.model.respell(_text(text or "")))
-        library = finish(read_library(source, TextOptions(encoding=encoding)))
+        options = TextOptions(encoding=encoding, column=column, plain=plain)
+        library = finish(read_to_score(self._saved, source, options))
         _warn(library.remarks())
         model = self._saved.model
         return finish(score_library(model, library)).summary() | {
@@ -126,7 +145,14 @@ def resume(
     """Go on with a run; with a budget, for that much longer. `paths` find a corpus that moved."""
     require_known(options, TrainSettings)
     places = (_source(paths) if paths else None, _source([valid]) if valid else None)
-    finish(resume_run(_path(run), TrainSettings(**options), *places, _text(name or "")))
+    notices = set()
+
+    def listen(event: object) -> None:
+        if isinstance(event, training.Update):
+            notices.add(event.dataset.notice)
+
+    finish(resume_run(_path(run), TrainSettings(**options), *places, _text(name or "")), listen)
+    _warn(list(notices))
     return load(run)
 
 

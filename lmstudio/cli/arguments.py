@@ -72,6 +72,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     generate.add_argument(
         "--beam", type=int, metavar="N", help="search N paths for the likeliest text"
     )
+    generate.add_argument(
+        "--count", type=int, metavar="N", help="write N samples; of a list or a table, whole items"
+    )
     _add_settings(generate, "sampling", SampleSettings)
 
     score.add_argument("run", metavar="RUN", help=_RUN)
@@ -81,7 +84,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         score,
         "text",
         TextOptions,
-        without=describe(TextOptions).keys() - {"encoding", "strip_boilerplate"},
+        without=describe(TextOptions).keys() - {"encoding", "strip_boilerplate", "column", "plain"},
     )
 
     export.add_argument("run", nargs="+", metavar="RUN", help=_RUN + "; several for one report")
@@ -90,7 +93,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     for command in (generate, score, export):
         command.add_argument("--checkpoint", choices=("best", "latest"), help="by default the best")
-    for command in (stats, train, score):
+    for command in (stats, train, generate, score):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     if arguments[0] not in parsers:
         return parser.parse_args(arguments)

@@ -10,17 +10,23 @@ from lmstudio.cli.stats_text import stats_lines
 from lmstudio.cli.terminal import note, print_json, with_progress
 from lmstudio.export import formats
 from lmstudio.inference.beam import beam_search
-from lmstudio.inference.sampling import SampleSettings, Token, continue_text
-from lmstudio.inference.scoring import read_as, score_documents, sliding_note, total
+from lmstudio.inference.sampling import (
+    SampleSettings,
+    Token,
+    continue_text,
+    sample_items,
+    write_text,
+)
+from lmstudio.inference.scoring import read_as, score_files, sliding_note, total
 from lmstudio.runs import train as training
 from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, open_model
+from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_report
 from lmstudio.text.corpus import load_corpus
 from lmstudio.text.options import TextOptions
-from lmstudio.text.reading import read_library
 from lmstudio.text.sources import Source, printable
 from lmstudio.training.distributed import torchrun_team
 from lmstudio.training.records import Diverged
@@ -89,8 +95,9 @@ def _resumed(given: Namespace) -> training.Training:
 def generate(given: Namespace) -> None:
     model, settings = _open(given).model, SampleSettings.pick(vars(given))
     if given.beam is not None:
-        best = with_progress(beam_search(model, given.prefix, settings.length, given.beam))[0]
-        print(given.prefix + best.text)
+        found = with_progress(beam_search(model, given.prefix, settings.length, given.beam))
+        best = found[: 1 if given.count is None else max(given.count, 0)]
+        _print_samples([given.prefix + each.text for each in best], given.json)
         return
     unknown = dict.fromkeys(
         span.token
@@ -101,6 +108,15 @@ def generate(given: Namespace) -> None:
         note(
             "Unknown to the model, and read as <unk>: " + " ".join(map(visible, list(unknown)[:20]))
         )
+    if given.count is not None:
+        limit = vars(given).get("length")
+        samples = with_progress(sample_items(model, given.prefix, settings, given.count, limit))
+        _print_samples(samples, given.json)
+        return
+    if given.json:
+        text = with_progress(write_text(model, given.prefix, settings))
+        _print_samples([given.prefix + text], as_json=True)
+        return
     print(given.prefix, end="")
     finish(
         continue_text(model, given.prefix, settings),
@@ -109,14 +125,22 @@ def generate(given: Namespace) -> None:
     print()
 
 
+def _print_samples(samples: list[str], as_json: bool) -> None:
+    if as_json:
+        print_json({"samples": samples})
+    elif samples:
+        print(("\n\n" if any("\n" in each for each in samples) else "\n").join(samples))
+
+
 def score(given: Namespace) -> None:
     if bool(given.paths) == (given.text is not None):
         raise StudioError("There must be one thing to score.", "Give files or a text.", text=None)
-    model = _open(given).model
+    saved = _open(given)
+    model = saved.model
     source = Source.of(*given.paths) if given.paths else Source(pasted=model.respell(given.text))
-    library = with_progress(read_library(source, TextOptions.pick(vars(given))))
+    library = with_progress(read_to_score(saved, source, TextOptions.pick(vars(given))))
     note(*library.remarks())
-    scores = with_progress(score_documents(model, with_progress(read_as(model, library))))
+    scores = with_progress(score_files(model, with_progress(read_as(model, library))))
     note(sliding_note(model.architecture))
     whole = total(list(scores.values()))
     if given.json:
@@ -124,7 +148,7 @@ def score(given: Namespace) -> None:
         return
     if len(scores) > 1:
         for number, each in scores.items():
-            print(f"{figure(each.perplexity):>10}  {library.documents[number].name}")
+            print(f"{figure(each.perplexity):>10}  {library.files[number].name}")
     print(
         f"Perplexity {figure(whole.perplexity)}, loss {figure(whole.loss)}, "
         f"{figure(whole.bits_per_character)} bits per character"

@@ -21,6 +21,7 @@ class Trainer(QObject):
     changed = Signal()  # started, paused, queued or ended
     started = Signal(object, bool)  # a run's path, and whether it joins the curves already shown
     failed = Signal(object)
+    remarked = Signal(str)
     devices_found = Signal()
 
     def __init__(self, parent: QObject, jobs: Jobs, shelf: Shelf) -> None:
@@ -91,6 +92,8 @@ class Trainer(QObject):
                 failed=lambda _: None,
             )
             self.started.emit(path, self._joins)
+            if update.dataset.notice:
+                self.remarked.emit(update.dataset.notice)
             self._joins = True
             self.changed.emit()
 

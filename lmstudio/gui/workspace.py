@@ -98,5 +98,5 @@ class Workspace(QObject):
             self.preferences.set("recent", list(recent)[:8])
         self.corpus_changed.emit()
         if source == self._fresh and corpus.library.notes():  # how it was read must be seen
-            self.tab_wanted.emit("Corpus")
+            self.tab_wanted.emit("corpus")
         self._fresh = None

@@ -50,8 +50,10 @@ def copied_share(copies: list[Copy], tokens: int) -> float:
 
 
 def is_known_item(item: str, dataset: Dataset) -> bool:
-    """Whether a line of a list is one of the training lines."""
+    """Whether a line of a list, or a row, is one that was trained on."""
     line = dataset.corpus.tokenizer.encode(item, dataset.vocabulary)
+    if dataset.corpus.tokenizer.rows and dataset.eos is not None:
+        line = np.append(line, dataset.eos)
     train = dataset.train
     starts = np.append(0, np.flatnonzero(train == dataset.eos) + 1)
     starts = starts[starts + len(line) <= len(train)]

@@ -37,7 +37,7 @@ class TextModel:
 
     @property
     def opening(self) -> Ints:
-        """What is read before every text: an <eos> when it is read by lines, else nothing."""
+        """What is read before every text: an <eos> if lines or rows end in one, else nothing."""
         eos = self.architecture.eos
         return np.array([] if eos is None else [eos], int)
 

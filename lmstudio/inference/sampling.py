@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import numbers
 import random
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import State, stream
+
+MOST_ITEMS = 1_000_000
+_LONGEST_ITEM = 5000  # tokens, should a model never come to an end
 
 
 @dataclass(frozen=True)
@@ -139,19 +143,27 @@ def glimpse(model: TextModel) -> str:
 
 
 def sample_items(
-    model: TextModel, prefix: str, settings: SampleSettings, count: int
+    model: TextModel, prefix: str, settings: SampleSettings, count: int, limit: int | None = None
 ) -> Task[list[str]]:
-    """Separate lines from a list model, each beginning with `prefix`."""
+    """Separate samples, each beginning with `prefix`. A model of lines or rows writes a whole one,
+    of up to `limit` tokens. Any other writes as many tokens as the settings say."""
+    if not isinstance(count, numbers.Integral) or not 0 <= count <= MOST_ITEMS:
+        remedy = f"Give a whole number from 0 to {MOST_ITEMS:,}."
+        raise StudioError(f"The count cannot be “{count}”.", remedy, count=None)
+    if limit is None:
+        limit = settings.length if model.architecture.eos is None else _LONGEST_ITEM
     state = yield from read_prefix(model, prefix)
     seeds = random.Random(settings.seed)
     items = []
     for number in range(count):
         own = SampleSettings.pick(vars(settings) | {"seed": seeds.getrandbits(32)})
-        text = prefix
-        for token in itertools.islice(draw(model, state, prefix, own), 200):
+        parts = [prefix]
+        for token in itertools.islice(draw(model, state, prefix, own), limit):
             if token.id == model.architecture.eos:
                 break
-            text += token.text
-        items.append(text)
+            parts.append(token.text)
+            if len(parts) % 64 == 0:
+                yield Progress("Writing items", number / count)
+        items.append("".join(parts))
         yield Progress("Writing items", number / count)
     return items

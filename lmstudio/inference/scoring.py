@@ -88,24 +88,33 @@ def read_as(model: TextModel, library: Library) -> Task[Corpus]:
     return build_corpus(library, options, tokenizer)
 
 
-def score_documents(model: TextModel, corpus: Corpus) -> Task[dict[int, Score]]:
-    """A score for each document that has tokens, by its number. Each starts afresh."""
-    ids = corpus.encode(model.vocabulary)
-    characters = [0] * len(corpus.library.documents)
+def score_files(model: TextModel, corpus: Corpus) -> Task[dict[int, Score]]:
+    """A score for each file that has tokens, by its number. Each starts afresh."""
+    library, tokenizer = corpus.library, model.tokenizer
+    characters = [0] * len(library.files)
     for block in corpus.blocks:
-        characters[block.document] += model.tokenizer.count_characters(block.text, block.closed)
+        number = library.documents.files[block.document]
+        row_end = block.closed and bool(library.files[number].rows) and not tokenizer.lines
+        characters[number] += tokenizer.count_characters(block.text, block.closed) + row_end
         yield Progress("Counting characters")
     scores = {}
-    for number, document in enumerate(corpus.library.documents):
-        start, stop = corpus.starts[number : number + 2]
-        if stop > start:
-            own = ids[start:stop]
-            nats, zero = yield from score_ids(model, own, f"Scoring {document.name}")
-            token = None if zero is None else corpus.types.tokens[corpus.ids[start + zero]]
-            scores[number] = Score(nats, len(own), int((own == 0).sum()), characters[number], token)
+    for number, ids in enumerate(corpus.streams(model.vocabulary)):
+        if len(ids):
+            nats, zero = yield from score_ids(model, ids, f"Scoring {library.files[number].name}")
+            token = None if zero is None else _as_written(model, corpus, number, ids, zero)
+            scores[number] = Score(nats, len(ids), int((ids == 0).sum()), characters[number], token)
     return scores
+
+
+def _as_written(model: TextModel, corpus: Corpus, file: int, ids: Ints, place: int) -> str:
+    """The token at a place in a file's stream, even if the model reads it as <unk>."""
+    if ids[place]:
+        return model.vocabulary.tokens[ids[place]]
+    own = corpus.ids[corpus.file_starts[file] : corpus.file_starts[file + 1]]
+    unknown = own[model.vocabulary.encode(corpus.types.tokens)[own] == 0]
+    return corpus.types.tokens[unknown[np.count_nonzero(ids[:place] == 0)]]
 
 
 def score_library(model: TextModel, library: Library) -> Task[Score]:
     corpus = yield from read_as(model, library)
-    return total(list((yield from score_documents(model, corpus)).values()))
+    return total(list((yield from score_files(model, corpus)).values()))

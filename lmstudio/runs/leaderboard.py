@@ -10,7 +10,7 @@ from lmstudio.base.display import percent
 from lmstudio.base.tasks import Task
 from lmstudio.inference.copying import copied_share, find_copies
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.scoring import Score, read_as, score_documents, sliding_note, total
+from lmstudio.inference.scoring import Score, read_as, score_files, sliding_note, total
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.texts import training_text
 from lmstudio.text.corpus import Corpus
@@ -39,7 +39,7 @@ def leaderboard(models: Sequence[SavedModel], library: Library) -> Task[Leaderbo
     standings = []
     for saved in models:
         corpus = yield from read_as(saved.model, library)
-        score = total(list((yield from score_documents(saved.model, corpus)).values()))
+        score = total(list((yield from score_files(saved.model, corpus)).values()))
         spelling = _spelling_bits(saved.model, corpus) / max(score.characters, 1)
         seen = yield from trained_on(saved, corpus)
         standings.append(Standing(saved, score, score.bits_per_character + spelling, seen))
@@ -67,7 +67,7 @@ def trained_on(saved: SavedModel, corpus: Corpus) -> Task[str]:
     """A warning if a text, read the model's way, was part of its training."""
     dataset = yield from training_text(saved)
     if dataset:
-        ids = corpus.encode(saved.model.vocabulary)[:_CHECKED_TOKENS]
+        ids = np.concatenate(corpus.streams(saved.model.vocabulary))[:_CHECKED_TOKENS]
         share = copied_share((yield from find_copies(ids, dataset)), len(ids))
         if share >= _SEEN_SHARE:
             return f"trained on {percent(share)} of this text"
@@ -77,7 +77,10 @@ def trained_on(saved: SavedModel, corpus: Corpus) -> Task[str]:
 
 def _differences(models: list[TextModel]) -> list[str]:
     aspects: dict[str, set[object]] = {
-        "unit": {(m.tokenizer.unit, m.tokenizer.lines, m.tokenizer.merges) for m in models},
+        "unit": {
+            (m.tokenizer.unit, m.tokenizer.lines, m.tokenizer.rows, m.tokenizer.merges)
+            for m in models
+        },
         "cleaning": {m.tokenizer.cleaning for m in models},
         "vocabulary": {frozenset(m.vocabulary.tokens) for m in models},
     }

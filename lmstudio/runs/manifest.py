@@ -7,6 +7,7 @@ import numpy as np
 from lmstudio.base.errors import StudioError
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.dataset import Dataset
+from lmstudio.text.library import Library
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source, printable
 from lmstudio.training.plan import Budget, Plan
@@ -33,6 +34,7 @@ class CorpusRecord:
     valid_tokens: int
     unknown_rate: float  # in the held-out part
     zipf: tuple[tuple[int, int], ...]  # corners of the rank and count staircase
+    valid_files: tuple[FileRecord, ...] = ()  # format 1 did not record them
 
 
 @dataclass(frozen=True)
@@ -99,13 +101,18 @@ def describe_corpus(dataset: Dataset) -> CorpusRecord:
         _storable(corpus.library.source),
         _storable(valid.library.source) if valid else None,
         corpus.options,
-        tuple(FileRecord(d.name, d.size, d.sha256, d.encoding) for d in corpus.library.files),
+        _records(corpus.library),
         dataset.fingerprint(),
         len(dataset.train),
         len(dataset.valid),
         dataset.unknown_rate,
         tuple(zip(ranks.tolist(), counts.tolist(), strict=True)),
+        _records(valid.library) if valid else (),
     )
+
+
+def _records(library: Library) -> tuple[FileRecord, ...]:
+    return tuple(FileRecord(f.name, f.size, f.sha256, f.encoding) for f in library.files)
 
 
 def _storable(source: Source) -> Source:

@@ -9,6 +9,8 @@ import msgspec
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import damaged, parse_json
+from lmstudio.text import samples
+from lmstudio.text.options import COLUMNS
 from lmstudio.training.baselines import LOW_ORDERS
 
 T = TypeVar("T")
@@ -33,10 +35,20 @@ def parse_stored(
 
 
 def manifest_from_1(stored: Stored) -> None:
-    """It kept only the last further budget, and of a starting model only the name."""
+    """It kept only the last further budget, and of a starting model only the name. It read
+    every table as plain text."""
     budget = stored["plan"]["budget"]
     stored |= {"format": FORMAT, "extensions": [budget] * bool(budget.get("start"))}
     stored["start"] = stored.get("started_from")
+    stored["corpus"]["options"]["plain"] = True
+
+
+def experiment_from_1(stored: Stored) -> None:
+    """It read every table as plain text. The samples are nothing else, and need no such option."""
+    source, settings = stored["source"], stored.setdefault("settings", {})
+    own = [path for path in source.get("paths", ()) if not path.startswith(samples.PREFIX)]
+    if (own or source.get("pasted") or stored.get("valid")) and not settings.keys() & COLUMNS:
+        settings.setdefault("plain", True)
 
 
 def baselines_from_1(stored: Stored) -> None:

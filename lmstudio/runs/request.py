@@ -10,12 +10,12 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_json
 from lmstudio.base.settings import describe, require_known
 from lmstudio.runs.experiment import Experiment, read_options
-from lmstudio.runs.migrations import FORMAT, parse_stored
+from lmstudio.runs.migrations import FORMAT, experiment_from_1, parse_stored
 from lmstudio.runs.saved import open_model
 from lmstudio.runs.texts import options_for
 from lmstudio.text import samples
 from lmstudio.text.formats.plain import read_text
-from lmstudio.text.options import TextOptions
+from lmstudio.text.options import COLUMNS, TextOptions
 from lmstudio.text.sources import Source, printable
 from lmstudio.training.settings import BUDGETS, TrainSettings
 
@@ -46,6 +46,7 @@ def requested(
             raise StudioError("An experiment names its own text.", "Give it alone.")
         stored = read_experiment(Path(source.paths[0]))
         replaced = dict.fromkeys(BUDGETS) if values.keys() & BUDGETS else {}
+        replaced |= {"plain": False} if values.keys() & COLUMNS else {}
         source, values = stored.source, {**stored.values(), **replaced, **values}
         valid, name, start = valid or stored.valid, name or stored.name, start or stored.start
     options, settings = read_options(values)
@@ -84,7 +85,7 @@ def read_experiment(path: Path) -> Experiment:
         text = "".join(read_text(path.read_bytes(), None).pieces)  # it may have been edited by hand
     except OSError as error:
         raise StudioError(f"Cannot open {path}: {error.strerror}.", "Check the path.") from error
-    stored = parse_stored(text, _Stored, path)
+    stored = parse_stored(text, _Stored, path, experiment_from_1)
     require_known(stored.settings, TextOptions, TrainSettings)
     options, settings = read_options(stored.settings)
     return _with_paths(

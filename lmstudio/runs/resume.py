@@ -3,9 +3,11 @@
 import dataclasses
 from pathlib import Path
 
+import numpy as np
+
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import damaged
-from lmstudio.runs.manifest import Manifest
+from lmstudio.runs.manifest import Manifest, describe_corpus
 from lmstudio.runs.model_file import read_model
 from lmstudio.runs.recorder import Recorder
 from lmstudio.runs.saved import open_run
@@ -51,12 +53,14 @@ def resume_run(
         dataset = yield from reload_dataset(manifest, latest.model, source, valid)
         assert latest.position
         plan, at = _on_this_machine(manifest.plan, changes.device), latest.position
-        extensions = manifest.extensions
+        extensions, corpus, state = manifest.extensions, manifest.corpus, latest.resume_state
+        if dataset.notice:  # the text is another, and may be shorter than one batch was
+            plan, corpus = _within(plan, len(dataset.train)), describe_corpus(dataset)
+            state = state | {"carried": np.zeros(1, np.float32)}
         if longer:
             budget = Budget.of(changes, plan.epoch_steps(len(dataset.train)), at.step, at.seconds)
             plan, extensions = dataclasses.replace(plan, budget=budget), (*extensions, budget)
             at.next_validation = 0
-        corpus = manifest.corpus
         # This is first written with a checkpoint, so a failure leaves the run as it was.
         recorder = Recorder(folder, manifest, dataset)
         recorder.update(
@@ -78,7 +82,7 @@ def resume_run(
         from lmstudio.training.loop import Trainer
 
         trainer = Trainer(plan, dataset, latest.model.weights)
-        trainer.restore(latest.resume_state, at)
+        trainer.restore(state, at)
         return (yield from fit(recorder, trainer))
 
 
@@ -91,6 +95,11 @@ def _require_resumable(manifest: Manifest, longer: bool) -> None:
             "Start a new run from its best checkpoint, with a lower learning rate.",
             **{"from": None},
         )
+
+
+def _within(plan: Plan, tokens: int) -> Plan:
+    bptt = min(plan.bptt, tokens - 1)
+    return dataclasses.replace(plan, bptt=bptt, batch=min(plan.batch, (tokens - 1) // bptt))
 
 
 def _on_this_machine(plan: Plan, wanted: str) -> Plan:

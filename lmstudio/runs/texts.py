@@ -5,12 +5,20 @@ import dataclasses
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Task
 from lmstudio.inference.model import TextModel
-from lmstudio.runs.manifest import Manifest
+from lmstudio.runs.manifest import CorpusRecord, FileRecord, Manifest
 from lmstudio.runs.saved import SavedModel
-from lmstudio.text.corpus import Corpus, load_corpus
+from lmstudio.text.corpus import Corpus, build_corpus, load_corpus
 from lmstudio.text.dataset import Dataset, split_corpus
+from lmstudio.text.formats import has_markup, is_structured
+from lmstudio.text.formats.extracted import Remark
 from lmstudio.text.options import TextOptions
+from lmstudio.text.reading import Library, read_library
 from lmstudio.text.sources import Source
+
+_INEXACT = (
+    "The files of this run are unchanged, but this version reads some of their text differently. "
+    "The run goes on from its checkpoint, and is no longer exact."
+)
 
 
 def options_for(model: TextModel, options: TextOptions) -> TextOptions:
@@ -54,14 +62,14 @@ def reload_dataset(
 ) -> Task[Dataset]:
     """The text that a run was trained on, from where it was or from `source`, checked."""
     record = manifest.corpus
+    options, valid_source = options_for(model, record.options), valid or record.valid_source
     try:
-        dataset = yield from load_dataset(
-            source or record.source,
-            record.options,
-            manifest.plan.seed,
-            valid or record.valid_source,
-            model,
-        )
+        corpus = yield from _recorded(source or record.source, options, record.files, model)
+        held = None
+        if valid_source:
+            whole = dataclasses.replace(options, max_tokens=None)
+            held = yield from _recorded(valid_source, whole, record.valid_files, model)
+        dataset = yield from split_corpus(corpus, manifest.plan.seed, held, model.vocabulary)
     except StudioError as error:
         if source or valid:
             raise
@@ -69,14 +77,63 @@ def reload_dataset(
             f"A text of this run is no longer where it was. {error.cause}",
             "Name its present place when you resume.",
         ) from error
-    if dataset.fingerprint() != record.fingerprint:
-        raise CorpusMissing(
-            f"{(source or record.source).name} is not the text that this run was trained on; it "
-            "differs or has changed.",
-            "Give the original, or start a new run from this one.",
-            **{"from": None},
-        )
-    return dataset
+    if dataset.fingerprint() == record.fingerprint:
+        return dataset
+    if _has_the_same_files(dataset, record):
+        return dataclasses.replace(dataset, notice=_INEXACT)
+    raise CorpusMissing(
+        f"{(source or record.source).name} is not the text that this run was trained on; it "
+        "differs or has changed.",
+        "Give the original, or start a new run from this one.",
+        **{"from": None},
+    )
+
+
+def _recorded(
+    source: Source, options: TextOptions, records: tuple[FileRecord, ...], model: TextModel
+) -> Task[Corpus]:
+    """Without the files that have come to a folder since. A file may have been renamed or saved
+    again; if both, it cannot be told from a new one, and all are kept."""
+    library = yield from read_library(source, options)
+    by_bytes = {file.sha256: file for file in library.files}
+    by_name = {file.name: file for file in library.files}
+    by_both = {(file.name, file.sha256): file for file in library.files}
+    found = [
+        by_both.get((each.name, each.sha256)) or by_bytes.get(each.sha256) or by_name.get(each.name)
+        for each in records
+    ]
+    if found and all(found):
+        library = dataclasses.replace(library, files=tuple(filter(None, found)))
+    return (yield from build_corpus(library, options, model.tokenizer))
+
+
+def _has_the_same_files(dataset: Dataset, record: CorpusRecord) -> bool:
+    def same(corpus: Corpus, records: tuple[FileRecord, ...]) -> bool:
+        return [file.sha256 for file in corpus.library.files] == [each.sha256 for each in records]
+
+    held = dataset.valid_corpus
+    if not same(dataset.corpus, record.files) or bool(held) != bool(record.valid_source):
+        return False
+    if not held or record.valid_files:
+        return not held or same(held, record.valid_files)
+    # Nothing says whether the validation text has changed, so a reader must be the likely cause.
+    files = (*dataset.corpus.library.files, *held.library.files)
+    return len(dataset.train) != record.train_tokens or any(has_markup(f.name) for f in files)
+
+
+def read_to_score(saved: SavedModel, source: Source, options: TextOptions) -> Task[Library]:
+    """A run that learnt from tables as plain text reads them so, unless a column is named."""
+    implied = saved.run and saved.run.manifest.corpus.options.plain
+    if not implied or options.plain or options.column:
+        return (yield from read_library(source, options))
+    library = yield from read_library(source, dataclasses.replace(options, plain=True))
+    remark = Remark(
+        "This run reads tables, JSON, XML and subtitles as plain text, as it did in training.",
+        "Name a column to score that alone.",
+        column=None,
+    )
+    structured = any(is_structured(file.name) for file in library.files)
+    return dataclasses.replace(library, general=(remark,) * structured)
 
 
 def training_text(saved: SavedModel) -> Task[Dataset | None]:

@@ -35,7 +35,7 @@ def check_size(unpacked: int, packed: int) -> None:
         )
 
 
-def unpack(name: str, data: bytes, depth: int) -> list[Entry]:
+def unpack(name: str, data: bytes, depth: int, plain: bool) -> list[Entry]:
     if depth >= _DEEPEST:
         return [Entry(name, skipped="Archives are nested too deeply. Unpack it first.")]
     if name.lower().endswith(".gz"):
@@ -43,7 +43,9 @@ def unpack(name: str, data: bytes, depth: int) -> list[Entry]:
     archive = zipfile.ZipFile(io.BytesIO(data))
     check_size(sum(member.file_size for member in archive.infolist()), len(data))
     members = _named([member for member in archive.infolist() if not member.is_dir()])
-    books = [path.removesuffix(EPUB_MARK) for path, _ in members if _marks_a_book(path)]
+    books = [
+        path.removesuffix(EPUB_MARK) for path, _ in members if not plain and _marks_a_book(path)
+    ]
     entries = []
     for path, member in members:
         if not path.startswith(tuple(books)):

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,7 @@ class Dataset:
     train_ranges: Ints  # [pieces, 2] where in the corpus `train` came from, in its order
     valid_ranges: Ints  # the same for `valid`; empty when that is a text of its own
     valid_corpus: Corpus | None = None
+    valid_starts: tuple[int, ...] = (0,)  # where in `valid` each file of that text begins
     notice: str = ""  # on how it differs from what a resumed run was trained on
 
     @property
@@ -126,12 +128,23 @@ def split_corpus(
     train = renumber(train, new_ids)
     train = corpus.with_row_ends(train, train_ranges, vocabulary)
     if valid:
-        held = np.concatenate(valid.streams(vocabulary))
+        held = valid.streams(vocabulary)
     else:
-        held = new_ids[gather(corpus.ids, valid_ranges)]
-        held = corpus.with_row_ends(held, valid_ranges, vocabulary)
+        ids = new_ids[gather(corpus.ids, valid_ranges)]
+        held = [corpus.with_row_ends(ids, valid_ranges, vocabulary)]
+    starts = tuple(itertools.accumulate(map(len, held[:-1]), initial=0))
     counts = tally(train, len(vocabulary))
-    return Dataset(corpus, vocabulary, train, held, counts, train_ranges, valid_ranges, valid)
+    return Dataset(
+        corpus,
+        vocabulary,
+        train,
+        np.concatenate(held),
+        counts,
+        train_ranges,
+        valid_ranges,
+        valid,
+        starts,
+    )
 
 
 def _training_vocabulary(corpus: Corpus, train: Ints) -> Vocabulary:

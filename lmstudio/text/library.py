@@ -27,7 +27,7 @@ class Library:
     source: Source
     files: tuple[File, ...]
     skipped: tuple[Skipped, ...]
-    unused: tuple[Remark, ...] = field(default=(), compare=False)  # options that found no table
+    general: tuple[Remark, ...] = field(default=(), compare=False)  # remarks on no one file
     documents: Documents = field(default=Documents(()), repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -73,7 +73,7 @@ class Library:
         notes.sort(key=lambda note: not note.settings)
         if (more := len(notes) - _MOST_REMARKS) > 0:
             notes[_MOST_REMARKS:] = [Remark(f"There are {more:,} more remarks on other files.")]
-        return notes + list(self.unused)
+        return notes + list(self.general)
 
     def remarks(self) -> list[str]:
         """What someone who cannot see the list of files should still be told."""

@@ -10,6 +10,7 @@ from lmstudio.text.languages import language_code
 UNITS = {"char": "Character", "word": "Word", "whitespace": "Whitespace", "subword": "Subword"}
 NOUNS = {"char": "character", "word": "word", "whitespace": "word", "subword": "subword"}
 CLEANINGS = {"none": "None", "letters": "Letters only", "textbook": "Textbook (a–z)"}
+COLUMNS = ("column", "group")  # the options that name a column of a table
 
 
 @dataclass(frozen=True)

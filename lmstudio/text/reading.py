@@ -22,7 +22,7 @@ _MOST_PREVIEWS = 20
 
 def read_library(source: Source, options: TextOptions) -> Task[Library]:
     entries = []
-    for entry in sources.list_entries(source):
+    for entry in sources.list_entries(source, options.plain):
         entries.append(entry)
         yield Progress("Finding files")
     reader = _Reader(options)
@@ -96,7 +96,8 @@ class _Reader:
             raise Unreadable("It is empty.", "Choose a file with text in it.")
         if archives.is_archive(entry.name) and not entry.ending:
             self._expected -= len(data)
-            yield from self.read_all(archives.unpack(entry.name, data, depth), depth + 1)
+            inside = archives.unpack(entry.name, data, depth, self.options.plain)
+            yield from self.read_all(inside, depth + 1)
             return
         options = self.options
         try:

@@ -77,14 +77,17 @@ def printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def list_entries(source: Source) -> Iterator[Entry]:
-    """Every file of a source in a stable order, with archives still packed."""
+def list_entries(source: Source, plain: bool = False) -> Iterator[Entry]:
+    """Every file of a source in a stable order, with archives still packed. With `plain`, an
+    unpacked e-book is a folder like any other."""
     visited: set[Path] = set()
     for address in source.paths:
         if address.startswith(samples.PREFIX):
             yield from (_in_memory(*file) for file in samples.sample_files(address))
         elif os.path.exists(address):  # noqa: PTH110 (Path.exists raises on some bad names)
-            yield from _walk(Path(address), printable(Path(address).name), visited, chosen=True)
+            yield from _walk(
+                Path(address), printable(Path(address).name), visited, plain, chosen=True
+            )
         else:
             raise StudioError(
                 f"There is no file or folder at {printable(address)}.", "Check the path."
@@ -150,13 +153,15 @@ def _not_for_reading(path: Path) -> str:
     return passed_over(path.name)
 
 
-def _walk(path: Path, name: str, visited: set[Path], chosen: bool = False) -> Iterator[Entry]:
+def _walk(
+    path: Path, name: str, visited: set[Path], plain: bool, chosen: bool = False
+) -> Iterator[Entry]:
     try:
         if not chosen and (reason := _not_for_reading(path)):
             yield Entry(name, skipped=reason)
         elif (real := path.resolve()) in visited:
             yield Entry(name, skipped="It leads to something that is already listed.")
-        elif path.is_dir() and (path / EPUB_MARK).is_file():
+        elif path.is_dir() and not plain and (path / EPUB_MARK).is_file():
             visited.add(real)
             parts = {
                 printable(part.relative_to(path).as_posix()): (part.stat().st_size, part.read_bytes)
@@ -168,7 +173,7 @@ def _walk(path: Path, name: str, visited: set[Path], chosen: bool = False) -> It
             visited.add(real)
             for child in sorted(path.iterdir(), key=lambda child: natural(child.name)):
                 label = printable(child.name)
-                yield from _walk(child, label if chosen else f"{name}/{label}", visited)
+                yield from _walk(child, label if chosen else f"{name}/{label}", visited, plain)
         elif chosen or path.is_file():
             visited.add(real)
             yield Entry(name, path.stat().st_size, lambda: path.open("rb"))

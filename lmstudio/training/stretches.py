@@ -11,7 +11,7 @@ _ROWS = 32
 
 def held_out_files(dataset: Dataset, most_tokens: int | None = None) -> list[Ints]:
     """Each file of a validation text starts from an empty state, as in `score`."""
-    starts = dataset.valid_corpus.file_starts[1:-1] if dataset.valid_corpus else 1
+    starts = dataset.valid_starts[1:]
     return [ids for ids in np.split(dataset.valid[:most_tokens], starts) if len(ids)]
 
 

@@ -56,6 +56,11 @@ def is_structured(name: str) -> bool:
     return PurePath(name).suffix.lower() in _UNLESS_PLAIN
 
 
+def has_markup(name: str) -> bool:
+    """Whether a file's ending is one from which the text is extracted, even with `plain`."""
+    return PurePath(name).suffix.lower() in _ALWAYS
+
+
 def extract(
     name: str, data: bytes, encoding: str | None, options: TextOptions | None = None
 ) -> Extracted:

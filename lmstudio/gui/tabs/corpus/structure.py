@@ -3,22 +3,20 @@
 from lmstudio.gui.widgets.form import Form
 from lmstudio.text.formats import is_structured
 from lmstudio.text.library import Library
-from lmstudio.text.options import TextOptions
-
-_COLUMNS = ("column", "group")
+from lmstudio.text.options import COLUMNS, TextOptions
 
 
 class Structure(Form):
     def __init__(self) -> None:
-        unset = {name: {None: "auto"} for name in _COLUMNS}
-        super().__init__(TextOptions, (*_COLUMNS, "plain"), choices=unset)
+        unset = {name: {None: "auto"} for name in COLUMNS}
+        super().__init__(TextOptions, (*COLUMNS, "plain"), choices=unset)
         self.hide()
 
     def show_options(self, options: TextOptions, library: Library | None) -> None:
         files = library.files if library else ()
         tables = [file.preview for file in files if file.preview]
         names = {name: name for table in tables for name in table.names}
-        for setting in _COLUMNS if tables else ():
+        for setting in COLUMNS if tables else ():
             place = tables[0].text if setting == "column" else tables[0].group
             given, automatic = getattr(options, setting), "auto"
             if given is None and place is not None:
@@ -27,5 +25,5 @@ class Structure(Form):
             self.fields[setting].offer({None: automatic} | names | as_given)
         self.set_values(vars(options))
         applies = bool(tables or options.plain) or any(is_structured(file.name) for file in files)
-        self.hide_only(() if tables else _COLUMNS)
+        self.hide_only(() if tables else COLUMNS)
         self.setVisible(applies)

@@ -14,7 +14,7 @@ from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.plot import Plot, Series
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.inference.horizon import blind_accuracy, k_step_accuracy
-from lmstudio.inference.scoring import Score, read_as, score_documents
+from lmstudio.inference.scoring import Score, read_as, score_files
 from lmstudio.runs.leaderboard import Leaderboard, leaderboard
 from lmstudio.runs.saved import SavedModel
 from lmstudio.text.reading import Library
@@ -85,12 +85,12 @@ class Files(Comparison):
 
     def work(self, models: list[SavedModel], library: Library) -> Task[list[tuple[Any, ...]]]:
         saved = models[0]
-        scores = yield from score_documents(saved.model, (yield from read_as(saved.model, library)))
+        scores = yield from score_files(saved.model, (yield from read_as(saved.model, library)))
         rows: list[tuple[Any, ...]] = [
             (s.name, None, None, None, None, f"Skipped. {s.reason}") for s in library.skipped
         ]
         for n, score in scores.items():
-            document = library.documents[n]
+            document = library.files[n]
             note = _perplexity(score) or "⚠ trained on this file" * (
                 document.sha256 in saved.origin.hashes
             )
@@ -196,7 +196,7 @@ class Horizon(Comparison):
         curves, blind = [], {}
         for saved in models:
             model = saved.model
-            ids = (yield from read_as(model, library)).encode(model.vocabulary)
+            ids = np.concatenate((yield from read_as(model, library)).streams(model.vocabulary))
             curves.append((saved.origin.name, (yield from k_step_accuracy(model, ids))))
             blind[model.tokenizer.noun] = blind_accuracy(ids)
         return curves, blind

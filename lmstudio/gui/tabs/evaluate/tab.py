@@ -1,6 +1,5 @@
 """Is this sentence likely, and is my network any good?"""
 
-import dataclasses
 import math
 from functools import partial
 
@@ -194,8 +193,6 @@ class EvaluateTab(Page):
                 raise StudioError(
                     "This model's training text is no longer there.", "Choose another text."
                 )
-            library = yield from read_library(Source(pasted=dataset.held_out_text()), TextOptions())
-            held = dataclasses.replace(library.files[0], name="held-out text")
-            return models, dataclasses.replace(library, files=(held,))
+            return models, dataset.held_out_library("held-out text")
 
         return task()

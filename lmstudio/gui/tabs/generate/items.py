@@ -1,4 +1,6 @@
-"""A batch of items from a list model, each marked new or known."""
+"""A batch of items from a model of a list or a table, each marked new or known."""
+
+from PySide6.QtWidgets import QHeaderView
 
 from lmstudio.base.tasks import Task
 from lmstudio.gui.shelf import Shelf
@@ -13,7 +15,7 @@ from lmstudio.inference.sampling import SampleSettings, sample_items
 from lmstudio.runs.saved import SavedModel
 from lmstudio.text.sources import Source
 
-_ITEMS = 60
+_ITEMS, _ROWS = 60, 20
 
 
 class Items(PrefixView):
@@ -21,8 +23,14 @@ class Items(PrefixView):
         super().__init__(workspace, sampling, editor)
         self.table = Table(
             "Items",
-            [Column("Item"), Column("New or known", help="Known items are in the training list.")],
+            [
+                Column("Item"),
+                Column("New or known", width=14, help="Known items are in the training text."),
+            ],
         )
+        self.table.setWordWrap(True)  # a review takes several lines
+        self.table.setVerticalScrollMode(Table.ScrollMode.ScrollPerPixel)
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.summary = label(role="quiet")
         self.arrange(
             holding(column(self.prefix, self.table, self.summary)), self.table.export_button()
@@ -30,11 +38,11 @@ class Items(PrefixView):
 
     def refresh(self) -> None:
         saved = self._shelf.model
-        if not saved or not saved.model.tokenizer.lines:
+        if not saved or not saved.model.tokenizer.has_end:
             self._workspace.jobs.cancel(self)
             self.show_message(
-                "This view invents items such as names. It needs a model trained with “One item "
-                "per line”.",
+                "This view invents whole items, such as names or reviews. It needs a model trained "
+                "on a table or a chat, or with “One item per line”.",
                 ("Open the list of names", self._open_names),
             )
             return
@@ -56,14 +64,15 @@ class Items(PrefixView):
         self.summary.setText(
             new
             if rows[0][1]
-            else "The training list is no longer there, so items cannot be marked."
+            else "The training text is no longer there, so items cannot be marked."
         )
 
 
 def _invent(
     shelf: Shelf, saved: SavedModel, prefix: str, settings: SampleSettings
 ) -> Task[list[tuple[str, str | None]]]:
-    items = yield from sample_items(saved.model, prefix, settings, _ITEMS)
+    count = _ROWS if saved.model.tokenizer.rows else _ITEMS
+    items = yield from sample_items(saved.model, prefix, settings, count)
     dataset = yield from shelf.training_text(saved)
     return [
         (item, ("known" if is_known_item(item, dataset) else "new") if dataset else None)

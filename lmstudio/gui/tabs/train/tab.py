@@ -104,6 +104,7 @@ class TrainTab(Page):
         self.runs.duplicate_wanted.connect(self.adopt)
         self._trainer.changed.connect(self._show_state)
         self._trainer.failed.connect(self._resumer.explain)
+        self._trainer.remarked.connect(self.notice.show_hint)
         self._show_state()
         self._show_runs()
 
