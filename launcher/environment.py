@@ -85,7 +85,7 @@ class Environment:
         )
 
     def _set_up(self, extra: str, build: str) -> None:
-        say(f"Setting up {self.path}. This takes a few minutes, and only the first time.")
+        say(f"Setting up {self.path}. This can take a few minutes; later starts are quick.")
         done = {self.project.digest(), self.project.digest(extra)}  # a pull may come meanwhile
         if not self._can_be_mended():
             self._create()

@@ -12,18 +12,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-OPEN_THE_WINDOW = """
-import sys, lmstudio
-from lmstudio.gui.app import create_application
-from lmstudio.gui.window import MainWindow
-assert lmstudio.__file__.startswith(sys.prefix), lmstudio.__file__
-application, window = create_application(), MainWindow()
-window.show_manual()
-while not window.workspace.jobs.idle:
-    application.processEvents()
-assert window.workspace.corpus and window.workspace.shelf.model
-window.close()
-"""
+IS_INSTALLED = "import sys, lmstudio; assert lmstudio.__file__.startswith(sys.prefix)"
 
 
 def check(requirement, folder):
@@ -38,10 +27,11 @@ def check(requirement, folder):
         "PYTHONPATH": "",
     }
     for arguments in (
+        [python, "-c", IS_INSTALLED],
         [command, "train", "sample:stories", "--steps", "60", "--out", "run"],
         [command, "generate", "run", "--prefix", "The ", "--length", "60"],
         [command, "export", "run", "--out", "report.html"],
-        [python, "-c", OPEN_THE_WINDOW],
+        [command, "--self-test"],
     ):
         subprocess.run(arguments, cwd=folder, env=environment, check=True)
 

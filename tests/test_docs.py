@@ -19,7 +19,7 @@ def examples(page):
             found.append(block)
         elif language == "sh":
             commands = re.findall(
-                r"^(?:lmstudio|python3 run.py) (?!test)(\w.*)", block, re.MULTILINE
+                r"^(?:lmstudio|python3 run.py) (?!test|bundle)(\w.*)", block, re.MULTILINE
             )
             found += [shlex.split(command, comments=True) for command in commands]
     return found

@@ -15,6 +15,7 @@ PAGES = (
     "lessons",
     "texts",
     "methods",
+    "installing",
     "command-line",
     "python-api",
     "run-format",

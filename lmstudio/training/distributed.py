@@ -20,7 +20,7 @@ def torchrun_team() -> Iterator[bool]:
     with_cuda = torch.cuda.is_available() and dist.is_nccl_available()
     if with_cuda:
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")) % torch.cuda.device_count())
-    if os.name == "nt":  # torch is built without it there
+    if os.name == "nt":  # torch lacks it there, for a team that was started without torchrun
         os.environ.setdefault("USE_LIBUV", "0")
     dist.init_process_group("cpu:gloo,cuda:nccl" if with_cuda else "gloo")
     joined.append(team := Team(dist.get_rank(), dist.get_world_size()))
