@@ -10,14 +10,25 @@ from pathlib import Path
 from lmstudio.base.files import replacing
 from lmstudio.base.tasks import Progress, Task
 
-# What a spreadsheet would run as a formula, turn into a number, date or truth value, or trim.
-_NOT_KEPT_AS_TEXT = re.compile(r"^[=+\-@#'\s]|\s$|^\W*\d|^\w+\W+\d+$|^(true|false)$", re.I)
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+# Other programs read the guard as it is written, so ordinary text must not get one.
+_NOT_KEPT_AS_TEXT = re.compile(
+    rf"""(?! (?: 0 | [1-9][0-9]{{0,10}} ) \Z )  # a short whole number shows as it is written
+    \s*+ (?: [=+\-@＝＋－＠]                                    # a formula
+      | (?: true | false | \#n/a | \#(?:div/0|name|null|num|ref|value)[!?] ) \s* $
+      | (?=\D*\d) (?: [\d\s.,:/%()+\-$€£¥￥年月日] | (?<=\d)[et](?=[-+\d])  # a number or a date
+                    | {_MONTH} | [ap]m )++ $ )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _LONGEST_LITERAL = 120  # Excel allows 255 UTF-16 units in one string of a formula
 
 
 def as_text(cell: str) -> str:
     """A cell that would be interpreted becomes a formula whose value is the text itself."""
-    if not _NOT_KEPT_AS_TEXT.search(cell):
+    if not _NOT_KEPT_AS_TEXT.match(cell):
         return cell
     pieces = re.findall(rf"\n|[^\n]{{1,{_LONGEST_LITERAL}}}", cell)
     return "=" + "&".join(

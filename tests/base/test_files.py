@@ -35,6 +35,13 @@ def test_tokens_in_a_csv_stay_text(tmp_path):
     assert [rows[n] for n in (0, 2, 3)] == [['="=1+1"', "3"], ["中", "3"], ['="007"', "3"]]
 
 
+def test_only_what_a_spreadsheet_would_run_or_change_is_guarded():
+    ordinary = ["the whale", "in 1851 he", "3 ships", "May", "true love", "5", "1984", ", and", "e"]
+    assert list(map(as_text, ordinary)) == ordinary
+    changed = ["=A1", " +x", "-a", "@b", "007", "1/2", "3.50", "1e5", "May 5", "TRUE", "1" * 16]
+    assert [text for text in changed if as_text(text) == text] == []
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.text('=+-@"&() \n1a中', max_size=300))
 def test_any_text_is_shown_as_itself(text):
