@@ -1,4 +1,4 @@
-"""A line chart as inline SVG. The vertical axis is logarithmic."""
+"""A line chart as inline SVG, written by hand so that a report needs neither Qt nor matplotlib."""
 
 import math
 from collections.abc import Sequence
@@ -24,13 +24,14 @@ def chart(
     y_title: str,
     log_x: bool = False,
     levels: Sequence[tuple[str, float]] = (),
+    log_y: bool = True,
 ) -> str:
     right = _WIDTH - (190 if levels else 16)
     lines = [
         [
-            (math.log10(x) if log_x else x, math.log10(y))
+            (math.log10(x) if log_x else x, math.log10(y) if log_y else y)
             for x, y in curve.points
-            if 0 < y < math.inf
+            if (y > 0 or not log_y) and y < math.inf
         ]
         for curve in curves
     ]
@@ -39,6 +40,8 @@ def chart(
     ys = [y for line in lines for _, y in line] + heights or [0]
     x_low, x_high = min(xs), max(*xs, min(xs) + 1e-3)
     y_low, y_high = min(ys) - 0.04, (min(max(ys), max(heights) + 1) if heights else max(ys)) + 0.04
+    if not log_y:
+        y_low, y_high = 0, 1.05 * max(ys) or 1
 
     def across(x: float) -> float:
         return round(_LEFT + (x - x_low) / (x_high - x_low) * (right - _LEFT), 1)
@@ -47,8 +50,8 @@ def chart(
         return round(_BOTTOM - (min(y, y_high) - y_low) / (y_high - y_low) * (_BOTTOM - _TOP), 1)
 
     parts = []
-    for tick in log_ticks(y_low, y_high, 7):
-        y = up(math.log10(tick))
+    for tick in (log_ticks if log_y else linear_ticks)(y_low, y_high, 7):
+        y = up(math.log10(tick) if log_y else tick)
         parts += [
             _rule(_LEFT, y, right, y, "grid"),
             _text(_LEFT - 8, y + 4, tick_label(tick), "end"),

@@ -8,7 +8,8 @@ from pathlib import Path
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import replacing, write_bytes, write_failure
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.export.report import is_report, report_html
+from lmstudio.export.page import is_report
+from lmstudio.export.report import report_html
 from lmstudio.inference.model import TextModel
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.neural.architecture import NetworkArchitecture

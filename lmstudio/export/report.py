@@ -1,16 +1,14 @@
 """One self-contained HTML page about one run or several. All of the users' text is escaped."""
 
-from collections.abc import Iterable, Sequence
-from html import escape
+from collections.abc import Sequence
 from itertools import cycle
-from pathlib import Path
 
 from lmstudio.base.axes import SERIES
 from lmstudio.base.display import byte_size, duration, figure, percent, perplexity
 from lmstudio.base.errors import StudioError
-from lmstudio.base.places import bundled
 from lmstudio.base.settings import describe
 from lmstudio.export.chart import Curve, chart
+from lmstudio.export.page import page, table, tag
 from lmstudio.inference.sampling import glimpse
 from lmstudio.runs.manifest import CorpusRecord
 from lmstudio.runs.saved import Run, SavedModel
@@ -18,16 +16,6 @@ from lmstudio.text.options import CLEANINGS, UNITS
 from lmstudio.training.settings import TrainSettings
 
 _MOST_FILES = 50
-_OPENING = (
-    '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-    '<meta name="generator" content="Language Model Studio">'
-)
-
-
-def is_report(path: Path) -> bool:
-    """An empty file counts too, since replacing it loses nothing."""
-    with path.open("rb") as file:
-        return file.read(len(_OPENING)) in (_OPENING.encode(), b"")
 
 
 def report_html(models: Sequence[SavedModel], notes: str = "") -> str:
@@ -40,34 +28,15 @@ def report_html(models: Sequence[SavedModel], notes: str = "") -> str:
         f"{run.name}: " * (len(runs) > 1) + run.notes.text for run in runs if run.notes.text
     ]
     sections = {
-        "Notes": "".join(_tag("p", words, "notes") for words in own_words if words),
+        "Notes": "".join(tag("p", words, "notes") for words in own_words if words),
         "Results": _results(runs, comparable=len(corpora) == 1),
         "Training curves": _curves(runs, with_baselines=len(corpora) == 1),
         "Samples": "".join(map(_samples, models)),
         "Settings": _settings(runs),
         "Corpus": "".join(map(_corpus, corpora.values())),
     }
-    body = "\n".join(
-        _tag("h2", heading) + content for heading, content in sections.items() if content
-    )
-    style = bundled("resources/report.css").read_text(encoding="utf-8")
     byline = f"Language Model Studio · trained {runs[0].manifest.created[:10]}"
-    return (
-        f'{_OPENING}<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"{_tag('title', title)}<style>{style}</style></head>\n"
-        f"<body>{_tag('h1', title)}{_tag('p', byline, 'quiet')}\n{body}\n</body></html>\n"
-    )
-
-
-def _tag(name: str, text: object, kind: str = "") -> str:
-    attribute = f' class="{kind}"' if kind else ""
-    return f"<{name}{attribute}>{escape(str(text))}</{name}>"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]], kind: str = "") -> str:
-    lines = ["".join(_tag("th", cell) for cell in header)]
-    lines += ["".join(_tag("td", cell) for cell in row) for row in rows]
-    return f'<table class="{kind}">' + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+    return page(title, byline, sections.items())
 
 
 def _perplexity(loss: float | None) -> str:
@@ -87,17 +56,17 @@ def _results(runs: list[Run], comparable: bool) -> str:
         )
         for run in runs
     ]
-    html = _table(
+    html = table(
         ("Run", "Held-out perplexity", "Unknown", "Parameters", "Training"), rows, "figures"
     )
     if not comparable:
-        html += _tag(
+        html += tag(
             "p",
             "These runs differ in text or vocabulary, so their perplexities cannot be ranked.",
             "notes",
         )
     return html + "".join(
-        _tag("p", f"{run.name}: " * (len(runs) > 1) + run.diagnosis().sentence) for run in runs
+        tag("p", f"{run.name}: " * (len(runs) > 1) + run.diagnosis().sentence) for run in runs
     )
 
 
@@ -114,7 +83,7 @@ def _curves(runs: list[Run], with_baselines: bool) -> str:
         (f"{b.name} {_perplexity(b.curve_loss)}", perplexity(b.curve_loss)) for b in baselines
     ]
     if not curves:
-        return _table(
+        return table(
             ("Baseline", "Perplexity"),
             [(b.name, _perplexity(b.loss)) for b in baselines],
             "figures",
@@ -130,9 +99,9 @@ def _samples(saved: SavedModel) -> str:
         if m.step < saved.origin.step
     ]
     stages = [*stages[::2], (saved.origin.step, saved.origin.valid_loss, glimpse(saved.model))]
-    return _tag("h3", saved.run.name) + "".join(
-        _tag("p", f"Step {step:,}, perplexity {_perplexity(loss)}", "quiet")
-        + _tag("blockquote", text)
+    return tag("h3", saved.run.name) + "".join(
+        tag("p", f"Step {step:,}, perplexity {_perplexity(loss)}", "quiet")
+        + tag("blockquote", text)
         for step, loss, text in stages
     )
 
@@ -152,7 +121,7 @@ def _settings(runs: list[Run]) -> str:
         for name, declared in describe(TrainSettings).items()
         if any(name in column for column in columns)
     ]
-    return _table(("Setting", *(run.name for run in runs)), rows)
+    return table(("Setting", *(run.name for run in runs)), rows)
 
 
 def _corpus(record: CorpusRecord) -> str:
@@ -170,8 +139,8 @@ def _corpus(record: CorpusRecord) -> str:
         [Curve("Zipf plot of the tokens", record.zipf, SERIES[0])], "Rank", "Count", log_x=True
     )
     return (
-        _tag("h3", record.source.name)
-        + _tag("p", about)
+        tag("h3", record.source.name)
+        + tag("p", about)
         + zipf
-        + _table(("File", "Size", "SHA-256"), files, "hashes")
+        + table(("File", "Size", "SHA-256"), files, "hashes")
     )
