@@ -33,7 +33,7 @@ class Bench:
         self.jobs, self.longest = self.window.workspace.jobs, 0.0
         self.wait(lambda: self.window.windowHandle().isExposed())
         shown = time.time() - born
-        self.wait(lambda: self.window.vocabulary.plots["Zipf"].series)
+        self.wait(lambda: self.window.vocabulary.plots["zipf"].series)
         print(f"Shown after {shown:.2f} s, Zipf plot after {time.time() - born:.2f} s")
         with self.watching("Loading torch"):
             self.wait(lambda: self.window.workspace.trainer.devices)
@@ -126,7 +126,7 @@ class Bench:
                 tab.frequencies.table.sort_by(column)
                 self.wait()
         with self.watching("Filtering them"):
-            tab.filters.fields["search"].choose("w*a?")
+            tab.frequencies.form.fields["search"].choose("w*a?")
             self.wait()
 
 

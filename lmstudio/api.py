@@ -21,8 +21,8 @@ from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, open_model
 from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.options import StatsOptions
-from lmstudio.stats.report import corpus_report
-from lmstudio.text.corpus import load_corpus
+from lmstudio.stats.report import corpus_remarks, corpus_report
+from lmstudio.stats.study import Study
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
@@ -102,14 +102,22 @@ class Model:
         }
 
 
-def statistics(*paths: Paths, text: str = "", **options: Any) -> dict[str, Any]:
+def statistics(
+    *paths: Paths,
+    text: str = "",
+    query: str | Iterable[str] | None = None,
+    reference: Paths | None = None,
+    **options: Any,
+) -> dict[str, Any]:
     """What `stats --json` prints."""
     require_known(options, TextOptions, StatsOptions)
-    corpus = finish(
-        load_corpus(_source(paths, text), TextOptions.pick({"tokens": "word"} | options))
-    )
-    _warn(corpus.library.remarks())
-    return finish(corpus_report(corpus, StatsOptions.pick(options)))
+    several = isinstance(query, Iterable) and not isinstance(query, str)
+    queries = [] if query is None else list(map(_text, query if several else [query]))
+    second = _source([reference]) if reference else None
+    study = Study.requested(_source(paths, text), options, queries, second)
+    corpus, other = finish(study.load())
+    _warn(corpus_remarks(corpus, study.options, other))
+    return finish(corpus_report(corpus, study.options, study.queries, other))
 
 
 def train(

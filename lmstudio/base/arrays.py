@@ -27,6 +27,12 @@ def tally(ids: Ints, size: int) -> Ints:
     return counts
 
 
+def ranges(starts: Ints, stops: Ints) -> Ints:
+    """Every number from each start up to its stop, in one array."""
+    lengths = stops - starts
+    return np.asarray(np.arange(lengths.sum()) + (stops - lengths.cumsum()).repeat(lengths))
+
+
 def find_sorted(table: Ints, keys: Ints) -> Ints:
     """Where each key stands in a sorted table, or -1."""
     if not len(table):

@@ -34,3 +34,9 @@ def finish(task: Generator[E, None, T], on_event: Callable[[E], object] | None =
                 on_event(event)
     finally:
         task.close()
+
+
+def as_task(function: Callable[[], T]) -> Task[T]:
+    """For work that is too short to report its progress, where a task is wanted."""
+    yield from ()
+    return function()

@@ -13,13 +13,14 @@ from lmstudio.text.options import TextOptions
 from lmstudio.training.settings import TrainSettings
 
 _COMMANDS = {
-    "stats": "Count a corpus: its commonest n-grams and its Zipf fits.",
+    "stats": "Count a corpus, look words up in it, and compare its texts.",
     "train": "Train a model and save it as a run.",
     "generate": "Continue a prefix with a saved model.",
     "score": "Say how likely a saved model finds a text.",
     "export": "Write a model as .safetensors, .onnx or .arpa, or runs as an .html report.",
 }
 _CORPUS = "a file, a folder or sample:NAME (stories, chinese, names, python, recall)"
+_QUERY = "a word or phrase, with * for any letters, ? for one and | between alternatives"
 _RUN = "a run folder or an exported .safetensors model"
 
 
@@ -46,7 +47,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     }
     stats, train, generate, score, export = parsers.values()
 
-    stats.add_argument("corpus", nargs="+", metavar="CORPUS", help=_CORPUS)
+    stats.add_argument("corpus", nargs="+", metavar="CORPUS", help=_CORPUS + ", or a saved corpus")
+    stats.add_argument("--query", action="append", default=[], metavar="Q", help=_QUERY)
+    stats.add_argument(
+        "--reference", action="append", metavar="CORPUS", help="find keywords against this one"
+    )
+    stats.add_argument("--save", metavar="FILE.lmcorpus", help="keep corpus, options and queries")
+    stats.add_argument("--report", metavar="FILE.html", help="write the answers as a web page")
     _add_settings(stats, "statistics", StatsOptions)
     _add_settings(stats, "text (the unit defaults to word)", TextOptions, without={"held_out"})
 

@@ -9,6 +9,7 @@ from lmstudio.base.tasks import finish
 from lmstudio.cli.stats_text import stats_lines
 from lmstudio.cli.terminal import note, print_json, with_progress
 from lmstudio.export import formats
+from lmstudio.export.corpus_report import write_corpus_report
 from lmstudio.inference.beam import beam_search
 from lmstudio.inference.sampling import (
     SampleSettings,
@@ -23,9 +24,8 @@ from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, open_model
 from lmstudio.runs.texts import read_to_score
-from lmstudio.stats.options import StatsOptions
-from lmstudio.stats.report import corpus_report
-from lmstudio.text.corpus import load_corpus
+from lmstudio.stats.report import corpus_remarks, corpus_report
+from lmstudio.stats.study import Study, write_study
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source, printable
 from lmstudio.training.distributed import torchrun_team
@@ -34,14 +34,19 @@ from lmstudio.training.settings import TrainSettings
 
 
 def stats(given: Namespace) -> None:
-    options = TextOptions.pick({"tokens": "word"} | vars(given))
-    corpus = with_progress(load_corpus(Source.of(*given.corpus), options))
-    note(*corpus.remarks())
-    report = with_progress(corpus_report(corpus, StatsOptions.pick(vars(given))))
+    second = Source.of(*given.reference) if given.reference else None
+    study = Study.requested(Source.of(*given.corpus), vars(given), given.query, second)
+    corpus, reference = with_progress(study.load())
+    note(*corpus_remarks(corpus, study.options, reference))
+    report = with_progress(corpus_report(corpus, study.options, study.queries, reference))
+    if given.save:
+        write_study(user_path(given.save), study)
+    if given.report:
+        with_progress(write_corpus_report(user_path(given.report), study, corpus, reference))
     if given.json:
         print_json(report)
     else:
-        print("\n".join(stats_lines(report, by_character=options.tokens == "char")))
+        print("\n".join(stats_lines(report, by_character=study.text.tokens == "char")))
 
 
 def train(given: Namespace) -> None:

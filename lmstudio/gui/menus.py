@@ -15,6 +15,8 @@ from lmstudio.gui import actions, dialogs, keys
 from lmstudio.gui.theme import MODES, theme
 from lmstudio.gui.widgets.layout import add_action, allow
 from lmstudio.runs import model_file, request
+from lmstudio.stats import study
+from lmstudio.text.formats import ENDINGS
 
 if TYPE_CHECKING:
     from lmstudio.gui.window import MainWindow
@@ -42,7 +44,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     add_action(
         menu,
         "&Open files…",
-        lambda: window.open(dialogs.choose_files(window, "Open files")),
+        lambda: window.open(dialogs.choose_files(window, "Open files", (*ENDINGS, study.ENDING))),
         _KEY.Open,
     )
     add_action(
@@ -56,6 +58,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     recent = _submenu(menu, "&Recent")
     recent.aboutToShow.connect(partial(_fill_recent, recent, window))
     add_action(menu, "Re&load the corpus", workspace.reload, "F5")
+    add_action(menu, "Save the &corpus and its queries…", window.vocabulary.save)
     menu.addSeparator()
     add_action(
         menu,
@@ -96,6 +99,7 @@ def _fill_exports(menu: QMenu, window: "MainWindow") -> None:
             )
             action = add_action(menu, f"{kind} ({ending})…", save, help=f"Export {entry.name}")
             allow(action, unfit_for(ending, shelf.model.model.architecture))
+    add_action(menu, "HTML report of the corpus…", window.vocabulary.report)
     runs = window.train.runs.shown()
     action = add_action(
         menu, "HTML report of the ticked runs…", partial(actions.export_report, window, runs)
@@ -107,7 +111,7 @@ def _view(menu: QMenu, window: "MainWindow") -> None:
     for n, key in enumerate(window.pages):
         add_action(menu, window.tabs.tabText(n), partial(window.show_tab, key), f"Ctrl+{n + 1}")
     menu.addSeparator()
-    add_action(menu, "&Search the words", window.search_words, "Ctrl+F")
+    add_action(menu, "&Look up a word", window.search_words, "Ctrl+F")
     add_action(menu, "&Presentation mode", window.toggle_presentation, keys.shortcut("F11"))
     menu.addSeparator()
     group = QActionGroup(menu)

@@ -24,6 +24,7 @@ from lmstudio.gui.widgets.token_text import TokenText
 from lmstudio.gui.workspace import STORIES, Workspace
 from lmstudio.runs.request import is_experiment
 from lmstudio.runs.saved import is_saved_model
+from lmstudio.stats.study import is_study
 from lmstudio.text.sources import Source
 
 TABS = {
@@ -98,12 +99,15 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
 
     def open(self, paths: Sequence[str]) -> None:
-        """Texts, runs, models and experiments, in any mix."""
+        """Texts, saved corpora, runs, models and experiments, in any mix."""
         texts = []
         for address in Source.of(*paths).paths:
             if is_experiment(address):
                 self.train.open_experiment(Path(address))
                 self.show_tab("train")
+            elif is_study(address):
+                self.vocabulary.counting.open_study(Path(address))
+                self.show_tab("vocabulary")
             elif is_saved_model(Path(address)):
                 self.workspace.shelf.open(Path(address))
                 self.show_tab("generate")
@@ -129,7 +133,7 @@ class MainWindow(QMainWindow):
 
     def search_words(self) -> None:
         self.show_tab("vocabulary")
-        self.vocabulary.filters.fields["search"].setFocus()
+        self.vocabulary.look_up.field.setFocus()
 
     def start_training(self) -> None:
         self.show_tab("train")

@@ -1,103 +1,104 @@
-"""One token or phrase in its surroundings."""
+"""Hits in their surroundings, as they were written."""
 
 import functools
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from lmstudio.base.arrays import Floats, Ints, chunks, tally
+from lmstudio.base.arrays import Ints
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.stats.ngrams import whole_starts
+from lmstudio.stats.lexicon import alphabet, is_word
+from lmstudio.stats.query import Hits
 from lmstudio.text.corpus import Corpus
 
-Phrase = Ints | list[Ints]  # an id for each place, or the ids that may stand there
+CONTEXT = 70  # characters on each side
+ONE_LINE = str.maketrans("\n\t", "  ")
 
-LINES = 500
-_CONTEXT = 70  # characters on each side
-_BINS = 500  # places in a file that the dispersion tells apart
-_MOST_MARKS = 10_000
-_ONE_LINE = str.maketrans("\n\t", "  ")
+_SORTED_WORDS = 3
+_MOST_MARKS = 6  # punctuation marks in a row that sorting looks past
 
 
-class Line(NamedTuple):
-    file: str
+class Place(NamedTuple):
+    """A stretch of one document, from a character of one block to a character of another."""
+
+    first: int
+    start: int
+    last: int
+    stop: int
+
+
+class Excerpt(NamedTuple):
+    document: int
     before: str
     match: str
     after: str
+    near: tuple[int, int] | None = None  # a collocate, counted from the start of the match
 
 
-@dataclass(frozen=True, eq=False)
-class Usage:
-    total: int
-    lines: list[Line]  # the first occurrences, in the original spelling
-    per_document: Ints
-    marks: tuple[Ints, Floats]  # a document, and how far through it the phrase occurs
-    before: list[tuple[str, int]]
-    after: list[tuple[str, int]]
+def concordance(hits: Hits, context: int = CONTEXT) -> Task[Iterator[Excerpt]]:
+    """An excerpt for each hit. They are made as they are asked for, so millions take no room."""
+    tokens = [hits.starts, hits.stops - 1] + ([] if hits.near is None else [hits.near])
+    blocks, starts, stops = yield from _locate(hits.corpus, np.array(tokens))
+
+    def excerpts() -> Iterator[Excerpt]:
+        for n in range(len(hits)):
+            block, start, stop = (each[:, n].tolist() for each in (blocks, starts, stops))
+            found = excerpt(hits.corpus, Place(block[0], start[0], block[1], stop[1]), context)
+            if block[2:] == block[:1]:
+                found = found._replace(near=(start[2] - start[0], stop[2] - start[0]))
+            yield found
+
+    return excerpts()
 
 
-def find_phrase(corpus: Corpus, phrase: Phrase) -> Task[Ints]:
-    found = [np.zeros(0, np.int32)]
-    for part in chunks(len(corpus.ids)):
-        starts = whole_starts(corpus, len(phrase), part)
-        for offset, allowed in enumerate(phrase):
-            starts = starts[np.isin(corpus.ids[starts + offset], allowed)]
-        found.append(starts.astype(np.int32))
-        yield Progress("Searching", part.stop / len(corpus.ids))
-    return np.concatenate(found)
+def excerpt(corpus: Corpus, place: Place, context: int) -> Excerpt:
+    own = [corpus.blocks[block] for block in range(place.first, place.last + 1)]
+    text, start = "".join(block.text for block in own), place.start
+    stop = place.stop + sum(len(block.text) for block in own[:-1])
+    before, after = text[max(start - context, 0) : start], text[stop : stop + context]
+    if len(before) < context and place.first and not corpus.blocks[place.first - 1].closed:
+        before = (corpus.blocks[place.first - 1].text + before)[-context:]
+    if len(after) < context and not own[-1].closed and place.last + 1 < len(corpus.blocks):
+        after = (after + corpus.blocks[place.last + 1].text)[:context]
+    return Excerpt(own[0].document, before, text[start:stop], after)
 
 
-def usage_of(corpus: Corpus, phrase: Phrase, lines: int = LINES) -> Task[Usage]:
-    positions = yield from find_phrase(corpus, phrase)
-    documents = corpus.starts.searchsorted(positions, "right") - 1
-    starts, stops = corpus.starts[documents], corpus.starts[documents + 1]
-    bins = np.unique(documents * _BINS + (positions - starts) * _BINS // (stops - starts))
-    bins = bins[:: len(bins) // _MOST_MARKS + 1]
-    ends = positions + len(phrase)
-    before, after = corpus.ids[positions[positions > starts] - 1], corpus.ids[ends[ends < stops]]
-    return Usage(
-        len(positions),
-        (yield from _concordance(corpus, positions[:lines], len(phrase))),
-        tally(documents, len(corpus.library.documents)),
-        (bins // _BINS, (bins % _BINS + 0.5) / _BINS),
-        _commonest(corpus, before),
-        _commonest(corpus, after),
-    )
+def by_context(hits: Hits, side: int) -> Task[Ints]:
+    """The order of hits by the nearest word to the left (-1) or right (1), then by the next.
+
+    Punctuation is passed over. For side 0, it is by the match itself and then to the right.
+    """
+    corpus, step = hits.corpus, side or 1
+    places, words = alphabet(corpus), is_word(corpus)
+    low, high = corpus.starts[hits.documents], corpus.starts[hits.documents + 1]
+    cursor = {-1: hits.starts - 1, 0: hits.starts.copy(), 1: hits.stops.copy()}[side]
+    token_at = functools.partial(corpus.ids.take, mode="clip")
+    keys = []
+    for depth in range(_SORTED_WORDS * (3 if corpus.tokenizer.keeps_spaces else 1)):
+        yield Progress("Sorting the lines")
+        waiting = np.arange(len(hits))
+        for _ in range(_MOST_MARKS if side or depth else 0):
+            waiting = waiting[~words[token_at(cursor[waiting])]]
+            cursor[waiting] += step
+        keys.append(np.where((low <= cursor) & (cursor < high), places[token_at(cursor)], -1))
+        cursor += step
+    return np.lexsort(keys[::-1])
 
 
-def _commonest(corpus: Corpus, ids: Ints) -> list[tuple[str, int]]:
-    distinct, counts = np.unique(ids, return_counts=True)
-    top = np.argsort(-counts, kind="stable")[:50]
-    return list(zip(corpus.types.decode(distinct[top]), counts[top].tolist(), strict=True))
-
-
-def _concordance(corpus: Corpus, positions: Ints, length: int) -> Task[list[Line]]:
-    spans = functools.lru_cache(2)(corpus.spans)
-
-    @functools.lru_cache(4)
-    def text_of(block: int, document: int) -> str:
-        inside = 0 <= block < len(corpus.blocks) and corpus.blocks[block].document == document
-        return corpus.blocks[block].text if inside else ""
-
-    lines = []
-    for position in positions.tolist():
-        end = position + length - 1
-        first, last = corpus.block_at(position), corpus.block_at(end)
-        document = corpus.blocks[first].document
-        earlier = text_of(first - 1, document)[-_CONTEXT:]
-        own = [text_of(block, document) for block in range(first, last + 1)]
-        text = "".join([earlier, *own, text_of(last + 1, document)[:_CONTEXT]])
-        start = len(earlier) + spans(first)[position - corpus.block_starts[first]].start
-        stop = (
-            len(earlier)
-            + sum(map(len, own[:-1]))
-            + spans(last)[end - corpus.block_starts[last]].stop
-        )
-        before, after = text[max(start - _CONTEXT, 0) : start], text[stop : stop + _CONTEXT]
-        name = corpus.library.documents[document].name
-        lines.append(
-            Line(name, before.translate(_ONE_LINE), text[start:stop], after.translate(_ONE_LINE))
-        )
-        yield Progress("Gathering the concordance", len(lines) / len(positions))
-    return lines
+def _locate(corpus: Corpus, positions: Ints) -> Task[Ints]:
+    """[3, ...] each token's block, and where it starts and stops there. No block is cut twice."""
+    flat = positions.ravel()
+    found = np.empty((3, len(flat)), np.int32)
+    found[0] = corpus.block_starts.searchsorted(flat, "right") - 1
+    order = found[0].argsort(kind="stable")
+    edges = [*np.flatnonzero(np.diff(found[0][order], prepend=-1)).tolist(), len(flat)]
+    for done, until in itertools.pairwise(edges):
+        own = order[done:until]
+        block = int(found[0, own[0]])
+        spans = corpus.spans(block)
+        wanted = [spans[n] for n in (flat[own] - corpus.block_starts[block]).tolist()]
+        found[1, own], found[2, own] = [s.start for s in wanted], [s.stop for s in wanted]
+        yield Progress("Gathering the concordance", until / len(flat))
+    return found.reshape(3, *positions.shape)

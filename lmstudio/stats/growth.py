@@ -19,10 +19,14 @@ class Growth:
 
 
 def vocabulary_growth(unigrams: NgramTable) -> Growth:
-    total = len(unigrams.corpus.ids)
+    return growth_from(unigrams.first, len(unigrams.corpus.ids))
+
+
+def growth_from(first: Ints, total: int) -> Growth:
+    """From the place where each distinct token first stands in a text of `total` tokens."""
     spread = np.concatenate([np.geomspace(1, total, 150), np.linspace(1, total, 150)])
     tokens = np.unique(spread.round().astype(np.int64))
-    distinct = np.sort(unigrams.first).searchsorted(tokens)
+    distinct = np.sort(first).searchsorted(tokens)
     fitted = tokens >= 100  # before that nearly every token is new
     if fitted.sum() < 10:
         return Growth(tokens, distinct, None, None)

@@ -1,12 +1,20 @@
-"""The tokens that one file uses more than the others do."""
+"""The tokens that one text uses more, or less, than another does."""
 
-from typing import NamedTuple
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmstudio.base.arrays import tally
+from lmstudio.base.arrays import Bools, Floats, Ints, tally
 from lmstudio.base.errors import StudioError
-from lmstudio.text.corpus import Corpus
+from lmstudio.base.tasks import Task
+from lmstudio.stats.groups import ids_of
+from lmstudio.stats.options import StatsOptions
+from lmstudio.stats.stop_words import hidden_tokens, resolved
+from lmstudio.text.corpus import Corpus, load_corpus
+from lmstudio.text.sources import Source
 
 
 class Keyword(NamedTuple):
@@ -14,23 +22,77 @@ class Keyword(NamedTuple):
     here: int
     elsewhere: int
     log_likelihood: float  # above 3.84, chance explains it less than one time in twenty
+    log_ratio: float  # each 1 is a doubling
 
 
-def keywords(corpus: Corpus, document: int, most: int = 1000) -> list[Keyword]:
-    """By Dunning's G², over the table of (this token, any other) by (this file, the rest)."""
-    start, stop = corpus.starts[document : document + 2]
-    sizes = np.array([[stop - start], [len(corpus.ids) - (stop - start)]])
-    if not sizes.all():
-        raise StudioError(
-            "Keywords compare one file with the rest. Open two or more files with text."
-        )
-    here = tally(corpus.ids[start:stop], len(corpus.types))
-    tokens = np.flatnonzero(here / sizes[0] > (corpus.counts - here) / sizes[1])
-    counts = np.array([here[tokens], corpus.counts[tokens] - here[tokens]])  # [2, tokens]
-    observed = np.array([counts, sizes - counts])  # [2, 2, tokens]
-    expected = observed.sum(axis=1, keepdims=True) * sizes / len(corpus.ids)
-    g2 = 2 * (observed * np.log(np.maximum(observed, 1) / expected)).sum(axis=(0, 1))
-    return [
-        Keyword(corpus.types.tokens[tokens[n]], int(counts[0, n]), int(counts[1, n]), float(g2[n]))
-        for n in np.argsort(-g2, kind="stable")[:most]
-    ]
+@dataclass(frozen=True, eq=False)
+class Keyness:
+    """Each array has a value for each of `tokens`."""
+
+    tokens: Sequence[str]
+    here: Ints
+    elsewhere: Ints
+    hidden: Bools
+
+    def __post_init__(self) -> None:
+        if not (self.here.any() and self.elsewhere.any()):
+            raise StudioError(
+                "Keywords compare one text with another.",
+                "Open two or more files or groups with text, or add a second corpus.",
+            )
+
+    def keywords(self, overused: bool = True, most: int | None = None) -> list[Keyword]:
+        tokens, *figures = self.columns(overused, most)
+        return list(map(Keyword, tokens, *(column.tolist() for column in figures)))
+
+    def columns(self, overused: bool = True, most: int | None = None) -> tuple[Any, ...]:
+        """The fields of `Keyword`, with the surest keyword first."""
+        size, other = int(self.here.sum()), int(self.elsewhere.sum())
+        excess = self.here * other - self.elsewhere * size
+        ids = np.flatnonzero((excess > 0 if overused else excess < 0) & ~self.hidden)
+        g2 = log_likelihood(self.here[ids], self.elsewhere[ids], size, other)
+        order = np.argsort(-g2, kind="stable")[:most]
+        ids = ids[order]
+        here, elsewhere = self.here[ids], self.elsewhere[ids]
+        ratio = np.log2(np.maximum(here, 0.5) / size / (np.maximum(elsewhere, 0.5) / other))
+        return [self.tokens[n] for n in ids.tolist()], here, elsewhere, g2[order], ratio
+
+
+def log_likelihood(here: Ints, elsewhere: Ints, size: int, other_size: int) -> Floats:
+    """Dunning's G², over the table of (this token, any other) by (here, elsewhere)."""
+    sizes, counts = np.array([[size], [other_size]]), np.array([here, elsewhere])  # [2, tokens]
+    observed = np.array([counts, sizes - counts], float)  # [2, 2, tokens]
+    expected = observed.sum(axis=1, keepdims=True) * sizes / max(size + other_size, 1)
+    ratio = np.divide(observed, expected, out=np.ones_like(observed), where=observed > 0)
+    return np.asarray(2 * (observed * np.log(ratio)).sum(axis=(0, 1))).clip(0)
+
+
+def against_rest(corpus: Corpus, documents: Ints, options: StatsOptions) -> Keyness:
+    here = _counts(corpus, documents)
+    return Keyness(corpus.types.tokens, here, corpus.counts - here, hidden_tokens(corpus, options))
+
+
+def against_reference(
+    corpus: Corpus, documents: Ints | None, options: StatsOptions, reference: Corpus
+) -> Keyness:
+    """Some documents, or all, against a second corpus, whose own tokens come after ours."""
+    index = corpus.types.index
+    places = np.array([index.get(token, -1) for token in reference.types.tokens])
+    new = np.flatnonzero(places < 0)
+    places[new] = len(corpus.types) + np.arange(len(new))
+    here, elsewhere = np.zeros((2, len(corpus.types) + len(new)), np.int64)
+    here[: len(corpus.types)] = corpus.counts if documents is None else _counts(corpus, documents)
+    elsewhere[places] = reference.counts
+    theirs = dataclasses.replace(resolved(corpus, options), stop_top=0)
+    hidden = np.append(hidden_tokens(corpus, options), hidden_tokens(reference, theirs)[new])
+    return Keyness([*corpus.types.tokens, *reference.types.decode(new)], here, elsewhere, hidden)
+
+
+def load_reference(source: Source, corpus: Corpus, loaded: Corpus | None = None) -> Task[Corpus]:
+    """A second corpus, whole, and cut into tokens exactly as the first."""
+    options = dataclasses.replace(corpus.options, max_tokens=None, group=None)
+    return load_corpus(source, options, corpus.tokenizer, loaded)
+
+
+def _counts(corpus: Corpus, documents: Ints) -> Ints:
+    return tally(ids_of(corpus, documents), len(corpus.types))

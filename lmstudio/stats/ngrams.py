@@ -31,8 +31,11 @@ class NgramTable:
         """The token at one place of every n-gram."""
         return self.corpus.ids[self.first + offset]
 
+    def tokens(self, row: int) -> list[str]:
+        return self.corpus.types.decode(self.ids(row))
+
     def text(self, row: int) -> str:
-        return " ".join(self.corpus.types.decode(self.ids(row)))
+        return " ".join(self.tokens(row))
 
 
 class _Counted(NamedTuple):

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from lmstudio.base.settings import Settings, setting
 
+AUTO, OWN = "auto", "own"  # stop lists: that of the text's language, and the user's words alone
+MEASURES = {"log_dice": "logDice", "mi": "MI", "g2": "G²"}
+
 
 @dataclass(frozen=True)
 class StatsOptions(Settings):
@@ -14,6 +17,13 @@ class StatsOptions(Settings):
         "Search",
         "List only n-grams that contain this; * stands for any letters and ? for one.",
         unset="Search, with * and ?",
+    )
+    stop_list: str | None = setting(
+        None,
+        "Stop list",
+        "Hide punctuation and the stop words of a language, such as en or zh; auto takes the "
+        "text's language, and own only the words that you list.",
+        unset="none",
     )
     stop_top: int = setting(
         0,
@@ -33,5 +43,25 @@ class StatsOptions(Settings):
         "Show this token or phrase in context, with its dispersion and neighbours.",
     )
     keywords: str | None = setting(
-        None, "Keywords of", "List the words that set the file with this name apart from the rest."
+        None,
+        "Keywords of",
+        "List the words that set the group or file with this name apart from the rest.",
+    )
+    span: int = setting(
+        5, "Span", "Collocates stand within this many tokens of a hit.", bounds=(1, 1_000_000)
+    )
+    min_together: int = setting(
+        1,
+        "At least",
+        "List only the collocates that were seen this many times beside the query.",
+        bounds=(0, 10**9),
+    )
+    rank_by: str = setting(
+        "log_dice",
+        "Rank by",
+        "logDice finds typical partners, MI exclusive and often rare ones, and G² the surest.",
+        choices=MEASURES,
+    )
+    segments: int = setting(
+        10, "Segments", "A trend cuts the text into this many equal parts.", bounds=(1, 100_000)
     )

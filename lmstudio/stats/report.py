@@ -1,32 +1,92 @@
 """Every figure about a corpus as plain data, which is what `stats --json` prints."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
+from lmstudio.base.arrays import Bools, Ints, tally
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Task
-from lmstudio.stats.concordance import usage_of
+from lmstudio.stats.collocates import collocates, neighbours
+from lmstudio.stats.concordance import ONE_LINE, concordance
+from lmstudio.stats.groups import documents_named
 from lmstudio.stats.growth import coverage_curve, sparsity, vocabulary_growth
-from lmstudio.stats.keyness import keywords
+from lmstudio.stats.keyness import against_reference, against_rest
 from lmstudio.stats.ngrams import count_ngrams
-from lmstudio.stats.options import StatsOptions
-from lmstudio.stats.search import select_rows, spellings
+from lmstudio.stats.options import AUTO, OWN, StatsOptions
+from lmstudio.stats.query import Hits, find, literal, plain_answer, tokens_in
+from lmstudio.stats.richness import richness
+from lmstudio.stats.search import select_rows
+from lmstudio.stats.stop_words import NO_STOP_LIST, hidden_tokens, resolved
+from lmstudio.stats.trends import across_groups, trend
 from lmstudio.stats.zipf import fit_line, fit_power_law
 from lmstudio.text.corpus import Corpus
 
+BOILERPLATE = StudioError(
+    "The words of a Project Gutenberg header and licence are counted with the book's.",
+    "You can leave them out.",
+    strip_boilerplate=True,
+)
+_MOST_QUERY_LINES = 20  # `concordance` lists as many as are asked for
 
-def corpus_report(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]:
+
+def corpus_remarks(corpus: Corpus, options: StatsOptions, reference: Corpus | None) -> list[str]:
+    """What a reader of the figures should know about them."""
+    remarks = corpus.remarks() + (reference.library.remarks() if reference else [])
+    return remarks + list(map(str, cautions(corpus, options, reference)))
+
+
+def cautions(corpus: Corpus, options: StatsOptions, reference: Corpus | None) -> list[StudioError]:
+    """What sways the figures, and can be mended."""
+    found = []
+    if any(each.library.has_boilerplate() for each in (corpus, reference) if each):
+        found.append(BOILERPLATE)
+    if options.stop_list == AUTO and resolved(corpus, options).stop_list == OWN:
+        found.append(NO_STOP_LIST)
+    return found
+
+
+def corpus_report(
+    corpus: Corpus,
+    options: StatsOptions,
+    queries: Sequence[str] = (),
+    reference: Corpus | None = None,
+) -> Task[dict[str, Any]]:
+    hidden = hidden_tokens(corpus, options)
+    report = yield from _counts(corpus, options)
+    if options.concordance:
+        report["concordance"] = yield from _usage(corpus, options.concordance, options.top, hidden)
+    if queries:
+        report["queries"] = []
+    for query in queries:
+        report["queries"].append((yield from _answer(corpus, query, options, hidden)))
+    documents = documents_named(corpus, options.keywords) if options.keywords else None
+    if reference:
+        keyness = against_reference(corpus, documents, options, reference)
+    elif documents is not None:
+        keyness = against_rest(corpus, documents, options)
+    else:
+        return report
+    for key, overused in (("keywords", True), ("underused", False)):
+        report[key] = [keyword._asdict() for keyword in keyness.keywords(overused, options.top)]
+    return report
+
+
+def _counts(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]:
     unigrams = yield from count_ngrams(corpus, 1)
     table = unigrams if options.ngram == 1 else (yield from count_ngrams(corpus, options.ngram))
     line, law = fit_line(table.counts), fit_power_law(table.counts)
     growth, coverage = vocabulary_growth(unigrams), coverage_curve(unigrams)
     if corpus.tokenizer.unit != "char" and len((options.search or "").split()) > options.ngram:
-        raise StudioError("A phrase is found only among n-grams of its length. Raise --ngram.")
+        raise StudioError(
+            "A phrase is found only among n-grams of its length.",
+            "Raise the order.",
+            ngram=len((options.search or "").split()),
+        )
     rows = select_rows(table, options)[: options.top]
-    report: dict[str, Any] = {
+    return {
         "tokens": len(corpus.ids),
         "types": len(table),
         "vocabulary": len(corpus.vocabulary),
@@ -56,40 +116,60 @@ def corpus_report(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]
                 "characters": d.characters,
                 "tokens": int(n),
             }
-            for d, n in zip(corpus.library.documents, np.diff(corpus.starts), strict=True)
+            for d, n in zip(corpus.library.files, np.diff(corpus.file_starts), strict=True)
         ],
+        "documents": len(corpus.library.documents),
+        "groups": (yield from richness(corpus)).summary(),
         "skipped": [asdict(skipped) for skipped in corpus.library.skipped],
     }
-    if options.concordance:
-        report["concordance"] = yield from _concordance(corpus, options.concordance, options.top)
-    if options.keywords:
-        found = keywords(corpus, _document_named(corpus, options.keywords), options.top)
-        report["keywords"] = [keyword._asdict() for keyword in found]
-    return report
 
 
-def _concordance(corpus: Corpus, typed: str, most: int) -> Task[dict[str, Any]]:
-    if not (phrase := spellings(corpus, typed)):
-        raise StudioError(f"“{typed}” has no tokens under this cleaning. Look up a word or phrase.")
-    usage = yield from usage_of(corpus, phrase, most)
+def _answer(
+    corpus: Corpus, query: str, options: StatsOptions, hidden: Bools
+) -> Task[dict[str, Any]]:
+    hits = yield from find(corpus, query)
+    found = yield from collocates(hits, options.span)
+    best = found.ranked(options.rank_by, options.min_together, hidden)[: options.top]
     return {
-        "count": usage.total,
-        "lines": [line._asdict() for line in usage.lines],
-        "per_file": usage.per_document.tolist(),
-        "before": usage.before[:most],
-        "after": usage.after[:most],
+        "query": query,
+        "hits": len(hits),
+        "trend": trend(hits, options.segments).hits.tolist(),
+        "per_group": across_groups(hits).hits.tolist(),
+        "window": found.window,
+        "collocates": list(map(found.summary, best)),
+        "lines": (yield from _lines(hits, min(options.top, _MOST_QUERY_LINES))),
+        "remark": plain_answer(query, hits) or None,
     }
 
 
-def _document_named(corpus: Corpus, wanted: str) -> int:
-    names = [document.name for document in corpus.library.documents]
-    if wanted in names:
-        return names.index(wanted)
-    last = PurePosixPath(wanted.replace("\\", "/").casefold()).name
-    found = [n for n, name in enumerate(names) if PurePosixPath(name.casefold()).name == last]
-    if len(found) != 1:
+def _usage(corpus: Corpus, typed: str, most: int, hidden: Bools) -> Task[dict[str, Any]]:
+    if not tokens_in(corpus, literal(typed)):
         raise StudioError(
-            f"{len(found) or 'No'} files of this corpus are called “{wanted}”. Give one of its "
-            f"names, such as {names[(found or [0])[0]]}."
+            f"“{typed}” has no tokens under this cleaning.", "Look up a word or phrase."
         )
-    return found[0]
+    hits, library = (yield from find(corpus, literal(typed))), corpus.library
+    return {
+        "count": len(hits),
+        "lines": (yield from _lines(hits, most)),
+        "per_file": tally(library.documents.files[hits.documents], len(library.files)).tolist(),
+        "before": _commonest(*neighbours(hits, -1, hidden), most),
+        "after": _commonest(*neighbours(hits, 1, hidden), most),
+    }
+
+
+def _commonest(tokens: list[str], counts: Ints, most: int) -> list[tuple[str, int]]:
+    return list(zip(tokens[:most], counts[:most].tolist(), strict=True))
+
+
+def _lines(hits: Hits, most: int) -> Task[list[dict[str, str]]]:
+    documents = hits.corpus.library.documents
+    return [
+        {
+            "file": hits.corpus.library.files[documents.files[line.document]].name,
+            "document": documents.name(line.document),
+            "before": line.before.translate(ONE_LINE),
+            "match": line.match,
+            "after": line.after.translate(ONE_LINE),
+        }
+        for line in (yield from concordance(hits.take(slice(most))))
+    ]

@@ -2,10 +2,14 @@ import gc
 import threading
 
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from lmstudio.gui.application import Application
+from lmstudio.gui.tabs.vocabulary.tab import VocabularyTab
+from lmstudio.gui.theme import theme
 from lmstudio.gui.window import MainWindow
+from lmstudio.gui.workspace import Workspace
+from lmstudio.text.sources import Source
 from tests.gui.driving import dispose, settle
 
 
@@ -42,3 +46,25 @@ def open_window(qapp):
 @pytest.fixture
 def window(open_window):
     return open_window()
+
+
+@pytest.fixture
+def explore(qapp):
+    """Gives the Vocabulary tab on a text, in a window of its own, which opens much sooner."""
+    window = QMainWindow()
+    window.workspace = Workspace(window)
+
+    def make(path):
+        theme().choose("light")
+        window.setCentralWidget(VocabularyTab(window.workspace))
+        window.resize(1280, 660)
+        window.show()
+        window.workspace.open(Source.of(path))
+        settle(window)
+        return window.centralWidget()
+
+    gc.disable()
+    yield make
+    window.workspace.jobs.shut_down()
+    dispose(window)
+    gc.enable()

@@ -107,3 +107,9 @@ def run_action(window, title):
     action = next(action for action in runs.menu.actions() if action.text().startswith(title))
     assert action.isEnabled()
     action.trigger()
+
+
+def cells(table, column):
+    return [
+        table.model().index(row, column).data() for row in range(min(table.model().rowCount(), 5))
+    ]

@@ -35,7 +35,7 @@ from tests.gui.driving import (
 def test_load_plot_train_stop_and_generate(window, tmp_path):
     (tmp_path / "rhyme.txt").write_text("the cat sat on the mat. " * 300)
     drop(window, tmp_path / "rhyme.txt")
-    assert window.vocabulary.plots["Zipf"].series[0].y[0] == 600
+    assert window.vocabulary.plots["zipf"].series[0].y[0] == 600
     assert go_to(window, "Corpus").totals["Tokens"].text() == "7,200"
     type_into(window.train.setup.basic.fields["seconds"], "600")
     click(window.train_button)
@@ -130,7 +130,7 @@ def test_every_control_has_a_name_and_the_window_fits_a_small_screen(window):
 
 
 def test_the_theme_reaches_the_plots(window):
-    plot = window.vocabulary.plots["Zipf"]
+    plot = window.vocabulary.plots["zipf"]
     theme().choose("dark")
     dark = plot.grab().toImage().pixelColor(1, 1).lightness()
     theme().choose("light")
@@ -166,7 +166,7 @@ def test_the_keyboard_lands_where_one_types(window):
     fields = {
         "Ctrl+4": window.generate.writer.editor,
         "Ctrl+5": window.evaluate.sentences.editor,
-        "Ctrl+F": window.vocabulary.filters.fields["search"],
+        "Ctrl+F": window.vocabulary.look_up.field,
     }
     for keys, field in fields.items():
         QTest.keySequence(window, QKeySequence(keys))

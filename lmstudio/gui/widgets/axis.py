@@ -27,6 +27,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         room = 15 if self.names else 34 if self.orientation == "left" else 75
+        if self.names:
+            rows = range(0, len(self.names), int(abs(high - low) * room / max(size, 1)) + 1)
+            return [(1, [float(n) for n in rows if min(low, high) <= n <= max(low, high)])]
         ticks = (log_ticks if self.log else linear_ticks)(
             min(low, high), max(low, high), max(int(size / room), 2)
         )

@@ -1,9 +1,9 @@
 """The line plot. pyqtgraph draws curves and axes; legend and labels are painted as plain text."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -15,27 +15,13 @@ from lmstudio.base.display import figure
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets import annotations, pictures
 from lmstudio.gui.widgets.axis import Axis
+from lmstudio.gui.widgets.figure import paint_figure
 from lmstudio.gui.widgets.layout import tool
+from lmstudio.gui.widgets.series import STROKE, Frame, Mark, Series
+
+__all__ = ["Mark", "Plot", "Series"]
 
 _REACH = 40  # pixels within which the mouse is at a curve
-
-
-class Mark(NamedTuple):
-    x: float
-    y: float
-    text: str
-    ringed: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    name: str  # an empty one stays out of the legend
-    x: Any
-    y: Any
-    colour: int | str = 0
-    style: str = "line"  # or faint, dashed, dotted, dots, ticks
-    probe: Callable[[float], Mark] | None = None  # what stands at an x; else the nearest point
-    hoverable: bool = True
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -48,9 +34,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.series: Sequence[Series] = ()
         self.levels: Sequence[tuple[str, float]] = ()
         self.marks: Sequence[Mark] = ()
-        self._picture_density: float | None = None  # while a picture is being saved
+        self.bands: Sequence[tuple[str, float, float]] = ()  # named stretches along the x axis
+        self.note = ""  # it ends the legend
+        self.heading = name  # the title that a figure of it is offered
+        self.numbers: pictures.Numbers = self._numbers  # for its CSV
         self._items: list[Any] = []
-        self._titles = ("", "")
+        self.titles = ("", "")
         self._full_view: tuple[Any, Any] | None = None
         self._hover: tuple[Series, Mark] | None = None
         self._pressed_at, self._zoomed = QPointF(), False
@@ -64,7 +53,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box.sigRangeChangedManually.connect(self._note_zoom)
         self.controls = [
             tool("fit", self.reset_view, "Back to the full view (or double-click the plot)"),
-            pictures.export_button(self, self.paint_picture, self._numbers),
+            pictures.export_button(
+                self, partial(paint_figure, self), lambda: self.numbers(), lambda: self.heading
+            ),
         ]
         theme().changed.connect(self._restyle)
         self._restyle()
@@ -72,8 +63,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def set_axes(
         self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False
     ) -> None:
-        if (x_title, y_title) != self._titles:
-            self._titles, self.across.log, self.up.log, self._zoomed = (
+        if (x_title, y_title) != self.titles:
+            self.titles, self.across.log, self.up.log, self._zoomed = (
                 (x_title, y_title),
                 log_x,
                 log_y,
@@ -100,6 +91,14 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         if not self._zoomed:
             self.reset_view()
 
+    def name_rows(self, names: Sequence[str]) -> tuple[float, float]:
+        """Put names down the side, the first at the top. Gives the range that shows them all."""
+        self.up.names = [name if len(name) <= 28 else f"{name[:17]}…{name[-10:]}" for name in names]
+        self.up.whole, self.up.picture = True, None  # the names may be new while the range is not
+        self.box.invertY(True)
+        self.showGrid(y=False)
+        return -0.5, len(names) - 0.5
+
     def set_marks(self, marks: Sequence[Mark]) -> None:
         self.marks = marks
         self.viewport().update()
@@ -125,29 +124,36 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.box.mapViewToScene(QPointF(float(self.across.place(x)), float(self.up.place(y))))
         )
 
-    def paint_picture(self, painter: QPainter) -> None:
-        self._hover = None
-        painter.fillRect(self.rect(), theme().colour("surface"))
-        self._picture_density = painter.device().devicePixelRatioF()
-        self._plot_series()
-        self.render(painter, QRectF(self.rect()), self.rect())
-        self._picture_density = None
-        self._plot_series()
+    def frame(self) -> Frame:
+        (left, right), (low, high) = self.box.viewRange()
+        ends = (high, low) if self.box.yInverted() else (low, high)
+        area = self.box.mapRectToScene(self.box.rect())
+        return Frame(area, self.across, self.up, (left, right), ends)
+
+    def paint_notes(self, painter: QPainter, frame: Frame) -> None:
+        """Bands, bars, level lines and labels, the same on the screen and in a figure."""
+        area = frame.area
+        bands = [(name, frame.pixel(a, 1).x(), frame.pixel(b, 1).x()) for name, a, b in self.bands]
+        annotations.paint_bands(painter, area, bands)
+        for series in self.series:
+            for n in range(len(series.x) if series.style == "bars" else 0):
+                painter.fillRect(frame.bar(series, n) & area, theme().colour(series.colour))
+        heights = [(name, frame.pixel(1, value).y()) for name, value in self.levels]
+        annotations.paint_levels(
+            painter, area, [(name, y) for name, y in heights if area.top() <= y <= area.bottom()]
+        )
+        points = [(frame.pixel(mark.x, mark.y), mark) for mark in self.marks]
+        if shown := [(at, mark.text, mark.ringed) for at, mark in points if area.contains(at)]:
+            curves = [frame.along(series) for series in self.series if series.style != "points"]
+            annotations.paint_marks(painter, area, shown, np.vstack([np.zeros((0, 2)), *curves]))
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         area = self.box.sceneBoundingRect()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(self.font())
-        annotations.paint_legend(painter, self._legend())
-        heights = [(name, self.pixel(1, value).y()) for name, value in self.levels]
-        annotations.paint_levels(
-            painter, area, [(name, y) for name, y in heights if area.top() <= y <= area.bottom()]
-        )
-        points = [(self.pixel(mark.x, mark.y), mark) for mark in self.marks]
-        annotations.paint_marks(
-            painter, area, [(at, m.text, m.ringed) for at, m in points if area.contains(at)]
-        )
+        annotations.paint_legend(painter, self._legend(), self._pen)
+        self.paint_notes(painter, self.frame())
         if self._hover:
             series, mark = self._hover
             annotations.paint_readout(
@@ -157,7 +163,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
-        if "_titles" in vars(self):  # pyqtgraph resizes once while it is being built
+        if "titles" in vars(self):  # pyqtgraph resizes once while it is being built
             self._make_room()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -201,36 +207,38 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             if series.style == "ticks":
                 item.setData(
                     xs[-1].repeat(2),
-                    (ys[-1][:, None] + [-0.35, 0.35]).ravel(),
+                    (ys[-1][:, None] + [-STROKE, STROKE]).ravel(),
                     pen=pen,
                     connect="pairs",
                     symbol=None,
                 )
+            elif series.style == "bars":
+                item.setData([], [], symbol=None)
             else:
-                dotted = series.style == "dots" or len(xs[-1]) == 1
+                scattered = series.style == "points"
+                dotted = scattered or series.style == "dots" or len(xs[-1]) == 1
                 item.setData(
                     xs[-1],
                     ys[-1],
-                    pen=pen,
+                    pen=None if scattered else pen,
                     connect="all",
                     symbol="o" if dotted else None,
-                    symbolSize=7,
+                    symbolSize=5 if scattered else 7,
                     symbolPen=None,
                     symbolBrush=pen.color(),
                 )
         return xs, ys
 
     def _pen(self, series: Series) -> QPen:
-        density = self._picture_density or self.devicePixelRatioF()
-        return annotations.series_pen(series.colour, series.style, density)
+        return annotations.series_pen(series.colour, series.style, self.devicePixelRatioF())
 
-    def _legend(self) -> list[tuple[QPointF, str, QPen]]:
-        entries = [(s.name, self._pen(s)) for s in self.series if s.name]
-        return annotations.flow_legend(self.fontMetrics(), entries, self.width())
+    def _legend(self) -> list[annotations.Key]:
+        return annotations.flow_legend(self.fontMetrics(), self.series, self.note, self.width())
 
     def _make_room(self) -> None:
         metrics, legend = self.fontMetrics(), self._legend()
-        top = legend[-1][0].y() + metrics.height() if legend else 6
+        top = legend[-1].at.y() + metrics.height() if legend else 6
+        top += metrics.height() * bool(self.bands)
         right = max((metrics.horizontalAdvance(name) for name, _ in self.levels), default=0) + 16
         self.plotItem.layout.setContentsMargins(2, top, right, 2)
 
@@ -242,41 +250,44 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
                 continue
             if series.probe:
                 mark = series.probe(self.across.value(place.x()))
+                gap = self.pixel(mark.x, mark.y) - mouse
+                distance = math.hypot(gap.x(), gap.y())
             else:
                 x_size, y_size = self.box.viewPixelSize()
+                x = self.across.place(series.x)
+                x = np.minimum(x, place.x()) if series.style == "bars" else x  # anywhere along it
                 gaps = np.hypot(
-                    (self.across.place(series.x) - place.x()) / x_size,
-                    (self.up.place(series.y) - place.y()) / y_size,
+                    (x - place.x()) / x_size, (self.up.place(series.y) - place.y()) / y_size
                 )
                 n = int(np.nan_to_num(gaps, nan=math.inf).argmin())
-                mark = self._describe(series, float(series.x[n]), float(series.y[n]))
-            gap = self.pixel(mark.x, mark.y) - mouse
-            if (distance := math.hypot(gap.x(), gap.y())) < nearest:
+                mark, distance = self._describe(series, n), gaps[n]
+            if distance < nearest:
                 found, nearest = (series, mark), distance
         return found
 
-    def _describe(self, series: Series, x: float, y: float) -> Mark:
+    def _describe(self, series: Series, n: int) -> Mark:
+        x, y = float(series.x[n]), float(series.y[n])
+        if series.describe:
+            return Mark(x, y, series.describe(n))
         lines = [series.name] * bool(series.name)
-        for title, axis, value in zip(self._titles, (self.across, self.up), (x, y), strict=True):
+        for title, axis, value in zip(self.titles, (self.across, self.up), (x, y), strict=True):
             number = f"{value:,.0f}" if value.is_integer() and value < 1e9 else figure(value)
             lines.append(
-                axis.names[int(value)] if axis.names else f"{title}: {number}{axis.suffix}"
+                axis.names[round(value)] if axis.names else f"{title}: {number}{axis.suffix}"
             )
         return Mark(x, y, "\n".join(lines))
 
     def _numbers(self) -> tuple[list[str], list[tuple[object, ...]]]:
         rows: list[tuple[object, ...]] = [
-            (s.name, float(x), self.up.names[int(y)] if self.up.names else float(y))
+            (s.name, float(x), self.up.names[round(y)] if self.up.names else float(y))
             for s in self.series
             for x, y in zip(s.x, s.y, strict=True)
         ]
-        return ["Series", *self._titles], rows + [
-            (name, None, value) for name, value in self.levels
-        ]
+        return ["Series", *self.titles], rows + [(name, None, value) for name, value in self.levels]
 
     def _restyle(self) -> None:
         self.setBackground(theme().colour("surface"))
-        for axis, title in zip((self.across, self.up), self._titles, strict=True):
+        for axis, title in zip((self.across, self.up), self.titles, strict=True):
             axis.enableAutoSIPrefix(False)
             axis.setPen(theme().colour("edge"))
             axis.setTickPen(theme().colour("text"))

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QToolButton
 
 from lmstudio.base.spreadsheet import write_csv
+from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs, keys
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.layout import tool, tooltip
@@ -44,13 +47,37 @@ def number(
     return Column(title, show, width, right=True, help=help)
 
 
+class ArrayRows(Sequence[Any]):
+    """Rows that are kept as columns, so that a million of them sort at once. NaN shows as blank."""
+
+    def __init__(self, *columns: Any) -> None:
+        self.columns = [np.array(c, object) if isinstance(c, list | tuple) else c for c in columns]
+        self._keys = [_alphabetical(c) if c.dtype == object else c for c in self.columns]
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, row: Any) -> Any:
+        values = (column.item(row) for column in self.columns)
+        return tuple(value if value == value else None for value in values)
+
+    def order(self, place: int, descending: bool) -> list[int]:
+        keys = self._keys[place]
+        return list(np.argsort(-keys if descending else keys, kind="stable").tolist())
+
+
+def _alphabetical(texts: Any) -> Any:
+    keys = np.array([text.casefold().encode()[:40] for text in texts], "S40")
+    return np.unique(keys, return_inverse=True)[1]
+
+
 class _Model(QAbstractTableModel):
     def __init__(self, table: "Table") -> None:
         super().__init__(table)
         self.table = table
 
     def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.table.order)
+        return min(len(self.table.order), MOST_ROWS)
 
     def columnCount(self, parent: Index | None = None) -> int:
         return len(self.table.columns)
@@ -95,6 +122,7 @@ class Table(QTableView):
     """Row numbers in its signals and methods are places in `rows`, however it is sorted."""
 
     chosen = Signal(int)
+    followed = Signal(int)  # by a double click or Enter
     toggled = Signal(int)
     sort_wanted = Signal()  # instead of sorting, if the owner does that
 
@@ -122,6 +150,7 @@ class Table(QTableView):
                 self.fit_column(place, ["0" * column.width])
             else:
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        self.activated.connect(lambda index: self.followed.emit(self.order[index.row()]))
         self.selectionModel().selectionChanged.connect(self._announce)
 
     @property
@@ -130,8 +159,10 @@ class Table(QTableView):
         return self.order[ranges.first().top()] if ranges.count() else None
 
     def show_rows(self, rows: Rows, selected: int | None = None) -> None:
-        order: Sequence[int] = range(min(len(rows), MOST_ROWS))
-        if self.sorting and self._sorts_itself:
+        order: Sequence[int] = range(len(rows))
+        if self.sorting and isinstance(rows, ArrayRows):
+            order = rows.order(*self.sorting)
+        elif self.sorting and self._sorts_itself:
             place, descending = self.sorting
             order = sorted(order, key=lambda n: _sort_key(rows[n][place]), reverse=descending)
         if len(order) == len(self.order):  # keeps the scroll position and the keyboard's place
@@ -149,11 +180,22 @@ class Table(QTableView):
         )
         self.horizontalHeader().resizeSection(place, 16 + max(widths))
 
+    def fit_numbers(self) -> None:
+        """Leave the columns of numbers just the room that they need, and the rest to the words."""
+        if not isinstance(self.rows, ArrayRows) or not len(self.rows):
+            return
+        measure = self.fontMetrics().horizontalAdvance
+        for place, (column, values) in enumerate(zip(self.columns, self.rows.columns, strict=True)):
+            if column.right:
+                texts = [column.show(end.item()) for end in (values.min(), values.max())]
+                texts.append(self._model.headerData(place, Qt.Orientation.Horizontal))
+                self.horizontalHeader().resizeSection(place, 16 + max(map(measure, texts)))
+
     def select(self, row: int | None) -> None:
         """Without emitting `chosen`."""
         if row != self.selected:
             self._quiet = True
-            if row is None or row >= len(self.order):
+            if row is None or row >= len(self.order) or self.order.index(row) >= MOST_ROWS:
                 self.clearSelection()
             else:
                 self.setCurrentIndex(self._model.index(self.order.index(row), 0))
@@ -163,6 +205,9 @@ class Table(QTableView):
         descending = not self.sorting[1] if self.sorting and self.sorting[0] == place else False
         selected, self.sorting = self.selected, (place, descending)
         self._model.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(self.columns) - 1)
+        if self.columns[place].width:
+            needed = self.horizontalHeader().sectionSizeHint(place)  # now with its arrow
+            self.setColumnWidth(place, max(self.columnWidth(place), needed))
         if self._sorts_itself:
             self.show_rows(self.rows, selected)
         self.sort_wanted.emit()
@@ -171,14 +216,12 @@ class Table(QTableView):
         return tool("export", self.export, f"Save as CSV: {self.accessibleName()}")
 
     def export(self) -> None:
+        dialogs.save_as(self, self.accessibleName(), {".csv": "CSV table"}, self.write)
+
+    def write(self, path: Path) -> Task[None]:
+        """Every row and column, also those that are not on show."""
         header, rows = [column.title for column in self.columns], self.rows
-        order = self.order if self._sorts_itself else range(len(rows))
-        dialogs.save_as(
-            self,
-            self.accessibleName(),
-            {".csv": "CSV table"},
-            lambda path: write_csv(path, header, (rows[n] for n in order)),
-        )
+        return write_csv(path, header, map(rows.__getitem__, self.order))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         place = event.key() - Qt.Key.Key_1

@@ -1,4 +1,4 @@
-"""The pictures of a corpus: Zipf, growth, coverage, sparsity and dispersion."""
+"""The pictures of a corpus: Zipf, growth, coverage and sparsity."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,17 +8,15 @@ import numpy as np
 from lmstudio.base.axes import tick_label
 from lmstudio.base.display import counted, figure, percent, visible
 from lmstudio.gui.widgets.plot import Mark, Plot, Series
-from lmstudio.stats.concordance import Usage
 from lmstudio.stats.growth import Coverage, Growth, Sparsity
 from lmstudio.stats.ngrams import NgramTable
 from lmstudio.stats.survey import Survey
-from lmstudio.text.corpus import Corpus
 
-_LABELLED_RANKS = 12
+_LABELLED_RANKS = 8
 
 
 def shown_gram(table: NgramTable, row: int) -> str:
-    tokens = table.corpus.types.decode(table.ids(row))
+    tokens = table.tokens(row)
     return ("" if table.corpus.tokenizer.unit == "char" else " ").join(
         visible(token[:200]) for token in tokens
     )
@@ -44,14 +42,14 @@ def draw_zipf(plot: Plot, surveys: Sequence[Survey], main: Survey | None) -> Non
     ]
     if main and (line := main.line):
         ranks = np.array([1, line.last_rank], float)
-        name = f"Line: slope {line.slope:.2f}, ranks 1–{line.last_rank:,}"
+        name = f"Zipf's α = {line.slope:.2f}, ranks 1–{line.last_rank:,}"
         series.append(
             Series(name, ranks, line.scale / ranks**line.slope, "text", "dashed", hoverable=False)
         )
     if main and (law := main.law):
         counts = np.geomspace(law.xmin, main.table.counts[0], 60)
         ranks = law.ranks(counts)
-        name = f"Power law: α {law.alpha:.2f}, xmin {law.xmin:,}"
+        name = f"Power law of counts ≥ {law.xmin:,}: exponent {law.alpha:.2f}"
         series.append(
             Series(name, ranks[ranks >= 1], counts[ranks >= 1], "quiet", "dotted", hoverable=False)
         )
@@ -59,10 +57,8 @@ def draw_zipf(plot: Plot, surveys: Sequence[Survey], main: Survey | None) -> Non
     plot.draw(series)
 
 
-def mark_zipf(plot: Plot, table: NgramTable, selected: int | None) -> None:
-    rows = dict.fromkeys(
-        [*([] if selected is None else [selected]), *range(min(len(table), _LABELLED_RANKS))]
-    )
+def mark_zipf(plot: Plot, table: NgramTable, listed: Sequence[int], selected: int | None) -> None:
+    rows = dict.fromkeys([*([] if selected is None else [selected]), *listed[:_LABELLED_RANKS]])
     plot.set_marks(
         [
             Mark(row + 1, int(table.counts[row]), shown_gram(table, row), row == selected)
@@ -135,18 +131,3 @@ def draw_sparsity(plot: Plot, found: Sequence[Sparsity]) -> None:
             if each.seen
         ],
     )
-
-
-def draw_dispersion(plot: Plot, corpus: Corpus, usage: Usage, name: str) -> None:
-    (documents, places), files = usage.marks, corpus.library.documents
-    counts = usage.per_document.tolist()
-    plot.up.names = [
-        f"{'…' * (len(d.name) > 34)}{d.name[-34:]} ({n:,})"
-        for d, n in zip(files, counts, strict=True)
-    ]
-    plot.up.whole, plot.across.suffix = True, "%"
-    plot.up.picture = None  # the names may be new while the range is not
-    plot.box.invertY(True)
-    plot.set_axes("Place in the file", "")
-    ticks = Series(f"Where “{name}” occurs", 100 * places, documents, style="ticks")
-    plot.draw([ticks], x_range=(-3, 106), y_range=(-0.5, len(files) - 0.5))

@@ -1,262 +1,230 @@
-"""The word statistics of the open text."""
+"""The word statistics of the open text: a picture, a list and the lines, around one selection."""
 
 import dataclasses
+from functools import partial
+from typing import Any
 
-import numpy as np
-from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from lmstudio.base.display import visible
-from lmstudio.base.errors import StudioError
-from lmstudio.base.tasks import Task
-from lmstudio.gui import dialogs
-from lmstudio.gui.tabs.vocabulary import charts
-from lmstudio.gui.tabs.vocabulary.tables import Frequencies, Keywords
-from lmstudio.gui.tabs.vocabulary.usage import UsagePanel
-from lmstudio.gui.widgets.form import Form
-from lmstudio.gui.widgets.layout import above, beside, button, label, row, tick
-from lmstudio.gui.widgets.panels import Page, Switch
-from lmstudio.gui.widgets.plot import Mark, Plot, Series
+from lmstudio.gui.tabs.vocabulary import laws, saving
+from lmstudio.gui.tabs.vocabulary.answer import Answer, Family, Plotted
+from lmstudio.gui.tabs.vocabulary.collocates import Collocates, Neighbours
+from lmstudio.gui.tabs.vocabulary.counting import Counting
+from lmstudio.gui.tabs.vocabulary.counts import ORDERS, Counts, Frequencies, WordCloud
+from lmstudio.gui.tabs.vocabulary.groups import GroupCurves, GroupTable
+from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
+from lmstudio.gui.tabs.vocabulary.keywords import Keywords
+from lmstudio.gui.tabs.vocabulary.lines import Concordance, heading
+from lmstudio.gui.tabs.vocabulary.look_up import LookUp
+from lmstudio.gui.tabs.vocabulary.reader import Reader
+from lmstudio.gui.tabs.vocabulary.stopping import StopWords
+from lmstudio.gui.tabs.vocabulary.surprise import Surprises
+from lmstudio.gui.tabs.vocabulary.trends import ByGroup, BySegment, Dispersion
+from lmstudio.gui.widgets.layout import above, beside, button, column, holding, label, row
+from lmstudio.gui.widgets.panels import Fold, Page, Switch
 from lmstudio.gui.workspace import Workspace
-from lmstudio.stats.growth import Sparsity, coverage_curve, sparsity, vocabulary_growth
-from lmstudio.stats.ngrams import NgramTable, count_ngrams
-from lmstudio.stats.options import StatsOptions
-from lmstudio.stats.survey import Survey, survey
-from lmstudio.text.corpus import Corpus, load_corpus
-from lmstudio.text.options import TextOptions
-from lmstudio.text.reading import read_library
-from lmstudio.text.sources import Source
-
-ORDERS = range(1, 6)
-_CAPTIONS = {
-    "Zipf": "Zipf's law: the count falls in step with the rank, which is a straight line when both "
-    "axes are logarithmic.",
-    "Growth": "Heaps' law: however much has been read, new words keep coming, only more slowly.",
-    "Coverage": "Most distinct tokens are rare, so a minimum count drops many of them and little "
-    "of the text.",
-    "Sparsity": "Almost no possible n-gram is ever seen, which is why counting alone cannot "
-    "predict from a long context.",
-    "Dispersion": "Each stroke is a place where the selected token occurs. Grammar spreads evenly; "
-    "names and topics come in bursts.",
-}
+from lmstudio.stats.report import BOILERPLATE
+from lmstudio.stats.study import Study
+from lmstudio.text.corpus import Corpus
 
 
 class VocabularyTab(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._jobs = workspace, workspace.jobs
-        self.corpus: Corpus | None = None  # the workspace's text, in this tab's unit
-        self.surveys: dict[int, Survey] = {}
-        self._selected: tuple[NgramTable, int] | None = None
-        self.unit = Form(TextOptions, ["tokens"])
-        self.unit.set_values({"tokens": "word"})
-        self.order = Form(
-            StatsOptions, ["ngram"], choices={"ngram": {n: f"{n}-grams" for n in ORDERS}}
-        )
-        self.filters = Form(StatsOptions, ["search", "stop_top", "stop_words"])
-        self.overlays = {
-            n: tick(str(n), f"Plot the runs of {n} tokens.", checked=n <= 3) for n in ORDERS
-        }
-        stop_list = button(
-            "Load stop words…", self._load_stop_words, "Hide the words that are listed in a file."
-        )
-        self.plots = {
-            name: Plot(name) for name in ("Zipf", "Growth", "Coverage", "Sparsity", "Dispersion")
-        }
-        self.pictures = Switch(self.plots)
-        self.frequencies, self.keywords = Frequencies(self._jobs), Keywords(self._jobs)
-        self.lists = Switch({"Frequencies": self.frequencies, "Keywords": self.keywords})
-        self.usage = UsagePanel(self._jobs, self.plots["Dispersion"])
+        self._workspace = workspace
+        self.inquiry = inquiry = Inquiry(self, workspace.jobs)
+        self.counting, self.counts = Counting(self, workspace), Counts(inquiry)
+        self._make_views()
+        self.look_up, self.stop_words = LookUp(inquiry), StopWords(inquiry, workspace.preferences)
         self._caption = label(role="quiet", wrap=True)
+        load = button("Load stop words…", self.stop_words.load, "Hide the words listed in a file.")
+        self.stop_top = inquiry.form(["stop_top"])
+        self._with_settings = [view for view in self.views.values() if view.settings]
+        self.save_button = button(
+            "Save…", self.save, "Save this corpus with its options and queries, to reopen later."
+        )
+        self.report_button = button(
+            "Report…", self.report, "Write a web page about this corpus and your queries."
+        )
         self.arrange(
             [
+                self.look_up,
                 label("Count", "heading"),
-                self.unit,
-                self.order,
-                label("Orders on the Zipf plot", "heading"),
-                row(*self.overlays.values()),
-                label("Filter the table", "heading"),
-                self.filters,
-                stop_list,
+                column(self.counting.form, self.stop_words, gap=2),
+                *(view.settings for view in self._with_settings),
+                Fold("Advanced", holding(column(self.counting.language, self.stop_top, load))),
             ],
-            [self._caption],
-            above((beside((self.pictures, 13), (self.lists, 7)), 13), (self.usage, 6)),
+            [self._caption, row(self.save_button, self.report_button)],
+            above((beside((self.pictures, 14), (self._side, 9)), 13), (self.usage, 7)),
         )
+        self._connect()
+        self._switch()
 
-        search = self.filters.fields["search"]
-        typing = QTimer(self, singleShot=True, interval=150)
-        typing.timeout.connect(search.commit)
-        search.textEdited.connect(lambda: typing.start())
-        workspace.corpus_changed.connect(self.invalidate)
-        self.unit.changed.connect(self.invalidate)
-        self.order.changed.connect(self._count)
-        self.filters.changed.connect(self._filter)
-        for overlay in self.overlays.values():
-            overlay.toggled.connect(self._count)
-        self.pictures.switched.connect(self._draw)
-        self.plots["Zipf"].picked.connect(self._pick)
-        self.frequencies.chosen.connect(self._pick_row)
-        self.keywords.table.chosen.connect(self._pick_keyword)
+    def _make_views(self) -> None:
+        inquiry, counts = self.inquiry, self.counts
+        self.frequencies, self.collocates = Frequencies(inquiry, counts), Collocates(inquiry)
+        self.keywords, self.groups = Keywords(inquiry), GroupTable(inquiry)
+        self.concordance, self.neighbours = Concordance(inquiry), Neighbours(inquiry)
+        self.cloud, self.reader = WordCloud(inquiry, counts), Reader(inquiry)
+        self.surprise = Surprises(inquiry, self._workspace.shelf)
+        counted = {
+            "zipf": ("Zipf", laws.Zipf(inquiry, counts)),
+            "growth": ("Growth", laws.Growth(inquiry, counts)),
+            "coverage": ("Coverage", laws.Coverage(inquiry, counts)),
+            "sparsity": ("Sparsity", laws.Sparseness(inquiry, counts)),
+        }
+        trends = {
+            "by_segment": ("By segment", BySegment(inquiry)),
+            "by_group": ("By group", ByGroup(inquiry)),
+            "dispersion": ("Dispersion", Dispersion(inquiry)),
+        }
+        groups: dict[str, tuple[str, Answer]] = {
+            "groups": ("Table", self.groups),
+            "group_zipf": ("Zipf", GroupCurves(inquiry, growth=False)),
+            "group_growth": ("Growth", GroupCurves(inquiry, growth=True)),
+        }
+        self._families = [Family(views) for views in (counted, trends, groups)]
+        self.pictures = Switch(
+            {
+                "counts": ("Counts", self._families[0]),
+                "cloud": ("Cloud", self.cloud),
+                "trends": ("Trends", self._families[1]),
+                "groups": ("Groups", self._families[2]),
+                "surprise": ("Surprise", self.surprise),
+            }
+        )
+        lists = {
+            "frequencies": ("Frequencies", self.frequencies),
+            "collocates": ("Collocates", self.collocates),
+            "keywords": ("Keywords", self.keywords),
+        }
+        self.lists = Switch(lists)
+        self.usage = Switch(
+            {
+                "concordance": ("Concordance", self.concordance),
+                "neighbours": ("Neighbours", self.neighbours),
+                "passages": ("Passages", self.surprise.passages),
+            }
+        )
+        self._side = QStackedWidget()
+        self._side.addWidget(self.lists)
+        self._side.addWidget(self.reader)
+        self.views = {key: view for each in self._families for key, view in each.views.items()}
+        self.views |= {"cloud": self.cloud, "surprise": self.surprise}
+        self.views |= {key: view for key, (_, view) in lists.items()}
+        self.plots = {key: v.plot for key, v in self.views.items() if isinstance(v, Plotted)}
 
-    @property
-    def _order(self) -> int:
-        return int(self.order.values()["ngram"])
+    def _connect(self) -> None:
+        self.counting.outdated.connect(self.invalidate)
+        self.counting.counted.connect(self._adopt)
+        self.counting.failed.connect(self.notice.show_error)
+        self.counting.cancelled.connect(self._offer_to_count)
+        self.keywords.boilerplate_found.connect(self._mention_boilerplate)
+        self.inquiry.changed.connect(self._follow)
+        self.inquiry.failed.connect(self.notice.show_error)
+        self.concordance.counted.connect(self._name_selection)
+        self.groups.table.chosen.connect(lambda: self.show_view("keywords"))
+        self.reader.opened.connect(partial(self._side.setCurrentWidget, self.reader))
+        self.reader.closed.connect(partial(self._side.setCurrentWidget, self.lists))
+        self.pictures.switched.connect(self._switch_picture)
+        self.usage.switched.connect(self._name_selection)
+        for switched in (self.lists.switched, *(each.switched for each in self._families)):
+            switched.connect(self._switch)
+        self.usage.bar.setTabVisible(list(self.usage.views).index("passages"), False)
+        self.surprise.plot.picked.connect(lambda: self.usage.reveal(self.surprise.passages))
+        self.usage.title.setIndent(16)
 
-    @property
-    def _plotted(self) -> list[int]:
-        return [
-            n for n, overlay in self.overlays.items() if overlay.isChecked() or n == self._order
-        ]
+    def show_view(self, key: str) -> None:
+        view: QWidget = self.views[key]
+        if key in self.lists.views:
+            self._side.setCurrentWidget(self.lists)
+            self.lists.reveal(view)
+            return
+        for family in self._families:
+            if key in family.views:
+                family.choice.choose(key)
+                view = family
+        self.pictures.reveal(view)
+
+    def study(self) -> Study | None:
+        """All that is being asked, as it is saved and reported."""
+        inquiry, corpus = self.inquiry, self.inquiry.corpus
+        if not corpus:
+            return None
+        options = dataclasses.replace(inquiry.options, keywords=inquiry.group_name)
+        queries = inquiry.kept if inquiry.selection.suggested else inquiry.queries
+        return Study(corpus.library.source, corpus.options, options, queries, inquiry.reference)
+
+    def save(self) -> None:
+        if study := self.study():
+            saving.save(self, study)
+
+    def report(self) -> None:
+        if (study := self.study()) and self.inquiry.corpus:
+            saving.report(self, study, self.inquiry.corpus, self.keywords.loaded)
 
     def refresh(self) -> None:
-        if not (opened := self._workspace.corpus):
-            return
-        options = dataclasses.replace(opened.options, **self.unit.values())
-        loaded = (
-            self.corpus
-            if self.corpus and self.corpus.library is opened.library and options != opened.options
-            else opened
+        self.counting.count()
+
+    def _adopt(self, corpus: Corpus, study: Study | None) -> None:
+        inquiry, before = self.inquiry, self.inquiry.corpus
+        if not before or corpus.library is not before.library or self.notice.property("error"):
+            self.notice.hide()
+            if corpus.library.has_boilerplate():
+                self._mention_boilerplate()
+        if before and (study or corpus.library.source != before.library.source):
+            inquiry.forget_selection()
+        inquiry.adopt(corpus, study.options.keywords if study else inquiry.group_name)
+        if study:
+            values = vars(study.options) | {"ngram": min(study.options.ngram, ORDERS[-1])}
+            inquiry.set(**values, kept=study.queries, reference=study.reference)
+            if study.queries:
+                inquiry.select(study.queries[-1])
+        elif not before or corpus.language != before.language:
+            self.stop_words.apply()
+
+    def _offer_to_count(self) -> None:
+        self.notice.show_error(
+            "Counting was cancelled, so these figures are from before your last change.",
+            ("Count again", self.invalidate),
         )
-        self._jobs.start(
-            "vocabulary",
-            load_corpus(opened.library.source, options, loaded=loaded),
-            self._adopt,
-            failed=self.notice.show_error,
-        )
 
-    def _adopt(self, corpus: Corpus) -> None:
-        self.notice.hide()
-        if corpus is not self.corpus:
-            self.corpus, self.surveys, self._selected = corpus, {}, None
-            self.frequencies.select(None)
-            self.keywords.set_corpus(corpus)
-            self.usage.clear()
-            for plot in self.plots.values():
-                plot.draw([])
-                plot.reset_view()
-        self._count()
+    def _mention_boilerplate(self) -> None:
+        drop = partial(self._workspace.change_options, strip_boilerplate=True)
+        self.notice.show_hint(BOILERPLATE.cause, ("Leave them out", drop))
 
-    def _count(self) -> None:
-        if self.corpus:
-            missing = [
-                n for n in dict.fromkeys([1, self._order, *self._plotted]) if n not in self.surveys
-            ]
-            self._jobs.start("survey", survey(self.corpus, missing), event=self._take)
-            self._draw()
-            self._filter(follow_phrase=False)
+    def _follow(self, changed: set[str]) -> None:
+        selection = self.inquiry.selection
+        chosen = "selection" in changed and selection.query and not selection.suggested
+        if chosen and (selection.narrowing or self.usage.current is self.surprise.passages):
+            self.usage.reveal(self.concordance)
+        if changed & {"found", "selection"}:
+            self._name_selection()
 
-    def _take(self, found: Survey) -> None:
-        self.surveys[found.table.order] = found
-        self._draw()
-        if found.table.order == self._order:
-            self._filter(follow_phrase=False)
-            if not self._selected and len(found.table):
-                self._select(self._order, self._first_word(found.table))
+    def _name_selection(self, lines: int | None = None) -> None:
+        found, selection = self.inquiry.found, self.inquiry.selection
+        if not found or self.usage.current is self.surprise.passages:
+            self.usage.title.clear()
+        elif found.query == selection.query:
+            narrowing = selection.narrowing if self.usage.current is self.concordance else None
+            self.usage.title.setText(heading(found, narrowing, lines))
 
-    def _first_word(self, table: NgramTable) -> int:
-        return next((row for row in range(min(len(table), 20)) if table.text(row)[0].isalpha()), 0)
+    def _switch_picture(self) -> None:
+        """The passages are offered only beside the plot that they belong to."""
+        surprising, bar = self.pictures.current is self.surprise, self.usage.bar
+        if not surprising and self.usage.current is self.surprise.passages:
+            self.usage.reveal(self.concordance)
+        bar.setTabVisible(list(self.usage.views).index("passages"), surprising)
+        bar.setFixedWidth(bar.sizeHint().width())  # or Qt scrolls the bar before it has grown
+        if surprising:
+            self.usage.reveal(self.surprise.passages)
+        self._switch()
 
-    def _filter(self, follow_phrase: bool = True) -> None:
-        try:
-            options = StatsOptions.pick(self.filters.values())
-        except StudioError:
-            return  # the form is saying why
-        words = len((options.search or "").split())
-        if (
-            follow_phrase
-            and self._order < words <= ORDERS[-1]
-            and self.unit.values()["tokens"] != "char"
-        ):
-            self.order.fields["ngram"].choose(words)  # a phrase can only be found among n-grams
-        elif found := self.surveys.get(self._order):
-            self.frequencies.show_table(found.table, options)
-            self._show_selection()
-
-    def _draw(self) -> None:
-        name, unigrams = self.pictures.current.accessibleName(), self.surveys.get(1)
-        plot = self.plots[name]
-        self._caption.setText(_CAPTIONS[name])
-        if not unigrams:
-            return
-        if name == "Zipf":
-            charts.draw_zipf(
-                plot,
-                [self.surveys[n] for n in self._plotted if n in self.surveys],
-                self.surveys.get(self._order),
-            )
-            self._show_selection()
-        elif name == "Growth":
-            self._jobs.call(
-                "picture",
-                lambda: vocabulary_growth(unigrams.table),
-                lambda found: charts.draw_growth(plot, found),
-            )
-        elif name == "Coverage":
-            self._jobs.call(
-                "picture",
-                lambda: coverage_curve(unigrams.table),
-                lambda found: charts.draw_coverage(plot, found),
-            )
-        elif name == "Sparsity" and not plot.series:
-            self._jobs.start(
-                "picture",
-                _sparsities(unigrams.table.corpus, dict(self.surveys)),
-                lambda found: charts.draw_sparsity(plot, found),
-            )
-
-    def _pick(self, series: Series, mark: Mark) -> None:
-        order = int(series.colour) + 1
-        self.lists.reveal(self.frequencies)
-        self.order.fields["ngram"].choose(order)
-        self._select(order, int(mark.x) - 1)
-
-    def _pick_row(self, table: NgramTable, row: int) -> None:
-        if table.corpus is self.corpus:
-            self._select(table.order, row)
-
-    def _pick_keyword(self, row: int) -> None:
-        token = self.keywords.table.rows[row][0]
-        if self.corpus and token in self.corpus.types.index:
-            self.usage.look_up(
-                self.corpus, np.array([self.corpus.types.index[token]]), visible(token)
-            )
-
-    def _select(self, order: int, row: int) -> None:
-        if found := self.surveys.get(order):
-            self._selected = (found.table, row)
-            self._show_selection()
-            self.usage.look_up(
-                found.table.corpus, found.table.ids(row), charts.shown_gram(found.table, row)
-            )
-
-    def _show_selection(self) -> None:
-        if found := self.surveys.get(self._order):
-            row = self._selected[1] if self._selected and self._selected[0] is found.table else None
-            self.frequencies.select(row)
-            charts.mark_zipf(self.plots["Zipf"], found.table, row)
-
-    def _load_stop_words(self) -> None:
-        if paths := dialogs.choose_files(self, "Open a list of stop words"):
-            self._jobs.start(
-                "stop words", _words_in(paths), self.filters.fields["stop_words"].choose
-            )
-
-
-def _sparsities(corpus: Corpus, known: dict[int, Survey]) -> Task[list[Sparsity]]:
-    found = []
-    for order in ORDERS:
-        found.append(
-            sparsity(
-                known[order].table if order in known else (yield from count_ngrams(corpus, order))
-            )
-        )
-    return found
-
-
-def _words_in(paths: list[str]) -> Task[str]:
-    library = yield from read_library(Source.of(*paths), TextOptions())
-    return " ".join(
-        word
-        for document in library.documents
-        for block in document.blocks
-        for word in block.decode().split()
-    )
+    def _switch(self) -> None:
+        """The sidebar has the settings of the picture and the list on show, and no others."""
+        picture: Any = self.pictures.current
+        picture = picture.current if isinstance(picture, Family) else picture
+        self._caption.setText(picture.caption)
+        for view in self._with_settings:
+            assert view.settings
+            view.settings.setVisible(view in (picture, self.lists.current))

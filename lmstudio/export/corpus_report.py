@@ -1,0 +1,189 @@
+"""One HTML page about a corpus alone, with the answers to the user's queries."""
+
+import dataclasses
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lmstudio.base.axes import SERIES
+from lmstudio.base.display import counted, figure, visible
+from lmstudio.base.errors import StudioError
+from lmstudio.base.files import write_bytes, write_failure
+from lmstudio.base.settings import describe
+from lmstudio.base.tasks import Task
+from lmstudio.export.chart import Curve, chart
+from lmstudio.export.page import is_report, page, table, tag
+from lmstudio.stats.groups import documents_in, groups_of
+from lmstudio.stats.keyness import against_rest
+from lmstudio.stats.options import MEASURES, StatsOptions
+from lmstudio.stats.report import cautions, corpus_report
+from lmstudio.stats.stop_words import resolved
+from lmstudio.stats.study import Study
+from lmstudio.stats.trends import PER, Trend, segment_edges
+from lmstudio.stats.zipf import staircase
+from lmstudio.text.corpus import Corpus
+
+_ROWS = 20  # unless more are asked for
+_MOST_GROUPS = 50
+
+Report = dict[str, Any]
+
+
+def write_corpus_report(
+    out: Path, study: Study, corpus: Corpus, reference: Corpus | None = None, notes: str = ""
+) -> Task[None]:
+    _require_replaceable(out)
+    options = dataclasses.replace(study.options, top=max(study.options.top, _ROWS))
+    report = yield from corpus_report(corpus, options, study.queries, reference)
+    answers = report.get("queries", [])
+    remarks = [notice.cause for notice in cautions(corpus, options, reference)]
+    sections = [
+        ("Notes", tag("p", notes, "notes") if notes else ""),
+        ("Remarks", "".join(tag("p", remark, "quiet") for remark in remarks)),
+        ("The commonest", _commonest(report)),
+        ("Groups", _groups(report["groups"])),
+        ("Keywords", _keywords(report, study, reference) or _of_each_group(corpus, options)),
+        ("Trends", _trends(report, options.segments) if answers else ""),
+        *((f"“{answer['query']}”", _answer(answer, study)) for answer in answers),
+        ("Zipf's law", _zipf(corpus)),
+        ("How it was counted", _settings(study, corpus)),
+    ]
+    sizes = ((report["documents"], "document"), (report["tokens"], "token"))
+    byline = " · ".join(["Language Model Studio", *(counted(*size) for size in sizes)])
+    write_bytes(out, page(corpus.name, byline, sections).encode())
+
+
+def _require_replaceable(out: Path) -> None:
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise StudioError(f"{out.name} would not open as a web page.", "End it in .html.")
+    try:
+        foreign = out.is_file() and not is_report(out)
+    except OSError as error:
+        raise write_failure(out, error) from error
+    if foreign:
+        raise StudioError(
+            f"{out} is a page of your own, not an earlier report.", "Choose another name."
+        )
+
+
+def _commonest(report: Report) -> str:
+    rows = (
+        (
+            text.replace("\n", "↵") if text.strip() else visible(text),
+            f"{count:,}",
+            figure(PER * count / report["tokens"]),
+        )
+        for text, count in report["top"]
+    )
+    return table(("Token", "Count", "Per 10,000"), rows, "figures")
+
+
+def _groups(groups: list[Report]) -> str:
+    rows = (
+        (
+            group["name"],
+            *(f"{group[key]:,}" for key in ("documents", "tokens", "types")),
+            *(figure(group[key]) for key in ("mattr", "words_per_sentence")),
+        )
+        for group in groups[:_MOST_GROUPS]
+    )
+    header = ("Group", "Documents", "Tokens", "Distinct", "Richness", "Words per sentence")
+    note = "Richness is MATTR: the mean share of distinct tokens over every run of 500."
+    if len(groups) > _MOST_GROUPS:
+        note += f" These are the first {_MOST_GROUPS} of {len(groups):,} groups."
+    return table(header, rows, "figures") + tag("p", note, "quiet")
+
+
+def _keywords(report: Report, study: Study, reference: Corpus | None) -> str:
+    if "keywords" not in report:
+        return ""
+    here = study.options.keywords or study.source.name
+    html = tag(
+        "h3", f"{here} against {reference.name}" if reference else f"{here} against the rest"
+    )
+    html += tag("p", "G² says how sure a difference is, and the log ratio how large.", "quiet")
+    for key, title in (("keywords", "Used more"), ("underused", "Used less")):
+        rows = (
+            (
+                visible(word["token"]),
+                *(f"{word[side]:,}" for side in ("here", "elsewhere")),
+                f"{word['log_ratio']:.2f}",
+                f"{word['log_likelihood']:,.1f}",
+            )
+            for word in report[key]
+        )
+        html += table((title, "Here", "Elsewhere", "Log ratio", "G²"), rows, "figures")
+    return html
+
+
+def _of_each_group(corpus: Corpus, options: StatsOptions) -> str:
+    groups = groups_of(corpus)
+    filled = np.flatnonzero(groups.tokens).tolist()
+    if not 1 < len(filled) <= _MOST_GROUPS:
+        return ""
+    rows = []
+    for group in filled:
+        found = against_rest(corpus, documents_in(corpus, group), options).keywords(most=12)
+        rows.append((groups.names[group], ", ".join(visible(word.token) for word in found)))
+    return table(("Group", "Used more than in the rest, the surest first"), rows)
+
+
+def _trends(report: Report, segments: int) -> str:
+    answers, groups = report["queries"], report["groups"][:_MOST_GROUPS]
+    lengths = np.diff(segment_edges(report["tokens"], segments))
+    middles = (np.arange(segments) + 0.5) * 100 / segments
+    curves = []
+    for answer, colour in zip(answers, cycle(SERIES), strict=False):
+        rates = Trend(np.array(answer["trend"]), lengths).rates
+        curves.append(Curve(answer["query"], list(zip(middles, rates, strict=True)), colour))
+    html = chart(curves, "Place in the text, in per cent", "Per 10,000 tokens", log_y=False)
+    if len(groups) > 1:
+        rows = (
+            (
+                group["name"],
+                *(figure(PER * each["per_group"][n] / max(group["tokens"], 1)) for each in answers),
+            )
+            for n, group in enumerate(groups)
+        )
+        html += table(("Per 10,000 tokens", *(each["query"] for each in answers)), rows, "figures")
+    return html
+
+
+def _answer(answer: Report, study: Study) -> str:
+    html = tag("p", f"{counted(answer['hits'], 'hit')}. {answer['remark'] or ''}")
+    if answer["lines"]:
+        lines = ((ln["before"][-45:], ln["match"], ln["after"][:45]) for ln in answer["lines"])
+        html += table(("Before", "Match", "After"), lines, "lines")
+    if answer["collocates"]:
+        rows = (
+            (
+                visible(each["token"]),
+                *(f"{each[key]:,}" for key in ("together", "count")),
+                *(f"{each[measure]:,.2f}" for measure in MEASURES),
+            )
+            for each in answer["collocates"]
+        )
+        title = f"Collocates within {counted(study.options.span, 'token')}"
+        html += table((title, "Together", "In all", *MEASURES.values()), rows, "figures")
+    return html
+
+
+def _zipf(corpus: Corpus) -> str:
+    corners = staircase(np.sort(corpus.counts[corpus.counts > 0])[::-1], 300)
+    curve = Curve("Every token", list(zip(*corners, strict=True)), SERIES[0])
+    return chart([curve], "Rank", "Count", log_x=True)
+
+
+def _settings(study: Study, corpus: Corpus) -> str:
+    study = dataclasses.replace(study, options=resolved(corpus, study.options))
+    declared = describe(type(study.text)) | describe(type(study.options))
+    rows = [
+        (
+            declared[name].label,
+            "Yes" if value is True else (declared[name].choices or {}).get(value, value),
+        )
+        for name, value in study.values().items()
+    ]
+    return table(("Setting", "Value"), rows)

@@ -1,0 +1,149 @@
+"""What the tab's views have in common, and the switch within a family of them."""
+
+from collections.abc import Callable, Collection, Generator, Mapping
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from lmstudio.base.display import visible
+from lmstudio.gui.jobs import Job
+from lmstudio.gui.tabs.vocabulary.inquiry import Found, Inquiry
+from lmstudio.gui.widgets.layout import Choice, holding, row
+from lmstudio.gui.widgets.panels import View
+from lmstudio.gui.widgets.plot import Plot
+from lmstudio.stats.groups import groups_of
+from lmstudio.text.corpus import Corpus
+
+T = TypeVar("T")
+
+NOTHING_SELECTED = "Look up a word, or choose one in the table."
+ONE_GROUP = (
+    "This corpus is one text. Open two or more files, or group the rows of a table in the Corpus "
+    "tab, to compare them."
+)
+_MOST_GROUPS = 500  # in a list to choose from; the table of groups reaches the rest
+
+
+def quoted(query: str) -> str:
+    short = query if len(query) <= 40 else query[:39] + "…"
+    return "“" + " ".join(map(visible, short.split(" "))) + "”"
+
+
+class Answer(View):
+    """A view that is worked out again, while it can be seen, when what it depends on changes."""
+
+    depends: Collection[str] = ()  # besides the corpus
+    caption = ""
+    settings: QWidget | None = None  # shown in the sidebar while the view is
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__()
+        self.inquiry = inquiry
+        self._job: Job | None = None
+        inquiry.changed.connect(self.follow)
+
+    def follow(self, changed: set[str]) -> None:
+        if "corpus" in changed:
+            self.show_message("")  # nothing of the last corpus may be left to click on
+        if changed & {"corpus", *self.depends}:
+            self.start_again()
+
+    def start_again(self) -> None:
+        self._job = None
+        self.inquiry.jobs.cancel(self)
+        self.invalidate()
+
+    def refresh(self) -> None:
+        if corpus := self.inquiry.corpus:
+            self.answer(corpus)
+
+    def answer(self, corpus: Corpus) -> None:
+        raise NotImplementedError
+
+    def work(self, task: Generator[Any, None, T], show: Callable[[T], object]) -> None:
+        """A task may yield early results, which stay on show if the user cancels it."""
+        shown = False
+
+        def take(result: T) -> None:
+            nonlocal shown
+            shown = True
+            self.show_content()
+            show(result)
+
+        def ended() -> None:
+            if job.cancelled and job is self._job and not shown:
+                self.show_message("This was cancelled.", ("Try again", self.invalidate))
+
+        job = self._job = self.inquiry.jobs.start(
+            self, task, take, event=take, failed=self.show_message, ended=ended
+        )
+
+    def with_hits(self) -> Found | None:
+        """What the selection found, or else a message in place of the view."""
+        found = self.inquiry.found
+        if found and len(found.hits):
+            return found
+        self.show_message(found.remark if found else NOTHING_SELECTED * (not self.inquiry.queries))
+        return None
+
+
+class Plotted(Answer):
+    def __init__(self, inquiry: Inquiry, name: str) -> None:
+        super().__init__(inquiry)
+        self.plot = Plot(name)
+        self.arrange(self.plot, *self.plot.controls)
+
+    def follow(self, changed: set[str]) -> None:
+        if "corpus" in changed:
+            self.plot.draw([])
+            self.plot.reset_view()
+        super().follow(changed)
+
+
+class Family(QWidget):
+    """Views that answer one question, with a list in the card's header to choose among them."""
+
+    switched = Signal()
+
+    def __init__(self, views: Mapping[str, tuple[str, Answer]]) -> None:
+        super().__init__()
+        self.views = {key: view for key, (_, view) in views.items()}
+        titles = {key: title for key, (title, _) in views.items()}
+        self.choice = Choice("Picture", "Another picture of the same kind.", titles).fitted()
+        self._tools = {key: holding(row(*view.controls)) for key, view in self.views.items()}
+        self.controls = [holding(row(self.choice, *self._tools.values()))]
+        self._stack = QStackedLayout(self)
+        for view in self.views.values():
+            self._stack.addWidget(view)
+        self.choice.currentIndexChanged.connect(self._switch)
+        self._switch()
+
+    @property
+    def current(self) -> Answer:
+        return self.views[self.choice.value]
+
+    def _switch(self) -> None:
+        for key, tools in self._tools.items():
+            tools.setVisible(key == self.choice.value)
+        self._stack.setCurrentWidget(self.current)
+        self.switched.emit()
+
+
+class GroupChoice(Choice):
+    """The whole corpus or one group. Every view that has one shows the same choice."""
+
+    def __init__(self, inquiry: Inquiry, name: str, help: str) -> None:
+        super().__init__(name, help)
+        self._inquiry = inquiry
+        self.activated.connect(lambda: inquiry.set(group=self.value))
+        inquiry.changed.connect(self._follow)
+
+    def _follow(self, changed: set[str]) -> None:
+        corpus, group = self._inquiry.corpus, self._inquiry.group
+        if corpus and "group" in changed:
+            groups = groups_of(corpus)
+            listed = groups.leading(groups.tokens, _MOST_GROUPS).tolist() * (len(groups) > 1)
+            listed += [] if group is None else [group]
+            self.offer({None: "The whole corpus"} | {n: groups.names[n] for n in listed})
+            self.choose(group)

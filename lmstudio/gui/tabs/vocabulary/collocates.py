@@ -1,0 +1,116 @@
+"""What goes with the selection: its collocates, and the tokens just beside it."""
+
+from functools import partial
+
+from lmstudio.base.display import visible
+from lmstudio.base.tasks import Task, as_task
+from lmstudio.gui.tabs.vocabulary.answer import Answer, quoted
+from lmstudio.gui.tabs.vocabulary.inquiry import STOPPING, Found, Inquiry, Narrowing
+from lmstudio.gui.widgets.layout import column, holding, label, row
+from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
+from lmstudio.stats.collocates import beside, collocates, hits_near, neighbours
+from lmstudio.stats.options import MEASURES, StatsOptions
+from lmstudio.stats.query import query_for
+from lmstudio.stats.stop_words import hidden_tokens
+from lmstudio.text.corpus import Corpus
+
+
+def look_up_token(inquiry: Inquiry, table: Table, place: int) -> None:
+    """Select the token in the first column of a row, even one that only a second corpus has."""
+    if inquiry.corpus:
+        inquiry.select(query_for(inquiry.corpus, [table.rows[place][0]]))
+
+
+class Collocates(Answer):
+    depends = ("found", "span", "min_together", "rank_by", *STOPPING)
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        self._shown: tuple[Found, int] | None = None
+        columns = [
+            Column("Token", visible),
+            number("Together", width=6, help="How often it stands within the span of a hit."),
+            number("In all", width=7, help="How often it stands anywhere but in a hit."),
+            *(number(title, "{:,.2f}".format, 7) for title in MEASURES.values()),
+        ]
+        self.table = Table("Collocates", columns)
+        hint = label("Click for the lines; double-click to look the word up.", "quiet", wrap=True)
+        self.arrange(holding(column(self.table, hint, gap=6)), self.table.export_button())
+        self.form = inquiry.form(["span", "min_together", "rank_by"])
+        self.settings = holding(column(label("Collocates", "heading"), self.form))
+        self.table.chosen.connect(self._choose)
+        self.table.followed.connect(partial(look_up_token, inquiry, self.table))
+
+    def follow(self, changed: set[str]) -> None:
+        super().follow(changed)
+        if "selection" in changed and not self.inquiry.selection.narrowing:
+            self.table.select(None)
+
+    def answer(self, corpus: Corpus) -> None:
+        if found := self.with_hits():
+            options = self.inquiry.options
+            self.work(_ranked(found, options), partial(self._show, found, options))
+
+    def _show(self, found: Found, options: StatsOptions, rows: ArrayRows) -> None:
+        self._shown, self.table.sorting = (found, options.span), None
+        for place, measure in enumerate(MEASURES, 3):
+            self.table.setColumnHidden(place, measure != options.rank_by)
+        self.table.show_rows(rows)
+        self.table.fit_numbers()
+        self.table.scrollToTop()
+        if not len(rows):
+            self.show_message(
+                found.remark or "Nothing stands near it that often. Widen the span or ask for less."
+            )
+
+    def _choose(self, place: int) -> None:
+        if self._shown:
+            (found, span), token = self._shown, self.table.rows[place][0]
+            near = partial(hits_near, token=found.hits.corpus.types.index[token], span=span)
+            self.inquiry.select(found.query, Narrowing(f"Near {quoted(token)}", near))
+
+
+def _ranked(found: Found, options: StatsOptions) -> Task[ArrayRows]:
+    corpus, every = found.hits.corpus, (yield from collocates(found.hits, options.span))
+    rows = every.ranked(options.rank_by, options.min_together, hidden_tokens(corpus, options))
+    figures = (every.together, every.counts, *(every.measures[name] for name in MEASURES))
+    return ArrayRows(corpus.types.decode(every.ids[rows]), *(each[rows] for each in figures))
+
+
+class Neighbours(Answer):
+    depends = ("found", *STOPPING)
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        self._shown: Found | None = None
+        self.tables = {
+            side: Table(title, [Column(title, visible), number("Count")])
+            for side, title in ((-1, "Comes before"), (1, "Comes after"))
+        }
+        exports = (table.export_button() for table in self.tables.values())
+        self.arrange(holding(row(*self.tables.values(), gap=16)), *exports)
+        for side, table in self.tables.items():
+            table.chosen.connect(partial(self._choose, side))
+
+    def answer(self, corpus: Corpus) -> None:
+        def count() -> list[ArrayRows]:
+            assert found
+            hidden = hidden_tokens(corpus, options)
+            return [ArrayRows(*neighbours(found.hits, side, hidden)) for side in (-1, 1)]
+
+        options = self.inquiry.options
+        if found := self.with_hits():
+            self.work(as_task(count), partial(self._show, found))
+
+    def _show(self, found: Found, sides: list[ArrayRows]) -> None:
+        self._shown = found
+        for table, rows in zip(self.tables.values(), sides, strict=True):
+            table.show_rows(rows)
+            table.scrollToTop()
+
+    def _choose(self, side: int, place: int) -> None:
+        if found := self._shown:
+            token = self.tables[side].rows[place][0]
+            title = f"After {quoted(token)}" if side < 0 else f"Before {quoted(token)}"
+            apply = partial(beside, side=side, token=found.hits.corpus.types.index[token])
+            self.inquiry.select(found.query, Narrowing.at_once(title, apply))

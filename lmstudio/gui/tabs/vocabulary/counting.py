@@ -1,0 +1,100 @@
+"""The open text, cut into tokens the tab's own way, so that exploring never changes a training."""
+
+import dataclasses
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from lmstudio.base.errors import StudioError
+from lmstudio.gui.jobs import Job
+from lmstudio.gui.widgets.form import Form
+from lmstudio.gui.widgets.language import language_choices
+from lmstudio.gui.workspace import Workspace
+from lmstudio.stats.study import Study, read_study
+from lmstudio.text.corpus import Corpus, load_corpus
+from lmstudio.text.options import TextOptions
+
+_FOR_WORDS = ("words_only", "lemmas")
+_TICKS = ("fold_case", *_FOR_WORDS)
+_OWN = ("tokens", *_TICKS)
+
+
+class Counting(QObject):
+    outdated = Signal()  # `count` is due, as soon as somebody is looking
+    counted = Signal(object, object)  # the corpus, and the saved study that it opens, if any
+    failed = Signal(object)
+    cancelled = Signal()
+
+    def __init__(self, parent: QObject, workspace: Workspace) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._corpus: Corpus | None = None
+        self._opening: Study | None = None  # while the workspace loads its text
+        self._opened: Study | None = None  # from then until that is counted
+        self._job: Job | None = None
+        self._ticks = _values(workspace.options, _TICKS)  # as the Corpus tab last had them
+        self.form = Form(TextOptions, _OWN)
+        self.form.set_values(self._ticks | {"tokens": "word"})
+        self.language = Form(TextOptions, ["language"], {"language": language_choices()})
+        self.form.changed.connect(self.outdated)
+        self.language.changed.connect(lambda: workspace.change_options(**self.language.values()))
+        workspace.corpus_changed.connect(self._follow_workspace)
+
+    def open_study(self, path: Path) -> None:
+        def load(study: Study) -> None:
+            self._opening, for_training = study, _values(self._workspace.options, _OWN)
+            self._workspace.load(study.source, dataclasses.replace(study.text, **for_training))
+
+        self._workspace.jobs.call("study", partial(read_study, path), load)
+
+    def count(self) -> None:
+        def ended() -> None:
+            if job.cancelled and job is self._job:
+                self.cancelled.emit()
+
+        if opened := self._workspace.corpus:
+            by_words = self.form.fields["tokens"].value in ("word", "whitespace")
+            self.form.hide_only(() if by_words else _FOR_WORDS)
+            values: dict[str, Any] = dict.fromkeys(_FOR_WORDS, False) | self.form.values()
+            options, own = dataclasses.replace(opened.options, **values), self._corpus
+            reusable = own and own.library is opened.library and options != opened.options
+            task = load_corpus(opened.library.source, options, loaded=own if reusable else opened)
+            job = self._job = self._workspace.jobs.start(
+                self, task, self._adopt, failed=self._refuse, ended=ended
+            )
+
+    def _follow_workspace(self) -> None:
+        """A tick that is changed in the Corpus tab changes here too."""
+        workspace = self._workspace
+        before, self._ticks = self._ticks, _values(workspace.options, _TICKS)
+        self.form.set_values(dict(self._ticks.items() - before.items()))
+        self.language.fields["language"].offer(language_choices(workspace.corpus))
+        self.language.set_values(vars(workspace.options))
+        study, self._opening = self._opening, None
+        self._opened = study if study and study.source == workspace.source else None
+        if self._opened:
+            self.form.set_values(vars(self._opened.text))
+        self._job = None
+        workspace.jobs.cancel(self)
+        self.outdated.emit()
+
+    def _adopt(self, corpus: Corpus) -> None:
+        study, self._opened = self._opened, None
+        if corpus is not self._corpus or study:
+            self._corpus = corpus
+            self.counted.emit(corpus, study)
+
+    def _refuse(self, error: StudioError) -> None:
+        """The form goes back to a way of counting that is known to work on this text."""
+        opened, own = self._workspace.corpus, self._corpus
+        if opened and (known := own if own and own.library is opened.library else opened):
+            self.form.set_values(vars(known.options))
+            self.form.hide_only(_FOR_WORDS if known.tokenizer.keeps_spaces else ())
+            self._adopt(known)
+        self.failed.emit(error)
+
+
+def _values(options: TextOptions, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in names}

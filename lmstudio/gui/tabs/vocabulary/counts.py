@@ -1,0 +1,224 @@
+"""The n-gram tables of the corpus, and the two views of their rows: a table and a cloud."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer
+
+from lmstudio.base.arrays import Ints
+from lmstudio.base.display import percent
+from lmstudio.base.tasks import as_task
+from lmstudio.gui.tabs.vocabulary.answer import Answer
+from lmstudio.gui.tabs.vocabulary.charts import shown_gram
+from lmstudio.gui.tabs.vocabulary.inquiry import STOPPING, Inquiry
+from lmstudio.gui.widgets.cloud import MOST_WORDS, Cloud
+from lmstudio.gui.widgets.layout import column, holding, label
+from lmstudio.gui.widgets.table import MOST_ROWS, Column, Table, number
+from lmstudio.stats.lexicon import is_word
+from lmstudio.stats.ngrams import NgramTable
+from lmstudio.stats.options import StatsOptions
+from lmstudio.stats.query import query_for
+from lmstudio.stats.search import alphabetically, row_of, select_rows
+from lmstudio.stats.survey import Survey, survey
+from lmstudio.text.corpus import Corpus
+
+ORDERS = range(1, 6)
+
+
+class Listing:
+    """The rows of a table that the search and the stop words leave, in order of rank."""
+
+    def __init__(self, table: NgramTable, options: StatsOptions) -> None:
+        self.table, self.rows = table, select_rows(table, options)
+        top, words = self.rows[: 50 * MOST_WORDS], is_word(table.corpus)
+        columns = [words[table.corpus.ids[table.first[top] + n]] for n in range(table.order)]
+        self.words: list[int] = top[np.all(columns, axis=0)][:MOST_WORDS].tolist()  # no marks
+
+    def query(self, row: int) -> str:
+        return query_for(self.table.corpus, self.table.tokens(row))
+
+
+class Counts(QObject):
+    """Tells of `surveys`, `listing` and `row` through the inquiry's own signal."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        self._inquiry = inquiry
+        self._plotted: list[int] = []
+        self.surveys: dict[int, Survey] = {}
+        self.listing: Listing | None = None
+        self.row: int | None = None  # that of the selection, in the listing's table
+        inquiry.changed.connect(self._follow)
+
+    @property
+    def orders(self) -> list[int]:
+        return sorted({self._inquiry.options.ngram, *self._plotted})
+
+    def plot(self, orders: Iterable[int]) -> None:
+        self._plotted = list(orders)
+        self._count()
+
+    def _follow(self, changed: set[str]) -> None:
+        inquiry = self._inquiry
+        if "corpus" in changed:
+            self.surveys, self.listing, self.row = {}, None, None
+        if changed & {"corpus", "ngram"}:
+            self._count()
+        if changed & {"corpus", "ngram", "search", *STOPPING}:
+            self._list()
+        if changed & {"found", "listing"}:
+            found, listing = inquiry.found, self.listing
+            inquiry.jobs.cancel((self, "row"))
+            if found and listing:
+                inquiry.jobs.call(
+                    (self, "row"),
+                    lambda: row_of(listing.table, found.hits, found.query),
+                    self._mark,
+                )
+
+    def _count(self) -> None:
+        if corpus := self._inquiry.corpus:
+            wanted = dict.fromkeys([1, self._inquiry.options.ngram, *self._plotted])
+            missing = [order for order in wanted if order not in self.surveys]
+            self._inquiry.jobs.start((self, "count"), survey(corpus, missing), event=self._take)
+            self._inquiry.changed.emit({"surveys"})
+
+    def _take(self, found: Survey) -> None:
+        self.surveys[found.table.order] = found
+        if found.table.order == self._inquiry.options.ngram:
+            self._list()
+        self._inquiry.changed.emit({"surveys"})
+
+    def _list(self) -> None:
+        jobs, options = self._inquiry.jobs, self._inquiry.options
+        jobs.cancel((self, "list"))
+        if found := self.surveys.get(options.ngram):
+            jobs.call((self, "list"), lambda: Listing(found.table, options), self._adopt)
+
+    def _adopt(self, listing: Listing) -> None:
+        if not self.listing or listing.table is not self.listing.table:
+            self.row = None
+        self.listing = listing
+        self._inquiry.changed.emit({"listing"})
+        if len(listing.rows):
+            self._inquiry.suggest(listing.query([*listing.words, int(listing.rows[0])][0]))
+
+    def _mark(self, row: int | None) -> None:
+        self.row = row
+        self._inquiry.changed.emit({"row"})
+
+
+class _Rows(Sequence[Any]):
+    """Rank, text, count and share, made only for the rows that are looked at."""
+
+    def __init__(self, listing: Listing, sorting: tuple[int, bool] | None) -> None:
+        place, descending = sorting or (0, False)
+        rows = alphabetically(listing.table, listing.rows) if place == 1 else listing.rows
+        self.listing, self._total = listing, int(listing.table.counts.sum())
+        self.rows: Ints = rows[::-1] if descending != (place >= 2) else rows  # count against rank
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, place: Any) -> Any:
+        table, row = self.listing.table, int(self.rows[place])
+        count = int(table.counts[row])
+        return row + 1, _Gram(table, row), count, count / self._total
+
+
+class _Gram(str):
+    """The n-gram's own text, for export, that also knows how it is shown."""
+
+    shown: str
+
+    def __new__(cls, table: NgramTable, row: int) -> "_Gram":
+        gram = super().__new__(cls, table.text(row))
+        gram.shown = shown_gram(table, row)
+        return gram
+
+
+class Frequencies(Answer):
+    depends = ("listing",)
+
+    def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
+        super().__init__(inquiry)
+        self._counts = counts
+        self._rows: _Rows | None = None
+        columns = [
+            number("Rank", width=7),
+            Column("Token", lambda gram: gram.shown),
+            number("Count", width=8),
+            number("Share", percent, 6),
+        ]
+        self.table = Table("Frequencies", columns, sorts_itself=False)
+        self.count = label(role="quiet")
+        self.arrange(holding(column(self.table, self.count, gap=6)), self.table.export_button())
+        self.form = inquiry.form(["ngram", "search"], {"ngram": {n: f"{n}-grams" for n in ORDERS}})
+        self.settings = holding(column(label("Frequencies", "heading"), self.form))
+        search, typing = self.form.fields["search"], QTimer(self, singleShot=True, interval=150)
+        typing.timeout.connect(search.commit)
+        search.textEdited.connect(lambda: typing.start())
+        self.table.sort_wanted.connect(self.invalidate)
+        self.table.chosen.connect(self._choose)
+
+    def follow(self, changed: set[str]) -> None:
+        super().follow(changed)
+        corpus, options = self.inquiry.corpus, self.inquiry.options
+        if "row" in changed:
+            self._mark()
+        if "search" in changed and corpus and corpus.tokenizer.unit != "char":
+            words = len((options.search or "").split())
+            if options.ngram < words <= ORDERS[-1]:
+                self.inquiry.set(ngram=words)  # a phrase can only be found among n-grams
+
+    def answer(self, corpus: Corpus) -> None:
+        if listing := self._counts.listing:
+            sorting = self.table.sorting
+            self.work(as_task(lambda: _Rows(listing, sorting)), self._show)
+
+    def _show(self, rows: _Rows) -> None:
+        self._rows, table = rows, rows.listing.table
+        self.table.show_rows(rows)
+        self.table.scrollToTop()
+        self._mark()
+        listed = min(len(rows), MOST_ROWS)
+        self.count.setText(f"{listed:,} of {len(table):,} distinct {table.order}-grams")
+        if not len(table):
+            self.show_message("The text is too short for n-grams of this order.")
+        elif not len(rows):
+            self.show_message("Nothing matches. Change the search or the stop words.")
+
+    def _mark(self) -> None:
+        if self._rows is not None and self._rows.listing is self._counts.listing:
+            places = np.flatnonzero(self._rows.rows == self._counts.row)
+            self.table.select(int(places[0]) if len(places) else None)
+
+    def _choose(self, place: int) -> None:
+        if self._rows:  # these are the rows on show, even when the options have moved on
+            self.inquiry.select(self._rows.listing.query(int(self._rows.rows[place])))
+
+
+class WordCloud(Answer):
+    depends = ("listing", "row")
+    caption = (
+        "The commonest words, sized by their counts. Hide the stop words to see what the text is "
+        "about, and click a word to look it up."
+    )
+
+    def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
+        super().__init__(inquiry)
+        self._counts = counts
+        self._queries: list[str] = []
+        self.cloud = Cloud("Word cloud")
+        self.arrange(self.cloud, *self.cloud.controls)
+        self.cloud.picked.connect(lambda n: inquiry.select(self._queries[n]))
+
+    def answer(self, corpus: Corpus) -> None:
+        if listing := self._counts.listing:
+            table, rows, row = listing.table, listing.words, self._counts.row
+            self._queries = list(map(listing.query, rows))
+            self.cloud.heading = f"The commonest words of {corpus.name}"
+            words = [(shown_gram(table, n)[:40], int(table.counts[n])) for n in rows]
+            self.cloud.show_words(words, rows.index(row) if row in rows else None)
+            self.show_content() if rows else self.show_message("No words are left to draw.")

@@ -1,0 +1,98 @@
+"""How the groups differ: a table of their measures, and their curves overlaid."""
+
+from functools import partial
+
+from lmstudio.base.arrays import Ints
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.gui.tabs.vocabulary.answer import ONE_GROUP, Answer, Plotted
+from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
+from lmstudio.gui.widgets.plot import Series
+from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
+from lmstudio.stats.groups import curves_of, groups_of
+from lmstudio.stats.richness import richness
+from lmstudio.text.corpus import Corpus
+
+_MOST_CURVES = 8  # one for each colour
+
+
+class GroupTable(Answer):
+    caption = (
+        "Richness is the share of distinct tokens in 500 running ones, so length does not sway "
+        "it. Choose a group to see its keywords."
+    )
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        columns = [
+            Column("Group"),
+            number("Documents", width=6),
+            number("Tokens", width=8),
+            number("Distinct", width=6),
+            number("Richness", "{:.3f}".format, 5, "MATTR; blank for fewer than 500 tokens."),
+            number("Sentence", "{:,.1f}".format, 5, "The mean number of words in a sentence."),
+        ]
+        self.table = Table("Groups", columns)
+        self.arrange(self.table, self.table.export_button())
+        self.table.chosen.connect(self._choose)
+
+    def follow(self, changed: set[str]) -> None:
+        super().follow(changed)
+        if changed == {"group"}:
+            self.table.select(self.inquiry.group)
+
+    def answer(self, corpus: Corpus) -> None:
+        def measured() -> Task[ArrayRows]:
+            return ArrayRows(*(yield from richness(corpus)).columns())
+
+        self.table.setColumnHidden(1, len(corpus.library.documents) == len(groups_of(corpus)))
+        self.work(measured(), lambda rows: self.table.show_rows(rows, self.inquiry.group))
+
+    def _choose(self, group: int) -> None:
+        if self.table.rows[group][2]:
+            self.inquiry.set(group=group)
+
+
+class GroupCurves(Plotted):
+    """Zipf's or Heaps' curve of the largest groups, and of the chosen one."""
+
+    depends = ("group",)
+
+    def __init__(self, inquiry: Inquiry, growth: bool) -> None:
+        super().__init__(inquiry, "Growth by group" if growth else "Zipf's law by group")
+        self._growth = growth
+        self.caption = (
+            "After the same number of tokens, the higher curve has used more different words."
+            if growth
+            else "Counts are per 10,000 tokens, so that groups of any length lie side by side."
+        )
+
+    def answer(self, corpus: Corpus) -> None:
+        groups = groups_of(corpus)
+        if len(groups) == 1:
+            self.show_message(ONE_GROUP)
+            return
+        scores = groups.tokens.copy()
+        if self.inquiry.group is not None:
+            scores[self.inquiry.group] = scores.max() + 1
+        shown = groups.leading(scores, _MOST_CURVES)
+        self.work(self._curves(corpus, shown), partial(self._draw, corpus))
+
+    def _curves(self, corpus: Corpus, shown: Ints) -> Task[list[Series]]:
+        groups, series = groups_of(corpus), list[Series]()
+        for group in shown.tolist():
+            yield Progress("Counting each group", len(series) / len(shown))
+            (ranks, counts), growth = curves_of(corpus, group)
+            rates = 10_000 * counts / groups.tokens[group]
+            x, y = (growth.tokens, growth.distinct) if self._growth else (ranks, rates)
+            series.append(Series(groups.names[group], x, y, len(series)))
+        return series
+
+    def _draw(self, corpus: Corpus, series: list[Series]) -> None:
+        total = len(groups_of(corpus))
+        self.plot.note = f"{len(series)} of {total:,} groups" if len(series) < total else ""
+        self.plot.heading = f"{self.plot.accessibleName()}: {corpus.name}"
+        if self._growth:
+            self.plot.set_axes("Tokens read", "Distinct tokens")
+        else:
+            self.plot.set_axes("Rank", "Count per 10,000 tokens", log_x=True, log_y=True)
+        self.plot.draw(series)

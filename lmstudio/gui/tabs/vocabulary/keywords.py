@@ -1,0 +1,119 @@
+"""The words that set a group apart from the rest, or a corpus from a second one."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+
+from lmstudio.base.display import visible
+from lmstudio.base.tasks import Task
+from lmstudio.gui import dialogs
+from lmstudio.gui.tabs.vocabulary.answer import Answer, GroupChoice
+from lmstudio.gui.tabs.vocabulary.collocates import look_up_token
+from lmstudio.gui.tabs.vocabulary.inquiry import STOPPING, Inquiry
+from lmstudio.gui.widgets.layout import Choice, column, fields, holding, label
+from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
+from lmstudio.stats.groups import documents_in, groups_of
+from lmstudio.stats.keyness import against_reference, against_rest, load_reference
+from lmstudio.stats.options import StatsOptions
+from lmstudio.text.corpus import Corpus
+from lmstudio.text.sources import Source
+
+_OTHERS = {"files": "Other files…", "folder": "Another folder…"}
+
+
+class Keywords(Answer):
+    depends = ("group", "reference", *STOPPING)
+    boilerplate_found = Signal()  # in a second corpus
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        self.loaded: Corpus | None = None  # the second corpus, as it was last read
+        self.of = GroupChoice(inquiry, "Keywords of", "The text whose words are listed.")
+        self.against = Choice("Against", "What it is compared with.")
+        self.direction = Choice(
+            "Words used",
+            "The words that it uses more than the other text does, or less.",
+            {True: "More here", False: "Less here"},
+        )
+        sure = "Log-likelihood: above 3.84, the difference is unlikely to be chance."
+        large = "How large the difference is: 1 is twice as common here, and 3 eight times."
+        columns = [
+            Column("Token", visible),
+            number("Here", width=5),
+            number("There", width=5),
+            number("G²", "{:,.1f}".format, 6, sure),
+            number("Log ratio", "{:.2f}".format, 5, large),
+        ]
+        self.table, self.about = Table("Keywords", columns), label(role="quiet", wrap=True)
+        self.arrange(holding(column(self.table, self.about, gap=6)), self.table.export_button())
+        choices = fields(
+            *((c.accessibleName(), c) for c in (self.of, self.against, self.direction))
+        )
+        self.settings = holding(column(label("Keywords", "heading"), choices))
+        self.against.activated.connect(lambda: self._compare_with(self.against.value))
+        self.direction.currentIndexChanged.connect(self.invalidate)
+        self.table.chosen.connect(partial(look_up_token, inquiry, self.table))
+
+    def answer(self, corpus: Corpus) -> None:
+        inquiry, groups = self.inquiry, groups_of(corpus)
+        self._offer()
+        if not inquiry.reference and len(groups) == 1:
+            self.show_message(
+                "Keywords compare one text with another, and this corpus is one text.",
+                ("Compare with other files…", partial(self._compare_with, "files")),
+            )
+            return
+        group = inquiry.group
+        if group is None and not inquiry.reference:  # the whole has no rest, so show the first
+            group = int(groups.tokens.astype(bool).argmax())
+        self.of.choose(group)
+        here = corpus.name if group is None else groups.names[group]
+        about = f"{here[:60]} against the rest"
+        if inquiry.reference:
+            about = f"{here[:60]} against {inquiry.reference.name[:60]}"
+        task = self._compare(
+            corpus, group, inquiry.reference, inquiry.options, self.direction.value
+        )
+        self.work(task, partial(self._show, about))
+
+    def _compare(
+        self,
+        corpus: Corpus,
+        group: int | None,
+        source: Source | None,
+        options: StatsOptions,
+        overused: bool,
+    ) -> Task[tuple[Corpus | None, ArrayRows]]:
+        documents, reference = None if group is None else documents_in(corpus, group), None
+        if source:
+            reference = yield from load_reference(source, corpus, self.loaded)
+            keyness = against_reference(corpus, documents, options, reference)
+        else:
+            assert documents is not None
+            keyness = against_rest(corpus, documents, options)
+        return reference, ArrayRows(*keyness.columns(overused))
+
+    def _show(self, about: str, found: tuple[Corpus | None, ArrayRows]) -> None:
+        before, (self.loaded, rows) = self.loaded, found
+        self.about.setText(about)
+        self.table.show_rows(rows)
+        self.table.fit_numbers()
+        self.table.scrollToTop()
+        if self.loaded and self.loaded is not before and self.loaded.library.has_boilerplate():
+            self.boilerplate_found.emit()
+        if not len(rows):
+            self.show_message("No word differs in this direction.")
+
+    def _offer(self) -> None:
+        second = {"second": self.inquiry.reference.name} if self.inquiry.reference else {}
+        self.against.offer({"rest": "The rest"} | second | _OTHERS)
+        self.against.choose("second" if second else "rest")
+
+    def _compare_with(self, what: str) -> None:
+        if what == "rest":
+            self.inquiry.set(reference=None)
+        elif what in _OTHERS:
+            choose = dialogs.choose_files if what == "files" else dialogs.choose_folder
+            if paths := choose(self, "Open a second corpus"):
+                self.inquiry.set(reference=Source.of(*paths))
+        self._offer()

@@ -1,0 +1,116 @@
+"""The laws that the counts of any text follow, each as a plot."""
+
+from functools import partial
+
+from lmstudio.base.tasks import Task, as_task
+from lmstudio.gui.tabs.vocabulary import charts
+from lmstudio.gui.tabs.vocabulary.answer import Plotted
+from lmstudio.gui.tabs.vocabulary.counts import ORDERS, Counts
+from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
+from lmstudio.gui.widgets.layout import column, holding, label, row, tick
+from lmstudio.gui.widgets.plot import Mark, Series
+from lmstudio.stats.growth import Sparsity, coverage_curve, sparsity, vocabulary_growth
+from lmstudio.stats.ngrams import count_ngrams
+from lmstudio.stats.query import query_for
+from lmstudio.stats.survey import Survey
+from lmstudio.text.corpus import Corpus
+
+
+class _Law(Plotted):
+    depends: tuple[str, ...] = ("surveys",)
+
+    def __init__(self, inquiry: Inquiry, counts: Counts, name: str) -> None:
+        super().__init__(inquiry, name)
+        self._counts = counts
+
+    def answer(self, corpus: Corpus) -> None:
+        if words := self._counts.surveys.get(1):
+            self.plot.heading = f"{self.plot.accessibleName()}: {corpus.name}"
+            self.draw(words)
+
+    def draw(self, words: Survey) -> None:
+        raise NotImplementedError
+
+
+class Zipf(_Law):
+    depends = ("surveys", "listing", "row")
+    caption = (
+        "Zipf's law: the count falls as 1 / rank^α, which is a straight line of slope −α when "
+        "both axes are logarithmic."
+    )
+
+    def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
+        super().__init__(inquiry, counts, "Zipf's law")
+        self.overlays = {
+            n: tick(str(n), f"Plot the runs of {n} tokens.", checked=n <= 3) for n in ORDERS
+        }
+        heading = label("Orders on the Zipf plot", "heading")
+        self.settings = holding(column(heading, row(*self.overlays.values())))
+        for overlay in self.overlays.values():
+            overlay.toggled.connect(self._overlay)
+        self.plot.picked.connect(self._pick)
+        self._overlay()
+
+    def draw(self, words: Survey) -> None:
+        counts, listing = self._counts, self._counts.listing
+        plotted = [counts.surveys[n] for n in counts.orders if n in counts.surveys]
+        charts.draw_zipf(self.plot, plotted, counts.surveys.get(self.inquiry.options.ngram))
+        if listing:
+            charts.mark_zipf(self.plot, listing.table, listing.words, counts.row)
+        self.show_content()
+
+    def _overlay(self) -> None:
+        self._counts.plot(n for n, overlay in self.overlays.items() if overlay.isChecked())
+
+    def _pick(self, series: Series, mark: Mark) -> None:
+        table = self._counts.surveys[int(series.colour) + 1].table
+        self.inquiry.set(ngram=table.order)
+        self.inquiry.select(query_for(table.corpus, table.tokens(int(mark.x) - 1)))
+
+
+class Growth(_Law):
+    caption = "Heaps' law: however much has been read, new words keep coming, only more slowly."
+
+    def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
+        super().__init__(inquiry, counts, "Growth of the vocabulary")
+
+    def draw(self, words: Survey) -> None:
+        task = as_task(lambda: vocabulary_growth(words.table))
+        self.work(task, partial(charts.draw_growth, self.plot))
+
+
+class Coverage(_Law):
+    caption = (
+        "Most distinct tokens are rare, so a minimum count drops many of them and little of the "
+        "text."
+    )
+
+    def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
+        super().__init__(inquiry, counts, "Coverage")
+
+    def draw(self, words: Survey) -> None:
+        task = as_task(lambda: coverage_curve(words.table))
+        self.work(task, partial(charts.draw_coverage, self.plot))
+
+
+class Sparseness(_Law):
+    caption = (
+        "Almost no possible n-gram is ever seen, which is why counting alone cannot predict from "
+        "a long context."
+    )
+
+    def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
+        super().__init__(inquiry, counts, "Sparsity")
+
+    def draw(self, words: Survey) -> None:
+        if not self.plot.series:
+            task = _sparsities(words.table.corpus, dict(self._counts.surveys))
+            self.work(task, partial(charts.draw_sparsity, self.plot))
+
+
+def _sparsities(corpus: Corpus, known: dict[int, Survey]) -> Task[list[Sparsity]]:
+    found = []
+    for order in ORDERS:
+        table = known[order].table if order in known else (yield from count_ngrams(corpus, order))
+        found.append(sparsity(table))
+    return found

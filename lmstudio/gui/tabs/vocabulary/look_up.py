@@ -1,0 +1,94 @@
+"""The query field, with the way back and the queries that are kept."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QKeySequence, QPainter, QPixmap
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSizePolicy, QWidget
+
+from lmstudio.gui.tabs.vocabulary.inquiry import MOST_KEPT, Inquiry
+from lmstudio.gui.theme import icon, theme
+from lmstudio.gui.widgets.layout import allow, column, label, named, row, tool, tooltip
+from lmstudio.stats.query import LONGEST
+
+_HELP = (
+    "A word or phrase, in any case. * stands for any letters, ? for one, and | parts "
+    "alternatives: whale*|sperm whale. [?] is a real question mark."
+)
+
+
+class LookUp(QWidget):
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__()
+        self._inquiry = inquiry
+        self.field = named(QLineEdit(maxLength=LONGEST), "Query", _HELP)
+        self.field.setPlaceholderText("whale*|sperm whale")
+        self.back = tool("left", inquiry.back, "Back to the last selection")
+        self.back.setShortcut(QKeySequence(QKeySequence.StandardKey.Back))
+        self.keep = tool("keep", self._keep, "Keep this query for trends and reports, or drop it")
+        self.kept = named(QListWidget(), "Kept queries")
+        self.kept.setFlow(QListWidget.Flow.LeftToRight)
+        self.kept.setWrapping(True)
+        self.kept.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.kept.setIconSize(QSize(10, 10))
+        self.kept.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        heading = label("Look up", "heading")
+        self.setLayout(
+            column(heading, row(self.back, self.field, self.keep, gap=2), self.kept, gap=6)
+        )
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.field.returnPressed.connect(self._look_up)
+        for chosen in (self.kept.itemClicked, self.kept.itemActivated):
+            chosen.connect(lambda item: inquiry.select(inquiry.kept[self.kept.row(item)]))
+        inquiry.changed.connect(self._follow)
+        theme().changed.connect(self._list)
+        self._follow({"selection", "kept"})
+
+    def _look_up(self) -> None:
+        if self.field.text().strip():
+            self._inquiry.select(self.field.text().strip())
+
+    def _keep(self) -> None:
+        self._look_up()  # what was typed counts, with or without Enter
+        kept, query = self._inquiry.kept, self._inquiry.selection.query
+        others = tuple(each for each in kept if each != query)
+        if query:
+            self._inquiry.set(kept=others if query in kept else (*others, query)[-MOST_KEPT:])
+
+    def _follow(self, changed: set[str]) -> None:
+        inquiry, selection = self._inquiry, self._inquiry.selection
+        if "selection" in changed and not (selection.suggested and self.field.isModified()):
+            self.field.setText("" if selection.suggested else selection.query)
+        if "kept" in changed:
+            self._list()
+        if changed & {"selection", "kept"}:
+            is_kept = selection.query in inquiry.kept
+            allow(self.back, "" if inquiry.history else "Nothing was selected before this.")
+            self.keep.setIcon(icon("kept", theme().colours.accent) if is_kept else icon("keep"))
+            self.kept.setCurrentRow(inquiry.kept.index(selection.query) if is_kept else -1)
+
+    def _list(self) -> None:
+        metrics, lines, used = self.fontMetrics(), 1, 0
+        self.kept.clear()
+        for colour, query in enumerate(self._inquiry.kept):
+            short = metrics.elidedText(query, Qt.TextElideMode.ElideRight, 90)
+            item = QListWidgetItem(_dot(colour), short)
+            item.setToolTip(tooltip(query))
+            item.setSizeHint(QSize(metrics.horizontalAdvance(short) + 30, metrics.height() + 6))
+            self.kept.addItem(item)
+            used += item.sizeHint().width()
+            if used > self.width() - 4:
+                lines, used = lines + 1, item.sizeHint().width()
+        self.kept.setFixedHeight(min(lines, 3) * (metrics.height() + 6) + 2)
+        self.kept.setVisible(bool(self._inquiry.kept))
+
+
+def _dot(colour: int) -> QIcon:
+    picture = QPixmap(40, 40)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme().colour(colour))
+        painter.drawEllipse(2, 2, 36, 36)
+    made = QIcon(picture)
+    made.addPixmap(picture, QIcon.Mode.Selected)  # which Qt would otherwise tint
+    return made

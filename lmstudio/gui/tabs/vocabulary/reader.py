@@ -1,0 +1,67 @@
+"""A passage in its document."""
+
+import re
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QMouseEvent
+
+from lmstudio.base.tasks import Task
+from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
+from lmstudio.gui.widgets.layout import tool, tooltip
+from lmstudio.gui.widgets.panels import Card
+from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
+from lmstudio.stats.concordance import Excerpt, concordance
+from lmstudio.stats.query import Hits, literal
+from lmstudio.text.corpus import Corpus
+
+AROUND = 20_000  # characters on each side: many pages, and still laid out in a blink
+
+_WRAPPED_LINE = re.compile(r"^(.{45,100})\n(?=\S)", re.MULTILINE)
+
+
+def passage_at(hits: Hits, row: int) -> Task[Excerpt]:
+    return next((yield from concordance(hits.take(slice(row, row + 1)), AROUND)))
+
+
+class _Text(TokenText):
+    word_chosen = Signal(str)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        super().mouseDoubleClickEvent(event)
+        if word := self.textCursor().selectedText().strip():
+            self.word_chosen.emit(word)
+
+
+class Reader(Card):
+    opened = Signal()
+    closed = Signal()
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        text = _Text("Passage", read_only=True)
+        super().__init__("", text, tool("close", lambda: self.closed.emit(), "Close the passage"))
+        self.text, self._inquiry = text, inquiry
+        text.word_chosen.connect(lambda word: inquiry.select(literal(word)))
+        inquiry.passage_wanted.connect(self._read)
+        inquiry.changed.connect(self._follow)
+
+    def _follow(self, changed: set[str]) -> None:
+        if changed & {"corpus", "selection"}:
+            self._inquiry.jobs.cancel(self)
+            self.closed.emit()
+
+    def _read(self, corpus: Corpus, task: Task[Excerpt]) -> None:
+        self._inquiry.jobs.start(self, task, lambda found: self._show(corpus, found))
+
+    def _show(self, corpus: Corpus, found: Excerpt) -> None:
+        text, start = found.before + found.match + found.after, len(found.before)
+        if max(map(len, text.split("\n"))) < 200:  # lines broken for a wider page than this
+            text = _WRAPPED_LINE.sub(r"\1 ", text)
+        starts, stops = editor_places(text, [(start, start + len(found.match))])
+        name = corpus.library.documents.name(found.document)
+        self.title.setText(name)
+        self.title.setToolTip(tooltip(name))
+        self.opened.emit()
+        self.text.setPlainText(text)
+        self.text.set_marks(Marks(starts, stops, lambda _: (4, 0.35), lambda _: ""))
+        self.text.scroll_to_token(0)
+        self.text.centerCursor()

@@ -1,0 +1,33 @@
+"""Saving a corpus with its options and queries, and writing a report of it."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from lmstudio.base.tasks import Task, as_task
+from lmstudio.export.corpus_report import write_corpus_report
+from lmstudio.gui import dialogs
+from lmstudio.stats.keyness import load_reference
+from lmstudio.stats.study import ENDING, Study, write_study
+from lmstudio.text.corpus import Corpus
+
+
+def save(parent: QWidget, study: Study) -> None:
+    kinds = {ENDING: "Corpus with its options and queries"}
+    dialogs.save_as(
+        parent, study.source.name, kinds, lambda path: as_task(lambda: write_study(path, study))
+    )
+
+
+def report(parent: QWidget, study: Study, corpus: Corpus, loaded: Corpus | None) -> None:
+    """`loaded` is the second corpus as it was last read, if it was."""
+
+    def write(out: Path) -> Task[None]:
+        second = None
+        if study.reference:
+            second = yield from load_reference(study.reference, corpus, loaded)
+        yield from write_corpus_report(out, study, corpus, second, notes or "")
+
+    prompt = "Your own words, to stand at the top of the report. You can leave this empty."
+    if (notes := dialogs.ask_text(parent, "Notes for the report", prompt)) is not None:
+        dialogs.save_as(parent, corpus.name, {".html": "HTML report"}, write)

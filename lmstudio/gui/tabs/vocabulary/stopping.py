@@ -1,0 +1,90 @@
+"""One click that hides the stop words, and their list."""
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QWidget
+
+from lmstudio.base.tasks import Task
+from lmstudio.gui import dialogs
+from lmstudio.gui.preferences import Preferences
+from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
+from lmstudio.gui.widgets.layout import row, tick, tool
+from lmstudio.stats.options import AUTO, OWN, StatsOptions
+from lmstudio.stats.stop_words import NO_STOP_LIST, listed_words, resolved, stop_words
+from lmstudio.text.corpus import Corpus
+from lmstudio.text.options import TextOptions
+from lmstudio.text.reading import read_library
+from lmstudio.text.sources import Source
+
+_PROMPT = (
+    "These words are hidden, in any case, and punctuation with them. Add or remove any. Empty the "
+    "list to go back to the usual one."
+)
+
+
+class StopWords(QWidget):
+    """A list that the user has edited is remembered for its language."""
+
+    def __init__(self, inquiry: Inquiry, preferences: Preferences) -> None:
+        super().__init__()
+        self._inquiry, self._preferences = inquiry, preferences
+        self.tick = tick(
+            "Hide stop words",
+            "Leave punctuation and words such as “the” and “of” out of every list. They still "
+            "count in the length of the text.",
+        )
+        self.edit = tool("more", self._edit, "Edit the list of stop words")
+        self.edit.setIcon(QIcon())
+        self.edit.setText("Edit…")
+        self.edit.setProperty("role", "link")
+        self.setLayout(row(self.tick, None, self.edit))
+        self.tick.clicked.connect(self.apply)
+        inquiry.changed.connect(self._follow)
+
+    def apply(self) -> None:
+        """Bring the options into line with the tick and the language of the text."""
+        corpus = self._inquiry.corpus
+        if not self.tick.isChecked():
+            self._inquiry.set(stop_list=None, stop_words=None)
+        elif corpus:
+            self._inquiry.jobs.call(self, lambda: _list_of(corpus), self._hide)
+
+    def load(self) -> None:
+        if paths := dialogs.choose_files(self, "Open a list of stop words"):
+            self._inquiry.jobs.start(self, _words_in(paths), self._adopt)
+
+    def _hide(self, language: str) -> None:
+        own = self._preferences.get(f"stop_words_{language}", "")
+        if self.tick.isChecked():
+            self._inquiry.set(stop_list=OWN if own else AUTO, stop_words=own or None)
+            if language == OWN and not own:
+                self._inquiry.failed.emit(NO_STOP_LIST)
+
+    def _follow(self, changed: set[str]) -> None:
+        if changed & {"stop_list", "stop_words"}:
+            options = self._inquiry.options
+            self.tick.setChecked(bool(options.stop_list or options.stop_words))
+
+    def _edit(self) -> None:
+        if corpus := self._inquiry.corpus:
+            options = self._inquiry.options
+            if not (options.stop_list or options.stop_words):
+                own = self._preferences.get(f"stop_words_{_list_of(corpus)}", "")
+                options = StatsOptions(stop_list=OWN if own else AUTO, stop_words=own)
+            listed = " ".join(stop_words(corpus, options))
+            if (typed := dialogs.ask_text(self, "Stop words", _PROMPT, listed)) is not None:
+                self._adopt(typed)
+
+    def _adopt(self, typed: str) -> None:
+        if corpus := self._inquiry.corpus:
+            self._preferences.set(f"stop_words_{_list_of(corpus)}", " ".join(listed_words(typed)))
+            self.tick.setChecked(True)
+            self.apply()
+
+
+def _list_of(corpus: Corpus) -> str:
+    return resolved(corpus, StatsOptions(stop_list=AUTO)).stop_list or OWN
+
+
+def _words_in(paths: list[str]) -> Task[str]:
+    library = yield from read_library(Source.of(*paths), TextOptions(plain=True))
+    return " ".join(block.decode() for file in library.files for block in file.blocks)

@@ -1,0 +1,141 @@
+"""What is unusual here: surprise through the text, and its passages from most to least."""
+
+from functools import partial
+
+import numpy as np
+
+from lmstudio.base.display import counted, percent
+from lmstudio.base.tasks import as_task
+from lmstudio.gui.shelf import Shelf
+from lmstudio.gui.tabs.vocabulary.answer import GroupChoice, Plotted
+from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
+from lmstudio.gui.tabs.vocabulary.reader import AROUND
+from lmstudio.gui.widgets.layout import Choice, Offer, column, fields, holding, label
+from lmstudio.gui.widgets.model_picker import ModelPicker
+from lmstudio.gui.widgets.panels import View
+from lmstudio.gui.widgets.plot import Mark, Series
+from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
+from lmstudio.inference.surprise import Passage, Surprise, surprise
+from lmstudio.stats.concordance import excerpt
+from lmstudio.stats.groups import groups_of, stretches
+from lmstudio.text.corpus import Corpus
+
+_FOREIGN = 0.3  # with more unknown tokens than this, the model has not learnt the language
+
+
+class Passages(View):
+    def __init__(self) -> None:
+        super().__init__()
+        columns = [
+            number("Surprise", "{:.2f}".format, 6, "Bits per character."),
+            number("Unknown", percent, 6, "The share of tokens that the model has never seen."),
+            number("Place", "{:.0%}".format, 5, "How far into the text it stands."),
+            Column("Document", width=16),
+            Column("Passage"),
+        ]
+        self.table = Table("Passages", columns)
+        self.end = Choice(
+            "Order",
+            "Which end of the list to see.",
+            {True: "Most surprising", False: "Least surprising"},
+        ).fitted()
+        self.arrange(self.table, self.end, self.table.export_button())
+        self.table.sorting = (0, True)
+        self.end.activated.connect(self._turn)
+
+    def _turn(self) -> None:
+        self.table.sorting = (0, self.end.value)
+        self.table.show_rows(self.table.rows)
+        self.table.scrollToTop()
+
+
+class Surprises(Plotted):
+    depends = ("group",)
+    caption = (
+        "How hard the model finds each passage. Train on one book and open another to see where "
+        "they part. Click a point to read it."
+    )
+
+    def __init__(self, inquiry: Inquiry, shelf: Shelf) -> None:
+        super().__init__(inquiry, "Surprise")
+        self._shelf = shelf
+        self._shown: tuple[Corpus, Surprise] | None = None
+        self._asked: object = None
+        self.passages, self.models = Passages(), ModelPicker(shelf)
+        self.reads = GroupChoice(inquiry, "Reads", "The text that the model is surprised by.")
+        self._reads = holding(fields(("Reads", self.reads)))
+        self._warning = label(role="error", wrap=True)
+        self._warning.hide()
+        self.settings = holding(column(self.models, self._reads, self._warning))
+        self.plot.across.suffix = "%"
+        self.plot.picked.connect(self._pick)
+        self.passages.table.chosen.connect(self._read)
+        shelf.model_changed.connect(self._follow_model)
+
+    def show_message(self, text: object, offer: Offer | None = None) -> None:
+        super().show_message(text, offer)
+        self.passages.show_message("")
+
+    def answer(self, corpus: Corpus) -> None:
+        self._reads.setVisible(len(groups_of(corpus)) > 1)
+        if not (saved := self._shelf.model):
+            self.show_message("The model is being opened.")
+            return
+        self._asked = self._model_in_use()
+        show = partial(self._show, corpus, saved.origin.name)
+        task = surprise(saved.model, corpus, self.inquiry.group)
+        self.show_message("The model is reading.")
+        self.work(task, show)
+
+    def _model_in_use(self) -> object:
+        """A model that is still training counts as one, or its reading would never end."""
+        saved, entry = self._shelf.model, self._shelf.entries.get(self._shelf.chosen)
+        live = entry and entry.live and saved is entry.live
+        return self._shelf.chosen if live else saved and saved.model
+
+    def _follow_model(self) -> None:
+        if self._model_in_use() != self._asked:
+            self.start_again()
+
+    def _show(self, corpus: Corpus, model: str, found: Surprise) -> None:
+        self._shown, passages = (corpus, found), found.passages
+        _, documents, places, texts, bits, unknown = zip(*passages, strict=True)
+        through, mean = found.smoothed()
+        name = counted(len(passages), "passage")
+        if len(passages) < 0.99 * found.total:
+            name = f"{len(passages):,} of about {found.total:,} passages"
+        self._warning.setText(
+            f"The model has never seen {found.unknown:.0%} of these tokens. Train one on a text "
+            "in this language, with characters as its unit."
+        )
+        self._warning.setVisible(found.unknown > _FOREIGN)
+        points = 100 * np.array(places), np.array(bits)
+        series = [
+            Series(name, *points, style="points", describe=lambda n: _read_out(passages[n])),
+            Series("Mean", 100 * through, mean, 1, hoverable=False),
+        ]
+        self.plot.heading = f"How {self.inquiry.group_name or corpus.name} surprises {model}"
+        self.plot.set_axes("Place in the text", "Bits per character")
+        books = stretches(corpus) if self.inquiry.group is None else []
+        self.plot.bands = [(name, 100 * start, 100 * stop) for name, start, stop in books]
+        self.plot.draw(series, x_range=(-2, 103))
+        names = list(map(corpus.library.documents.name, documents))
+        table = self.passages.table
+        table.setColumnHidden(3, len(set(documents)) == 1)
+        table.show_rows(ArrayRows(*map(np.array, (bits, unknown, places)), names, texts))
+        self.passages.show_content()
+
+    def _pick(self, series: Series, mark: Mark) -> None:
+        self.passages.table.select(series.number_of(mark))
+        self._read(series.number_of(mark))
+
+    def _read(self, number: int) -> None:
+        if self._shown:
+            corpus, passage = self._shown[0], self._shown[1].passages[number]
+            self.plot.set_marks([Mark(100 * passage.through, passage.bits, "", ringed=True)])
+            task = as_task(lambda: excerpt(corpus, passage.place, AROUND))
+            self.inquiry.passage_wanted.emit(corpus, task)
+
+
+def _read_out(passage: Passage) -> str:
+    return f"{passage.text[:50]}…\n{passage.bits:.2f} bits per character"

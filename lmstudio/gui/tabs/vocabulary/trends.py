@@ -1,0 +1,273 @@
+"""Where the queries rise and fall: by segment, by group, and hit by hit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Ints, chunks
+from lmstudio.base.display import counted, figure
+from lmstudio.base.tasks import Task, as_task
+from lmstudio.gui.tabs.vocabulary.answer import (
+    NOTHING_SELECTED,
+    ONE_GROUP,
+    GroupChoice,
+    Plotted,
+    quoted,
+)
+from lmstudio.gui.tabs.vocabulary.inquiry import Found, Inquiry, Narrowing
+from lmstudio.gui.tabs.vocabulary.reader import passage_at
+from lmstudio.gui.widgets.layout import column, holding, label
+from lmstudio.gui.widgets.plot import Mark, Series
+from lmstudio.stats.groups import groups_of, stretches
+from lmstudio.stats.query import Hits, find
+from lmstudio.stats.trends import (
+    Trend,
+    across_groups,
+    hits_in_group,
+    hits_in_segment,
+    places_in_groups,
+    trend,
+)
+from lmstudio.text.corpus import Corpus
+
+_RATE = "Hits per 10,000 tokens"
+_MOST_BARS = 48
+_MOST_ROWS = 20  # groups down the side of a plot
+_PLACES = 500  # in a group, that the dispersion tells apart
+_MOST_DOTS = 40
+
+
+class _Rates(Plotted):
+    """One series for each of the kept queries, and one for the selected."""
+
+    def __init__(self, inquiry: Inquiry, name: str) -> None:
+        super().__init__(inquiry, name)
+        self._queries: tuple[str, ...] = ()
+        self._drawn: list[str] = []  # the queries on show, which may lag
+        self.plot.picked.connect(self._pick)
+
+    def follow(self, changed: set[str]) -> None:
+        super().follow(changed)
+        if changed & {"kept", "selection"} and self.inquiry.queries != self._queries:
+            self.invalidate()
+
+    def measure(self, corpus: Corpus, how: Callable[[Hits], Trend]) -> None:
+        def each() -> Task[dict[str, Trend]]:
+            trends = {}
+            for query in queries:
+                known = found is not None and found.query == query
+                hits = found.hits if found and known else (yield from find(corpus, query))
+                trends[query] = how(hits)
+            return trends
+
+        self._queries = queries = self.inquiry.queries
+        found = self.inquiry.found
+        if queries:
+            self.work(each(), partial(self.draw, corpus))
+        else:
+            self.show_message(NOTHING_SELECTED)
+
+    def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
+        raise NotImplementedError
+
+    def offer(self, trends: dict[str, Trend], kind: str, names: Sequence[object]) -> None:
+        """What a click and the CSV need of the picture that was drawn."""
+        self._drawn = list(trends)
+        self.plot.numbers = lambda: (
+            ("Query", kind, "Hits", "Tokens", _RATE),
+            (
+                (query, *row)
+                for query, own in trends.items()
+                for row in zip(names, own.hits, own.tokens, own.rates, strict=True)
+            ),
+        )
+
+    def narrowing(self, point: int) -> Narrowing:
+        raise NotImplementedError
+
+    def _pick(self, series: Series, mark: Mark) -> None:
+        query = self._drawn[int(series.colour)]
+        self.inquiry.select(query, self.narrowing(series.number_of(mark)))
+
+
+def _read_out(query: str, own: Trend, rows: Sequence[int], names: Sequence[str], n: int) -> str:
+    return (
+        f"{quoted(query)}\n{names[n]}\n{counted(int(own.hits[rows[n]]), 'hit')}, "
+        f"{figure(float(own.rates[rows[n]]))} per 10,000 tokens"
+    )
+
+
+class BySegment(_Rates):
+    depends = ("segments", "group")
+    caption = (
+        "How often each query occurs as the text goes on. Keep a query to compare it with the "
+        "next, and click a point for its lines."
+    )
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry, "Trend")
+        self.form = inquiry.form(["segments"])
+        self.through = GroupChoice(inquiry, "Through", "The text that is followed to its end.")
+        self.form.insert_before("segments", "through", self.through)
+        self.settings = holding(column(label("Trend", "heading"), self.form))
+        self._cut: tuple[int, int | None] = (1, None)
+
+    def answer(self, corpus: Corpus) -> None:
+        segments, group = self.inquiry.options.segments, self.inquiry.group
+        self.form.hide_only(() if len(groups_of(corpus)) > 1 else ("through",))
+        self.measure(corpus, partial(trend, segments=segments, group=group))
+
+    def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
+        segments, _ = self._cut = self.inquiry.options.segments, self.inquiry.group
+        text, numbers = self.inquiry.group_name or corpus.name, np.arange(1, segments + 1)
+        names = [f"Segment {n:,} of {segments:,}" for n in numbers.tolist()]
+        style = "dots" if segments <= _MOST_DOTS else "line"
+        series = [
+            Series(
+                query,
+                numbers,
+                own.rates,
+                colour,
+                style,
+                describe=partial(_read_out, query, own, range(segments), names),
+            )
+            for colour, (query, own) in enumerate(trends.items())
+        ]
+        self.plot.heading, self.plot.across.whole = f"Rise and fall through {text}", True
+        self.plot.set_axes("Segment of the text", _RATE)
+        books = stretches(corpus) if self.inquiry.group is None else []
+        self.plot.bands = [(name, 0.5 + a * segments, 0.5 + b * segments) for name, a, b in books]
+        highest = max(own.rates.max() for own in trends.values()) or 1
+        self.plot.draw(series, x_range=(0.5, segments + 0.5), y_range=(0, highest))
+        self.offer(trends, "Segment", numbers.tolist())
+
+    def narrowing(self, point: int) -> Narrowing:
+        segments, group = self._cut
+        title = f"Segment {point + 1:,} of {segments:,}"
+        if group is not None:
+            title = f"Segment {point + 1:,} of {segments:,} in {self.inquiry.group_name}"
+        return Narrowing.at_once(title, lambda hits: hits_in_segment(hits, point, segments, group))
+
+
+class ByGroup(_Rates):
+    caption = (
+        "How often each query occurs in each group, for its length. Click a bar for its lines."
+    )
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry, "Rates by group")
+        self._rows: list[tuple[int, str]] = []
+
+    def answer(self, corpus: Corpus) -> None:
+        if len(groups_of(corpus)) > 1:
+            self.measure(corpus, across_groups)
+        else:
+            self.show_message(ONE_GROUP)
+
+    def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
+        groups = groups_of(corpus)
+        hits = np.sum([own.hits for own in trends.values()], axis=0)
+        rows = groups.leading(hits, min(_MOST_BARS // len(trends), _MOST_ROWS)).tolist()
+        names = [groups.names[n] for n in rows]
+        thickness = min(0.72 / len(trends), 0.09 * len(rows))  # or two bars would fill the plot
+        self._rows = list(zip(rows, names, strict=True))
+        series = [
+            Series(
+                query,
+                own.rates[rows],
+                np.arange(len(rows)) + (n - (len(trends) - 1) / 2) * thickness,
+                n,
+                "bars",
+                describe=partial(_read_out, query, own, rows, names),
+                thickness=thickness,
+            )
+            for n, (query, own) in enumerate(trends.items())
+        ]
+        self.plot.heading = f"How the groups of {corpus.name} differ"
+        self.plot.note = _of_many(len(rows), corpus)
+        self.plot.set_axes(_RATE, "")
+        widest = max(each.x.max() for each in series) or 1
+        self.plot.draw(series, x_range=(0, widest), y_range=self.plot.name_rows(names))
+        self.offer(trends, "Group", groups.names)
+
+    def narrowing(self, point: int) -> Narrowing:
+        group, name = self._rows[point]
+        return Narrowing.at_once(f"In {name}", lambda hits: hits_in_group(hits, group))
+
+
+def _of_many(shown: int, corpus: Corpus) -> str:
+    filled = np.count_nonzero(groups_of(corpus).tokens)
+    return f"The {shown} groups with most hits, of {filled:,}" if shown < filled else ""
+
+
+class Dispersion(Plotted):
+    depends = ("found",)
+    caption = (
+        "Each stroke is a hit. Grammar spreads evenly; names and topics come in bursts. Click a "
+        "stroke to read the passage."
+    )
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry, "Dispersion")
+        self._strokes: Hits | None = None
+        self.plot.picked.connect(self._pick)
+
+    def answer(self, corpus: Corpus) -> None:
+        if found := self.with_hits():
+            self.work(as_task(lambda: _strokes(found.hits)), lambda made: self._draw(found, *made))
+
+    def _draw(self, found: Found, strokes: Hits, x: Floats, y: Ints, names: list[str]) -> None:
+        corpus, self._strokes = found.hits.corpus, strokes
+
+        def describe(n: int) -> str:
+            return f"{corpus.library.documents.name(strokes.documents[n])}\n{x[n]:.1f}%"
+
+        self.plot.heading, self.plot.across.suffix = f"Where {quoted(found.query)} occurs", "%"
+        self.plot.numbers = lambda: (_HIT_COLUMNS, _hit_rows(found.hits))
+        self.plot.note = _of_many(len(names), corpus)
+        self.plot.set_axes("Place in the text", "")
+        ticks = Series("", x, y, style="ticks", describe=describe)
+        self.plot.draw([ticks], x_range=(-1, 103), y_range=self.plot.name_rows(names))
+
+    def _pick(self, series: Series, mark: Mark) -> None:
+        if strokes := self._strokes:
+            task = passage_at(strokes, series.number_of(mark))
+            self.inquiry.passage_wanted.emit(strokes.corpus, task)
+
+
+def _strokes(hits: Hits) -> tuple[Hits, Floats, Ints, list[str]]:
+    """One hit for each place that has any, with its share of the way through its row."""
+    groups, counts = groups_of(hits.corpus), across_groups(hits).hits
+    shown = groups.leading(counts, _MOST_ROWS)
+    rows = np.full(len(groups), -1)
+    rows[shown] = np.arange(len(shown))
+    owners, places = places_in_groups(hits)
+    firsts = np.full((len(shown) + 1, _PLACES), -1)  # the last row takes the groups left out
+    firsts[rows[owners], places * _PLACES // groups.tokens[owners]] = np.arange(len(hits))
+    kept = firsts[:-1][firsts[:-1] >= 0]
+    names = [f"{groups.names[n]} ({counts[n]:,})" for n in shown]
+    return (
+        hits.take(kept),
+        100 * places[kept] / groups.tokens[owners[kept]],
+        rows[owners[kept]],
+        names,
+    )
+
+
+_HIT_COLUMNS = ("Document", "Position in the document", "Group", "Per cent through the group")
+
+
+def _hit_rows(hits: Hits) -> Iterator[tuple[Any, ...]]:
+    corpus, groups = hits.corpus, groups_of(hits.corpus)
+    for part in chunks(len(hits), 10_000):
+        own = hits.take(part)
+        owners, places = places_in_groups(own)
+        yield from zip(
+            map(corpus.library.documents.name, own.documents.tolist()),
+            (own.starts - corpus.starts[own.documents] + 1).tolist(),
+            map(groups.names.__getitem__, owners.tolist()),
+            (100 * places / groups.tokens[owners]).round(4).tolist(),
+            strict=True,
+        )

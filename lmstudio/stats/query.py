@@ -1,0 +1,197 @@
+"""Finding a query: words and phrases, with * for any letters, ? for one and | between choices."""
+
+import fnmatch
+import functools
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmstudio.base.arrays import Bools, Ints, chunks, tally
+from lmstudio.base.display import visible
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.stats.lexicon import folded, is_word, matching
+from lmstudio.text.cleaning import normalise
+from lmstudio.text.corpus import Corpus
+
+LONGEST = 2000  # characters in a query
+
+Phrase = list[Bools]  # for each place, the ids that may stand there
+
+_ESCAPED = re.compile(r"\[([*?|\[])\]")  # [?] is a real question mark
+_NARROW = str.maketrans("＊？｜", "*?|")  # as a Chinese or Japanese keyboard types them
+_BLANKS = {ord(visible(blank)): blank for blank in " \t\n\u00a0\u3000"}
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Stretches of a corpus. As found, they are in order and none lies inside another."""
+
+    corpus: Corpus
+    starts: Ints
+    stops: Ints
+    near: Ints | None = None  # for each, the position of a collocate that it is listed for
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, rows: Ints | Bools | slice) -> "Hits":
+        near = None if self.near is None else self.near[rows]
+        return Hits(self.corpus, self.starts[rows], self.stops[rows], near)
+
+    @functools.cached_property
+    def documents(self) -> Ints:
+        found = np.empty(len(self), np.int32)
+        for part in chunks(len(self)):
+            found[part] = self.corpus.starts.searchsorted(self.starts[part], "right") - 1
+        return found
+
+
+def literal(text: str) -> str:
+    """A query for exactly this text."""
+    return re.sub(r"[*?|\[]", r"[\g<0>]", text)
+
+
+def query_for(corpus: Corpus, tokens: Iterable[str]) -> str:
+    """The query that a user would type for these tokens."""
+    between = "" if corpus.tokenizer.keeps_spaces else " "
+    return literal(between.join(visible(token) if token.isspace() else token for token in tokens))
+
+
+def find(corpus: Corpus, query: str) -> Task[Hits]:
+    if len(query) > LONGEST:
+        raise StudioError(
+            f"A query can have up to {LONGEST:,} characters.", "Look it up in several parts."
+        )
+    hits = yield from _find(corpus, query)
+    if not len(hits) and len(query) > 1 and (narrow := query.translate(_NARROW)) != query:
+        return (yield from _find(corpus, narrow))
+    return hits
+
+
+def _find(corpus: Corpus, query: str) -> Task[Hits]:
+    by_length: dict[int, list[Ints]] = {1: [np.zeros(0, np.int32)]}
+    single = np.zeros(len(corpus.types), bool)
+    for alternative in dict.fromkeys(re.split(r"(?<!\[)\||\|(?!\])", normalise(query))):
+        yield Progress("Searching")
+        for phrase in _readings(corpus, alternative):
+            if len(phrase) == 1:
+                single |= phrase[0]  # however many words are asked for, one pass finds them all
+            else:
+                by_length.setdefault(len(phrase), []).append((yield from _starts(corpus, phrase)))
+    by_length[1].append((yield from _starts(corpus, [single])))
+    found = [(starts, n) for n, parts in by_length.items() for starts in parts if len(starts)]
+    starts = np.concatenate([by_length[1][0], *(starts for starts, _ in found)])
+    stops = np.concatenate([by_length[1][0], *(starts + length for starts, length in found)])
+    hits = Hits(corpus, starts, stops)
+    return _outermost(hits) if len(found) > 1 else hits
+
+
+def forms(hits: Hits, most: int) -> list[tuple[str, int]]:
+    """The commonest spellings among the hits of one token."""
+    corpus = hits.corpus
+    counts = tally(corpus.ids[hits.starts[hits.stops - hits.starts == 1]], len(corpus.types))
+    present = np.flatnonzero(counts)
+    top = present[np.argsort(-counts[present], kind="stable")[:most]]
+    return list(zip(corpus.types.decode(top), counts[top].tolist(), strict=True))
+
+
+def plain_answer(query: str, hits: Hits) -> str:
+    """What to say when a query finds nothing, everything or only punctuation."""
+    corpus = hits.corpus
+    if not query.strip():
+        return "The query is empty. Give a word or a phrase."
+    if not len(hits):
+        if re.search(r"[^\W_]", query) or _has_wildcard(query) or tokens_in(corpus, query):
+            return "Nothing matches. Check the spelling, or put * for any letters."
+        return "Nothing matches, since punctuation is not counted with these options."
+    if len(hits) >= len(corpus.ids) - (corpus.counts[corpus.eos] if corpus.eos else 0):
+        return "This matches every token, so nothing stands out beside it. Add some letters."
+    if not is_word(corpus)[corpus.ids[hits.starts]].any() and (hits.stops - hits.starts).max() == 1:
+        return "This matches only punctuation or blanks."
+    return ""
+
+
+def _readings(corpus: Corpus, typed: str) -> list[Phrase]:
+    """A phrase as the tokenizer would cut it, and as its spaces cut it.
+
+    The second finds tokens that a tokenizer cuts differently out of their context.
+    """
+    if corpus.tokenizer.keeps_spaces:
+        typed = typed.translate(_BLANKS)
+        if corpus.tokenizer.unit == "char":
+            cuts = [[*_characters(corpus, typed)]]
+        else:  # a subword at the start of a word carries the space before it
+            cuts = [[typed], _cut(corpus, typed), _cut(corpus, " " + typed.lstrip())]
+    else:
+        cuts = [typed.split(), [term for part in typed.split() for term in _cut(corpus, part)]]
+    phrases = []
+    allowed = functools.cache(functools.partial(_allowed, corpus))
+    for terms in dict.fromkeys(tuple(corpus.tokenizer.fold(term) for term in cut) for cut in cuts):
+        if terms and all(allowed(term).any() for term in terms):
+            phrases.append(list(map(allowed, terms)))
+    return phrases
+
+
+def _characters(corpus: Corpus, typed: str) -> list[str]:
+    if typed == "<eos>" or _has_wildcard(typed):
+        return re.findall(r"<eos>|\[[*?|\[]\]|.", typed, re.DOTALL)
+    return _cut(corpus, typed) or list(typed)
+
+
+def _cut(corpus: Corpus, typed: str) -> list[str]:
+    if not _has_wildcard(typed):
+        return list(map(literal, tokens_in(corpus, typed)))
+    # A wildcard stays with its letters, and only the marks around them become tokens.
+    pieces = re.findall(r"\[[*?|\[]\]|[\w*?'’]+|\S", typed)
+    return [
+        term
+        for piece in pieces
+        for term in ([piece] if _has_wildcard(piece) else _cut(corpus, piece))
+    ]
+
+
+def tokens_in(corpus: Corpus, typed: str) -> list[str]:
+    return corpus.tokenizer.split(_ESCAPED.sub(r"\1", typed), closed=False)
+
+
+def _has_wildcard(typed: str) -> bool:
+    return bool(re.search(r"[*?]", _ESCAPED.sub("", typed)))
+
+
+def _allowed(corpus: Corpus, term: str) -> Bools:
+    if not _has_wildcard(term):
+        found: Bools = folded(corpus) == np.array(_ESCAPED.sub(r"\1", term), object)
+    else:
+        # Only the four escapes are special in brackets, so any other [ is itself.
+        pattern = re.sub(r"\[(?![*?|\[]\])(?<!\[\[)", "[[]", term)
+        found = matching(corpus, re.compile(fnmatch.translate(pattern)).match)
+        found[1 : corpus.types.specials] = False  # so that no phrase runs over the end of a line
+    return found & (corpus.counts > 0)
+
+
+def _starts(corpus: Corpus, phrase: Phrase) -> Task[Ints]:
+    """One pass looks for the rarest word, and the others are checked only beside that."""
+    totals = [int(corpus.counts[allowed].sum()) for allowed in phrase]
+    anchor, ids = int(np.argmin(totals)), corpus.ids
+    found = [np.zeros(0, np.int32)]
+    for part in chunks(len(ids) if totals[anchor] else 0):
+        starts = np.flatnonzero(phrase[anchor].take(ids[part])) + (part.start - anchor)
+        if len(phrase) > 1:
+            starts = starts[(starts >= 0) & (starts <= len(ids) - len(phrase))]
+            for offset, allowed in enumerate(phrase):
+                starts = starts[allowed.take(ids[starts + offset])]
+            ends = corpus.starts[corpus.starts.searchsorted(starts, "right")]
+            starts = starts[starts + len(phrase) <= ends]
+        found.append(starts.astype(np.int32))
+        yield Progress("Searching", part.stop / len(ids))
+    return np.concatenate(found)
+
+
+def _outermost(hits: Hits) -> Hits:
+    """`whale|sperm whale` finds each whale once."""
+    keys = (hits.starts.astype(np.int64) << 32) - hits.stops  # by start, the longest first
+    hits = hits.take(keys.argsort(kind="stable"))
+    return hits.take(np.diff(np.maximum.accumulate(hits.stops), prepend=0) > 0)

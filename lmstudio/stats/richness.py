@@ -1,0 +1,148 @@
+"""How groups differ in their words and sentences, for all of the groups in one pass."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lmstudio.base.arrays import Bools, Floats, Ints, chunks
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.stats.groups import Groups, groups_of, sorted_by_group
+from lmstudio.stats.lexicon import is_word
+from lmstudio.text.corpus import Corpus
+
+RUN = 500  # tokens in the moving window of MATTR (Covington and McFall, 2010)
+
+_PART = 1 << 16  # small enough to be sorted inside the processor's cache
+_SHORT_FORMS = ("Mr", "Ms", "Dr", "St", "vs", "Mrs", "Mme", "Prof", r"e\.g", r"i\.e")
+_NO_SHORT_FORM = "".join(rf"(?<!\b{form}\.)" for form in _SHORT_FORMS)
+_BETWEEN_SENTENCES = re.compile(
+    rf"""[.!?।؟。！？]
+    (?: (?<=[。！？]) [。！？!?”’」』）]*+ \s*+
+      | {_NO_SHORT_FORM}
+        (?: \s++ | [\"'”’»«“)\]_]++ \s++ (?![a-zà-ÿа-я]) )  # “Oh!” said she, in one sentence
+    )""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Richness:
+    """Each array has a value for each group, and NaN where there is none."""
+
+    groups: Groups
+    types: Ints
+    mattr: Floats
+    words_per_sentence: Floats
+
+    def columns(self) -> tuple[Any, ...]:
+        return (
+            *(self.groups.names, self.groups.documents, self.groups.tokens),
+            *(self.types, self.mattr, self.words_per_sentence),
+        )
+
+    def summary(self) -> list[dict[str, Any]]:
+        keys = ("name", "documents", "tokens", "types", "mattr", "words_per_sentence")
+        names, *figures = self.columns()
+        plain = ([n if n == n else None for n in column.tolist()] for column in figures)
+        return [dict(zip(keys, row, strict=True)) for row in zip(names, *plain, strict=True)]
+
+
+def richness(corpus: Corpus) -> Task[Richness]:
+    groups = groups_of(corpus)
+    ids = yield from sorted_by_group(corpus)
+    types, distinct_in_runs = yield from _distinct(ids, len(corpus.types), groups.starts)
+    mattr = _ratio(distinct_in_runs, (groups.tokens - RUN + 1) * RUN)
+    if corpus.tokenizer.keeps_spaces:  # its tokens are not words
+        return Richness(groups, types, mattr, np.full(len(groups), np.nan))
+    words = _per_document(corpus, is_word(corpus))
+    if corpus.eos is None:
+        sentences = (yield from _sentence_breaks(corpus)) + 1
+    else:
+        sentences = _per_document(corpus, np.arange(len(corpus.types)) == corpus.eos)
+    lengths = _ratio(groups.total(words), groups.total(sentences * (words > 0)))
+    return Richness(groups, types, mattr, lengths)
+
+
+def sentence_starts(text: str) -> list[int]:
+    """Where each sentence after the first begins. The end of the text may be among them."""
+    return [gap.end() for gap in _BETWEEN_SENTENCES.finditer(text)]
+
+
+def _ratio(amounts: Ints, bases: Ints) -> Floats:
+    return np.where(bases > 0, amounts / np.maximum(bases, 1), np.nan)
+
+
+def _distinct(ids: Ints, size: int, starts: Ints) -> Task[tuple[Ints, Ints]]:
+    """For each text, its distinct tokens, and those of all its runs added up.
+
+    A token adds one to each run that holds it but not its previous occurrence.
+    """
+    types, in_runs = np.zeros((2, len(starts) - 1), np.int64)
+    latest = np.full(size, -1, np.int64)
+    for part in chunks(len(ids), _PART):
+        previous, here = _previous(ids, part, latest), np.arange(part.start, part.stop)
+        first, last = starts.searchsorted([part.start, part.stop - 1], "right") - 1
+        edges = starts[first : last + 2]
+        lengths = np.diff(edges.clip(part.start, part.stop))
+        begins, ends = edges[:-1].repeat(lengths), edges[1:].repeat(lengths)
+        runs = np.minimum(here, ends - RUN) - np.maximum(
+            np.maximum(previous, here - RUN), begins - 1
+        )
+        filled = np.flatnonzero(lengths)
+        places = (lengths.cumsum() - lengths)[filled]
+        types[first + filled] += np.add.reduceat(previous < begins, places, dtype=np.int64)
+        in_runs[first + filled] += np.add.reduceat(runs.clip(0), places)
+        yield Progress("Measuring richness", part.stop / len(ids))
+    return types, in_runs
+
+
+def _previous(ids: Ints, part: slice, latest: Ints) -> Ints:
+    """Where each token of a part last stood, or -1. `latest` carries that from part to part."""
+    order = ids[part].argsort(kind="stable") if ids.itemsize <= 2 else _by_id(ids[part])
+    tokens, places = ids[part][order], order + part.start
+    firsts = np.flatnonzero(np.append(True, tokens[1:] != tokens[:-1]))
+    before = np.append(0, places[:-1])
+    before[firsts] = latest[tokens[firsts]]
+    latest[tokens[firsts]] = places[np.append(firsts[1:], len(places)) - 1]
+    previous = np.empty_like(before)
+    previous[order] = before
+    return previous
+
+
+def _by_id(ids: Ints) -> Ints:
+    """A stable argsort, several times sooner than numpy's own for wide integers."""
+    return np.asarray(np.sort(ids.astype(np.int64) * _PART + np.arange(len(ids))) & (_PART - 1))
+
+
+def _per_document(corpus: Corpus, counted: Bools) -> Ints:
+    so_far = np.zeros(len(corpus.starts), np.int64)
+    for part in chunks(len(corpus.ids)):
+        places = np.flatnonzero(counted.take(corpus.ids[part])) + part.start
+        low, high = corpus.starts.searchsorted([part.start, part.stop], "right")
+        so_far[low:high] += places.searchsorted(corpus.starts[low:high])
+        so_far[high:] += len(places)
+    return np.diff(so_far)
+
+
+def _sentence_breaks(corpus: Corpus) -> Task[Ints]:
+    """In each document as it was written, since a cleaning may have removed the full stops."""
+    count, firsts = len(corpus.blocks), corpus.blocks.firsts().clip(max=len(corpus.blocks))
+    closed = np.zeros(count + 1, bool)
+    closed[firsts - 1] = True
+    breaks = np.zeros(count, np.int64)
+    for first, data, ends in corpus.blocks.batches():
+        text = data.decode()
+        if len(text) < len(data):  # from bytes to characters
+            ends = np.cumsum(np.frombuffer(data, np.uint8) & 0xC0 != 0x80)[ends - 1]
+        limits, after = ends - closed[first : first + len(ends)], first + len(ends)
+        if after == count and corpus.options.max_tokens and (spans := corpus.spans(count - 1)):
+            limits[-1] = np.append(0, ends)[-2] + spans[-1].stop - 1
+        gaps = np.array([gap.span() for gap in _BETWEEN_SENTENCES.finditer(text)]).reshape(-1, 2)
+        owners = ends.searchsorted(gaps[:, 0], "right")
+        breaks[first:after] = np.bincount(owners[gaps[:, 1] <= limits[owners]], minlength=len(ends))
+        yield Progress("Counting sentences", after / count)
+        if after == count:
+            break
+    return np.asarray(np.diff(np.append(0, breaks.cumsum())[firsts]))
