@@ -2,10 +2,12 @@
 
 from functools import partial
 
-from lmstudio.gui.widgets.panels import Notice
+from lmstudio.base.errors import StudioError
+from lmstudio.gui.widgets.panels import Notice, Offer
 from lmstudio.gui.workspace import Workspace
-from lmstudio.text.fitting import idle_options
+from lmstudio.text.fitting import Erased, idle_options
 from lmstudio.text.formats.extracted import ColumnTaken, Remark
+from lmstudio.text.options import CLEANINGS
 
 _MOST_REMARKS = 3  # the list of files has them all
 _CURES = {"encoding": "Read as UTF-8", "plain": "Read as plain text"}
@@ -37,6 +39,14 @@ def suggest_options(notice: Notice, workspace: Workspace) -> str:
     else:
         return ""
     return notice.words.text()
+
+
+def keep_the_text(error: StudioError, workspace: Workspace) -> Offer | None:
+    """For a cleaning that erases the text, the change to one that keeps it."""
+    if not isinstance(error, Erased):
+        return None
+    cleaning = str(error.settings["clean"])
+    return f"Use “{CLEANINGS[cleaning]}”", partial(workspace.change_options, clean=cleaning)
 
 
 def _show_remarks(notice: Notice, workspace: Workspace, notes: list[Remark]) -> None:

@@ -36,6 +36,12 @@ TABS = {
     "inspect": "Inspect",
 }
 
+_FRAME = QSize(16, 40)  # borders and a title bar, which are known only once the window shows
+
+
+def first_size(screen: QSize) -> QSize:
+    return QSize(1280, 760).boundedTo(screen - _FRAME)
+
 
 class MainWindow(QMainWindow):
     def __init__(self, paths: Sequence[str] = ()) -> None:
@@ -64,7 +70,7 @@ class MainWindow(QMainWindow):
         workspace.trainer.changed.connect(self._offer_training)
         self.generate.presentation_wanted.connect(self.toggle_presentation)
 
-        self.resize(QSize(1280, 760).boundedTo(self.screen().availableSize()))
+        self.resize(first_size(self.screen().availableSize()))
         self.restoreGeometry(QByteArray.fromHex(workspace.preferences.get("geometry", "").encode()))
         self.show_tab("vocabulary")
         workspace.open(STORIES)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
@@ -55,6 +56,18 @@ def explain_sentences(model: TextModel, text: str, by_line: bool = True) -> Task
         start += len(line) + 1
         yield Progress("Scoring", start / (len(text) + 1))
     return sentences
+
+
+def factor_names(model: TextModel, factors: list[Factor]) -> list[str]:
+    """Each as P(token | context), with only as much context as the model uses."""
+    gap, room = ("", 12) if model.tokenizer.keeps_spaces else (" ", 3)
+    tokens, reach = [visible(factor.span.token) for factor in factors], model.architecture.reach
+    names = []
+    for n, token in enumerate(tokens):
+        used = n if reach is None else min(n, reach)
+        given = "…" * (used > room) + gap.join(tokens[n - min(used, room) : n])
+        names.append(f"P({token} | {given})" if used else f"P({token})")
+    return names
 
 
 def _factors(model: TextModel, text: str) -> Task[list[Factor]]:

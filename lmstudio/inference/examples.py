@@ -1,22 +1,48 @@
-"""A text to start with, in a language that the model can read."""
+"""The texts that the tabs open with, taken from what the model was trained on."""
 
-from lmstudio.inference.model import TextModel
+import textwrap
+from typing import NamedTuple
+
 from lmstudio.text.corpus import Corpus
 
-_READABLE = 0.2  # the share of tokens that may be unknown
 _LINES, _WIDTH = 3, 80
 
 
-def example_for(model: TextModel, usual: str, corpus: Corpus | None) -> str:
-    """The usual example, unless the model cannot read it and does better on the open text."""
+class Examples(NamedTuple):
+    prefix: str  # to go on from
+    passage: str  # to look inside the model with
+    rivals: str  # a sentence, and below it the same tokens in worse orders
 
-    def unknown_share(text: str) -> float:
-        ids = model.encode(text)
-        return float((ids == 0).mean()) if len(ids) else 1.0
 
-    if not corpus or unknown_share(usual) <= _READABLE:
-        return usual
-    block = corpus.blocks[len(corpus.blocks) // 2].text
-    lines = [line.strip()[:_WIDTH] for line in block.split("\n") if line.strip()]
-    passage = "\n".join(lines[len(lines) // 2 :][:_LINES])
-    return min(usual, passage, key=unknown_share)
+# In the manner of the bundled stories, and not among them.
+ENGLISH = Examples(
+    "The old woman ",
+    '"Come in out of the rain," she said. He stood at the door and shook the water from his coat.\n'
+    '"I cannot stay long," he said, "but I would like some tea." She put the kettle on the stove.',
+    "There was nobody in the kitchen.\nThere was kitchen in the nobody.\n"
+    "Kitchen nobody the was in there.",
+)
+
+
+def excerpt_of(corpus: Corpus) -> str:
+    """A few lines from the middle, where there is no title or licence."""
+    block = corpus.blocks[corpus.block_at(len(corpus.ids) // 2)].text
+    lines = [line for line in block.split("\n") if line.strip()]
+    return "\n".join(_short_lines(lines[len(lines) // 2 :]))
+
+
+def examples_from(excerpt: str) -> Examples:
+    if not (lines := _short_lines(excerpt.split("\n"))):
+        return ENGLISH
+    line = max(lines, key=len)
+    gap = " " * (len(line.split()) > 2)  # a name, or Chinese, is taken apart into characters
+    parts = line.split() if gap else list(line)
+    prefix = gap.join(parts[: min(len(parts) // 3 + 1, 3 if gap else 6)]) + gap
+    swapped = [*parts[:1], *parts[1:-1][::-1], *parts[1:][-1:]]
+    rivals = dict.fromkeys([line, gap.join(swapped), gap.join(parts[1::2] + parts[::2][::-1])])
+    return Examples(prefix, "\n".join(lines), "\n".join(rivals))
+
+
+def _short_lines(lines: list[str]) -> list[str]:
+    beginnings = (textwrap.wrap(line.strip()[: 2 * _WIDTH], _WIDTH) for line in lines[: 9 * _LINES])
+    return [wrapped[0] for wrapped in beginnings if wrapped][:_LINES]

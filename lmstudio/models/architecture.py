@@ -53,6 +53,11 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
         return None
 
     @property
+    def reach(self) -> int | None:
+        """If it predicts from a fixed number of the last tokens, that number."""
+        return None
+
+    @property
     def exports(self) -> tuple[str, ...]:
         """The endings of other programs' formats that can hold it."""
         return ()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmstudio.base.errors import StudioError
+from lmstudio.inference.examples import excerpt_of
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.library import Library
@@ -35,6 +36,7 @@ class CorpusRecord:
     unknown_rate: float  # in the held-out part
     zipf: tuple[tuple[int, int], ...]  # corners of the rank and count staircase
     valid_files: tuple[FileRecord, ...] = ()  # format 1 did not record them
+    excerpt: str = ""  # a few lines, for the window's examples
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ def describe_corpus(dataset: Dataset) -> CorpusRecord:
         dataset.unknown_rate,
         tuple(zip(ranks.tolist(), counts.tolist(), strict=True)),
         _records(valid.library) if valid else (),
+        excerpt_of(corpus),
     )
 
 

@@ -1,13 +1,16 @@
 """Opening what was saved: runs and their models."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
+from lmstudio.inference.examples import ENGLISH, Examples, examples_from
 from lmstudio.inference.model import TextModel
+from lmstudio.inference.sampling import glimpse
 from lmstudio.runs.folder import CHECKPOINTS, Notes, RunFolder, runs_directory
 from lmstudio.runs.manifest import Manifest, Moment
 from lmstudio.runs.model_file import ENDING, Origin, read_model
@@ -94,6 +97,15 @@ class SavedModel:
     origin: Origin
     run: Run | None = None
     notice: str = ""  # says so if another checkpoint had to stand in
+
+    @functools.cached_property
+    def examples(self) -> Examples:
+        """From its own text, or where none of that was kept with it, from what it writes."""
+        record, bundled = self.run.manifest.corpus if self.run else None, self.origin.text
+        paths = record.source.paths if record else bundled.samples if bundled else ()
+        if paths == ("sample:stories",) or not (record or self.origin.hashes):
+            return ENGLISH
+        return examples_from((record and record.excerpt) or glimpse(self.model))
 
 
 def is_saved_model(path: Path) -> bool:

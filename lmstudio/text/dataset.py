@@ -161,7 +161,9 @@ def _training_vocabulary(corpus: Corpus, train: Ints) -> Vocabulary:
     vocabulary = ranked.pruned(counts, min_freq, max_vocab)
     if len(vocabulary) == vocabulary.specials:
         raise StudioError(
-            "Pruning turns every token into <unk>. Lower the minimum count (--min-freq) or "
-            "raise the vocabulary limit (--max-vocab)."
+            "Pruning turns every token into <unk>.",
+            "Lower the minimum count or raise the vocabulary limit.",
+            min_freq=None,
+            max_vocab=None,
         )
     return vocabulary

@@ -95,9 +95,7 @@ def _learn_subwords(
 
 
 class Erased(StudioError):
-    """A cleaning leaves nothing of a text; `remedy` is one that keeps it."""
-
-    remedy = "none"
+    """A cleaning leaves nothing of a text. Its setting `clean` is one that keeps it."""
 
 
 def _mostly_another_script(library: Library) -> bool:
@@ -112,11 +110,10 @@ def erased(library: Library, tokenizer: Tokenizer) -> StudioError:
     if tokenizer.cleaning == "none":
         return StudioError(f"There are no tokens in {library.source.name}. Choose another text.")
     opening = library.files[0].blocks[0].decode()
-    remedy = "letters" if any(map(str.isalpha, opening)) else "none"
-    kept = "the letters a to z" if tokenizer.cleaning == "textbook" else "letters"
-    error = Erased(
-        f"The “{tokenizer.cleaning}” cleaning keeps only {kept}, which erases "
-        f"{library.source.name}. Use the “{remedy}” cleaning (--clean {remedy}) to keep it."
+    name, keeping = library.source.name, "letters" if any(map(str.isalpha, opening)) else "none"
+    cause = (
+        f"The textbook's cleaning keeps only the letters a to z, which erases {name}."
+        if tokenizer.cleaning == "textbook"
+        else f"This cleaning keeps only letters, which erases {name}."
     )
-    error.remedy = remedy
-    return error
+    return Erased(cause, "Use a cleaning that keeps the text.", clean=keeping)

@@ -110,7 +110,7 @@ class TextOptions(Settings):
         if self.language is not None:
             object.__setattr__(self, "language", language_code(self.language))
         if self.shuffle and not self.lines:
-            raise StudioError("Shuffling mixes lines, so it needs one item per line (--lines).")
+            raise StudioError("Shuffling mixes lines.", "Read one item per line.", lines=True)
         try:
             io.TextIOWrapper(io.BytesIO(), "utf-8" if self.encoding is None else self.encoding)
         except (LookupError, ValueError):

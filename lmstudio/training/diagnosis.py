@@ -7,10 +7,13 @@ from statistics import fmean
 from lmstudio.base.display import figure, perplexity
 from lmstudio.training.records import Point
 
+_FEWEST_STEPS = 30  # until then the learning rate may still be warming up
+_BLOWN_UP = 0.3  # nats above the untrained loss
+
 
 @dataclass(frozen=True)
 class Diagnosis:
-    verdict: str  # starting, improving, levelled, overfitting, memorised or diverged
+    verdict: str  # starting, improving, levelled, overfitting, memorised, blown or diverged
     sentence: str
 
 
@@ -30,9 +33,15 @@ def diagnose(history: Sequence[Point], diverged: bool = False) -> Diagnosis:
         )
     valid = [(point.step, point.valid_loss) for point in history if point.valid_loss is not None]
     train = recent_train_loss(history)
-    if len(valid) < 3 or train is None:
-        return Diagnosis("starting", "Too early to tell: the curve needs a few more points.")
-    steps, now = valid[-1]
+    untrained, (steps, now) = valid[0][1] if valid else 0, valid[-1] if valid else (0, 0)
+    if train is not None and min(now, train) > untrained + _BLOWN_UP:
+        return Diagnosis(
+            "blown",
+            "It blew up: it is now far worse than before any training, so the best checkpoint is "
+            "kept; lower the learning rate or turn clipping on.",
+        )
+    if len(valid) < 3 or steps < _FEWEST_STEPS or train is None:
+        return Diagnosis("starting", "Too early to say: it has taken only a few steps.")
     best = min(loss for _, loss in valid)
     if train < 0.7 and now - train > 1:
         return Diagnosis(
@@ -62,8 +71,8 @@ def standing(loss: float, baselines: Mapping[str, float]) -> str:
     passed = [name for name, level in baselines.items() if loss < level]
     if len(passed) == len(baselines):
         return f"It has passed every baseline, up to the {passed[-1]}."
-    level, name = max((level, name) for name, level in baselines.items() if loss >= level)
-    target = f"{name} ({figure(perplexity(level))})"
+    # Its figure stands beside the curves, which may score only a part of the held-out text.
+    _, target = max((level, name) for name, level in baselines.items() if loss >= level)
     if not passed:
         return f"It has passed no baseline yet; the first is {target}."
     return f"It has passed {', '.join(passed)}; next is {target}."

@@ -14,12 +14,19 @@ def test_sentences_are_ranked_and_a_token_tells_its_story(window):
     assert "rank" in view.editor.marks.describe(9)
 
 
-def test_the_example_follows_the_language_of_the_model_but_typed_text_stays(window):
-    go_to(window, "Inspect").editor.setPlainText("mine")
-    drop(window, text="你好世界。" * 9)
-    train(window, model="ngram", order=2)
-    assert go_to(window, "Evaluate").sentences.editor.text == "你好世界。" * 9
-    assert go_to(window, "Inspect").editor.text == "mine"
+def test_the_first_example_ranks_sense_above_nonsense(window):
+    ranking = go_to(window, "Evaluate").sentences.ranking
+    assert [(row[1], row[3]) for row in ranking.rows] == [(1, 1), (2, 2), (3, 3)]
+
+
+def test_examples_come_from_the_text_of_the_model_but_typed_text_stays(window):
+    go_to(window, "Evaluate").sentences.editor.setPlainText("mine")
+    drop(window, text="der hund ist alt\n" * 9)
+    train(window, model="gru", hidden=4, steps=1)
+    drop(window, text="Another text is open now.")
+    assert go_to(window, "Generate").writer.editor.text == "der hund "
+    assert go_to(window, "Inspect").editor.text == "\n".join(["der hund ist alt"] * 3)
+    assert go_to(window, "Evaluate").sentences.editor.text == "mine"
 
 
 def test_the_laplace_slider_moves_the_perplexity_down_to_a_zero(window):

@@ -2,6 +2,7 @@ import ctypes
 import sys
 
 import pytest
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -18,6 +19,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.gui import system
 from lmstudio.gui.crashes import report_crashes
 from lmstudio.gui.theme import theme
+from lmstudio.gui.window import first_size
 from lmstudio.runs.saved import open_run
 from tests.gui.driving import (
     click,
@@ -172,3 +174,8 @@ def test_the_keyboard_lands_where_one_types(window):
         QTest.keySequence(window, QKeySequence(keys))
         assert QApplication.focusWidget() is field
     assert go_to(window, "Inspect").editor.hasFocus()
+
+
+def test_the_window_fits_a_small_laptop_with_its_title_bar_and_task_bar(window):
+    size = first_size(QSize(1366, 768 - 48))
+    assert window.minimumSizeHint().height() <= size.height() <= 768 - 48 - 32

@@ -5,9 +5,9 @@ import pytest
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
-from lmstudio.inference.chain_rule import explain_sentences
+from lmstudio.inference.chain_rule import explain_sentences, factor_names
 from lmstudio.inference.copying import Copy, find_copies, is_known_item
-from lmstudio.inference.examples import example_for
+from lmstudio.inference.examples import examples_from, excerpt_of
 from lmstudio.inference.horizon import blind_accuracy, k_step_accuracy
 from lmstudio.inference.inspection import feature_values, find_units, inspect_text, nearest_tokens
 from lmstudio.inference.scoring import score_library
@@ -38,12 +38,25 @@ def test_a_model_that_knows_both_kinds_of_quotation_mark_keeps_them_apart():
     assert model.vocabulary.decode(model.encode("a’b'")) == ["a", "’", "b", "'"]
 
 
-def test_the_example_is_in_a_language_that_the_model_reads():
-    chinese = "一二\n\n三四\n五六\n七八\n"
-    corpus, english = corpus_of(chinese), count_model("the cat sat", 1)
-    assert example_for(count_model(chinese, 1), "the hat", corpus) == "五六\n七八"
-    assert example_for(english, "the hat", corpus) == "the hat"
-    assert example_for(english, "a dog", corpus) == "a dog"
+def test_examples_are_cut_from_the_middle_of_a_text():
+    assert excerpt_of(corpus_of("一二\n\n三四\n五六\n七八\n")) == "五六\n七八"
+    assert examples_from("ann\nbella") == ("be", "ann\nbella", "bella\nbllea\nelalb")
+    assert examples_from("the cat sat on it").prefix == "the cat "
+    assert examples_from("a") == ("a", "a", "a")
+
+
+@pytest.mark.parametrize(
+    ("model", "last"),
+    [
+        (count_model("a b c d e", 1, tokens="word"), "P(e)"),
+        (count_model("a b c d e", 3, tokens="word"), "P(e | c d)"),
+        (random_network("window", "a b c d e"), "P(e | ␣d␣)"),
+        (random_network("gru", "a b c d e", options={"tokens": "word"}), "P(e | …b c d)"),
+    ],
+)
+def test_a_factor_names_only_the_context_that_the_model_uses(model, last):
+    names = factor_names(model, finish(explain_sentences(model, "a b c d e"))[0].factors)
+    assert (names[0], names[-1]) == ("P(a)", last)
 
 
 def test_one_zero_makes_perplexity_infinite_and_is_named():

@@ -8,6 +8,8 @@ from lmstudio.training.records import Point
     ("train", "valid", "verdict"),
     [
         ([4, 3], [4, 3], "starting"),
+        ([3.4, 3, 9, 7, 6], [3.4, 3, 8, 7, 6.2], "blown"),
+        ([3.4, 9], [3.4, 8], "blown"),
         ([4, 3, 2.5, 2.2, 2], [4, 3, 2.6, 2.3, 2.1], "improving"),
         ([4, 2, 1.9, 1.9, 1.9], [4, 2.1, 2, 2, 2], "levelled"),
         ([4, 2, 1.7, 1.5, 1.3], [4, 2.1, 2, 2.1, 2.3], "overfitting"),
@@ -23,8 +25,13 @@ def test_each_shape_of_curve_gets_its_verdict(train, valid, verdict):
     assert diagnose(history, diverged=True).verdict == "diverged"
 
 
+def test_a_handful_of_steps_gets_no_advice():
+    history = [Point(n, n, n, 4 - n / 9, 4 - n / 9) for n in range(9)]
+    assert diagnose(history).sentence.startswith("Too early to say")
+
+
 def test_the_standing_names_what_is_passed_and_what_is_next():
     baselines = {"uniform": 4, "unigram": 3, "bigram": 2}
-    assert standing(2.5, baselines) == "It has passed uniform, unigram; next is bigram (7.39)."
+    assert standing(2.5, baselines) == "It has passed uniform, unigram; next is bigram."
     assert "every baseline" in standing(1, baselines)
     assert "no baseline" in standing(5, baselines)

@@ -53,7 +53,7 @@ class TokenText(QPlainTextEdit):
         self.setMinimumHeight(40)
         self.marks: Marks | None = None
         self.outlined: int | None = None
-        self._example: str | None = None
+        self._example = ""
 
     @property
     def text(self) -> str:
@@ -61,9 +61,12 @@ class TokenText(QPlainTextEdit):
 
     def offer_example(self, example: str) -> None:
         """Takes the place of the last example, but never of what the user typed."""
-        if self._example in (None, self.text) and example != self._example:
-            self.setPlainText(example)
+        if self.text == self._example != example:
+            self._put_example(example)
             self._example = self.text
+
+    def _put_example(self, example: str) -> None:
+        self.setPlainText(example)
 
     def set_marks(self, marks: Marks | None) -> None:
         self.marks = marks

@@ -42,6 +42,10 @@ class Counts(Architecture, frozen=True, kw_only=True, tag="ngram"):
         return f"{SMOOTHINGS[self.smoothing]} {self.order}-gram"
 
     @property
+    def reach(self) -> int:
+        return self.order - 1
+
+    @property
     def exports(self) -> tuple[str, ...]:
         return (".arpa",) * (self.smoothing == "kneser-ney")
 

@@ -43,6 +43,10 @@ class Window(NetworkArchitecture, frozen=True, kw_only=True, tag="window"):
         return dataclasses.replace(super().sizes(), window=self.window)
 
     @property
+    def reach(self) -> int:
+        return self.window
+
+    @property
     def activations(self) -> int:
         return 4 * self.layers * self.hidden + 2 * self.window * self.embedding
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QMenu
 from lmstudio.base.display import byte_size, percent
 from lmstudio.base.errors import StudioError
 from lmstudio.gui import actions, dialogs
-from lmstudio.gui.suggestions import suggest_options
+from lmstudio.gui.suggestions import keep_the_text, suggest_options
 from lmstudio.gui.tabs.corpus.pipeline import Pipeline
 from lmstudio.gui.tabs.corpus.preview import TablePreview
 from lmstudio.gui.tabs.corpus.structure import Structure
@@ -19,9 +19,9 @@ from lmstudio.gui.widgets.layout import above, allow, beside, button, holding, l
 from lmstudio.gui.widgets.panels import Card, Fold, Page
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.workspace import Workspace
-from lmstudio.text.corpus import Corpus, Erased
+from lmstudio.text.corpus import Corpus
 from lmstudio.text.documents import File
-from lmstudio.text.options import CLEANINGS, TextOptions
+from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 
 _ENCODINGS = (
@@ -197,13 +197,7 @@ class CorpusTab(Page):
 
     def _explain(self, error: StudioError) -> None:
         self._show_options()
-        offer = None
-        if isinstance(error, Erased):
-            offer = (
-                f"Use “{CLEANINGS[error.remedy]}”",
-                partial(self._workspace.change_options, clean=error.remedy),
-            )
-        self.notice.show_error(error, offer)
+        self.notice.show_error(error, keep_the_text(error, self._workspace))
 
 
 def _how_read(file: File) -> str:

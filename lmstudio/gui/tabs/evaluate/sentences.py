@@ -15,13 +15,9 @@ from lmstudio.gui.widgets.layout import above, beside, column, holding, label, t
 from lmstudio.gui.widgets.panels import Switch, View, view_of
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places, surprise_wash
-from lmstudio.inference.chain_rule import Factor, Sentence, explain_sentences
+from lmstudio.inference.chain_rule import Factor, Sentence, explain_sentences, factor_names
 from lmstudio.inference.model import TextModel
 
-EXAMPLE = (
-    "She opened the door and looked at the river.\nShe opened the river and looked at the door.\n"
-    "Door the at looked she and river the opened."
-)
 _TIE = 1e-9  # the same factors in another order differ by rounding
 
 
@@ -52,7 +48,6 @@ class Sentences(View):
         self._owners: list[tuple[int, int]] = []  # for each marked token, its sentence and place
         self._chosen = (0, 0)
         self.editor = TokenText("Text to score", 1.35)
-        self.editor.offer_example(EXAMPLE)
         self.editor.setPlaceholderText("Type or paste some text, with one sentence to a line.")
         self.by_line = tick(
             "Each line on its own",
@@ -175,14 +170,10 @@ class Sentences(View):
     def _choose(self, line: int, place: int) -> None:
         self._chosen, sentence, model = (line, place), self.sentences[line], self._scored_by
         score, factors = sentence.score, sentence.factors
-        gap, reach = ("", 12) if model.tokenizer.keeps_spaces else (" ", 3)
-        tokens, rows, product = [visible(factor.span.token) for factor in factors], [], 0.0
-        for n, factor in enumerate(factors):
+        rows, product = [], 0.0
+        for name, factor in zip(factor_names(model, factors), factors, strict=True):
             product += factor.log_prob
-            given = "…" * (n > reach) + gap.join(tokens[max(n - reach, 0) : n])
-            rows.append(
-                (f"P({tokens[n]}{' | ' * bool(n)}{given})", factor.log_prob, product, factor.rank)
-            )
+            rows.append((name, factor.log_prob, product, factor.rank))
         self.chain.show_rows(rows, place)
         self.ranking.select(line)
         self.editor.outline(self._owners.index(self._chosen))

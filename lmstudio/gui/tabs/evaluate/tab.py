@@ -8,12 +8,11 @@ from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.tabs.evaluate.chain import Chain
 from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Horizon
-from lmstudio.gui.tabs.evaluate.sentences import EXAMPLE, Sentences
+from lmstudio.gui.tabs.evaluate.sentences import Sentences
 from lmstudio.gui.widgets.layout import Choice, button, column, holding, label, row, slider
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Page, Switch
 from lmstudio.gui.workspace import Workspace
-from lmstudio.inference.examples import example_for
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.working import laplace_constant, with_constant
 from lmstudio.runs.experiment import Experiment
@@ -122,8 +121,7 @@ class EvaluateTab(Page):
         self.constant.setValue(round(_NOTCHES * math.log10(constant)) if constant else _LOWEST)
         self.constant.blockSignals(False)
         self._constant_name.setText(f"Laplace's constant ε = {constant:,.3g}")
-        example = example_for(saved.model, EXAMPLE, self._workspace.corpus)
-        self.sentences.editor.offer_example(example)
+        self.sentences.editor.offer_example(saved.examples.rivals)
         self._use(saved.model)
         self._show_settings()
         # A model that is training changes every second, and scoring a book takes longer.

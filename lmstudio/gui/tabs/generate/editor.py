@@ -94,6 +94,10 @@ class Editor(TokenText):
         self.textCursor().insertText(source.text(), self._typed)
         self.ensureCursorVisible()
 
+    def _put_example(self, example: str) -> None:
+        self.replace(example)
+        self.document().clearUndoRedoStacks()
+
     def _type_as_user(self) -> None:
         """New characters would otherwise take the look of their neighbour."""
         if not self.textCursor().hasSelection():

@@ -96,9 +96,12 @@ class GenerateTab(Page):
         self.writer.written.connect(self.history.add)
         self.writer.failed.connect(self.notice.show_error)
         self.history.recalled.connect(self._recall)
-        self.writer.editor.replace("The old woman ")
-        self.writer.editor.document().clearUndoRedoStacks()
+        self._shelf.model_changed.connect(self.invalidate)
         self._show_state()
+
+    def refresh(self) -> None:
+        if saved := self._shelf.model:
+            self.writer.editor.offer_example(saved.examples.prefix)
 
     def write(self) -> None:
         self.notice.hide()

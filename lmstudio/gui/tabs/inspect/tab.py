@@ -30,7 +30,6 @@ from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Card, Page, Switch, view_of
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
 from lmstudio.gui.workspace import Workspace
-from lmstudio.inference.examples import example_for
 from lmstudio.inference.inspection import (
     GATES,
     QUANTITIES,
@@ -42,11 +41,6 @@ from lmstudio.inference.inspection import (
 from lmstudio.models.protocol import HasAttention, HasEmbeddings, HasGradients, HasUnits, Unrolls
 from lmstudio.runs.saved import SavedModel
 
-_EXAMPLE = (
-    '"Come in out of the rain," she said. He stood at the door and shook the water from his coat.\n'
-    '"I cannot stay long," he said, "but I would like some tea." She put the kettle on the stove.'
-)
-
 
 class InspectTab(Page):
     def __init__(self, workspace: Workspace) -> None:
@@ -55,7 +49,6 @@ class InspectTab(Page):
         self.inspection: Inspection | None = None
         self.position = 10
         self.editor = TokenText("Text to inspect", 1.3)
-        self.editor.offer_example(_EXAMPLE)
         self.layer = Choice("Layer", "Which of the stacked layers to look at.")
         self.quantity = Choice(
             "Quantity",
@@ -121,7 +114,7 @@ class InspectTab(Page):
 
     def refresh(self) -> None:
         if saved := self._shelf.model:
-            self.editor.offer_example(example_for(saved.model, _EXAMPLE, self._workspace.corpus))
+            self.editor.offer_example(saved.examples.passage)
             self._jobs.call(
                 self,
                 partial(inspect_text, saved.model, self.editor.text),

@@ -93,7 +93,7 @@ class Curves(View):
         if focus.manifest.status == "training" and budget.unit.startswith(axis):
             ends.append(budget.end)
         x_range = (0, max(ends, default=0) or 1)
-        self.plot.across.whole = axis == "step"
+        self.plot.across.whole, self.plot.note = axis == "step", ""
         if self.quantity.value in _SCALES:
             self._draw_losses(focus, x_range)
         else:
@@ -117,7 +117,6 @@ class Curves(View):
         series, losses, settled = [], [], []
         for run, colour in self._runs:
             manifest = run.manifest
-            part = " (a fixed part)" * (manifest.validation_tokens < manifest.corpus.valid_tokens)
             train_x, train = _column(run, axis, "train_loss")
             valid_x, valid = _column(run, axis, "valid_loss")
             if not manifest.plan.architecture.trainable and manifest.best.valid_loss is not None:
@@ -134,7 +133,7 @@ class Curves(View):
                 )
             series.append(
                 Series(
-                    f"Held-out text{part}" if alone and manifest.history else run.name,
+                    "Held-out text" if alone and manifest.history else run.name,
                     valid_x,
                     scale(valid),
                     0 if alone else colour,
@@ -164,6 +163,8 @@ class Curves(View):
             )
         heights = [(baseline.name, scale(baseline.curve_loss)) for baseline in focus.baselines]
         levels = [(f"{name}  {figure(height)}", height) for name, height in heights]
+        if focus.manifest.validation_tokens < focus.manifest.corpus.valid_tokens:
+            self.plot.note = "Scored on a fixed part of the held-out text; the list has all of it."
         self.plot.set_axes(
             AXES[axis], _TITLES[self.quantity.value], log_y=self.quantity.value == "perplexity"
         )

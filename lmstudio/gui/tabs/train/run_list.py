@@ -35,7 +35,12 @@ class RunList(View):
             "Runs",
             [
                 Column("Run"),
-                number("Perplexity", figure, 7, "The best checkpoint on the held-out text."),
+                number(
+                    "Perplexity",
+                    figure,
+                    7,
+                    "The best checkpoint, once it has ended on all held-out text.",
+                ),
                 number(
                     "<unk>",
                     percent,
@@ -43,9 +48,8 @@ class RunList(View):
                     "The share of held-out tokens that the model does not know.",
                 ),
                 number("Time", duration, 5),
-                Column(
-                    "State", width=8, help="For ticked runs, the settings in which they differ."
-                ),
+                Column("State", width=8),
+                Column("Differs in", help="The settings in which the ticked runs differ."),
             ],
         )
         self.table.ticks = {}
@@ -104,12 +108,15 @@ class RunList(View):
                     None if loss is None else perplexity(loss),
                     manifest.corpus.unknown_rate,
                     seconds,
-                    differing.get(path) or state,
+                    state,
+                    differing.get(path, ""),
                 )
             )
         self.table.ticks = {self._paths.index(path): colour for path, colour in self.ticked.items()}
         self.table.show_rows(rows, self._paths.index(self._focus) if self._focus in runs else None)
-        self.table.fit_column(4, {row[4][:22] for row in rows})
+        self.table.fit_column(4, {row[4] for row in rows})
+        self.table.setColumnHidden(5, not any(differing.values()))
+        self.table.setColumnHidden(2, not any(row[2] for row in rows))
         allow(self.actions_button, "" if self.focus else "Select a run first.")
         if rows:
             self.show_content()

@@ -11,7 +11,7 @@ from lmstudio.base.display import byte_size, counted
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import describe
 from lmstudio.gui import dialogs
-from lmstudio.gui.suggestions import suggest_options
+from lmstudio.gui.suggestions import keep_the_text, suggest_options
 from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
 from lmstudio.gui.tabs.train.progress import ProgressPanel
@@ -36,6 +36,7 @@ from lmstudio.runs import request
 from lmstudio.runs.comparisons import LESSONS, Lesson, sweep
 from lmstudio.runs.experiment import Experiment, Prepared, prepare
 from lmstudio.runs.train import run_experiment
+from lmstudio.text.fitting import Erased
 from lmstudio.text.samples import PREFIX
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
@@ -48,7 +49,7 @@ class TrainTab(Page):
         self.prepared: Prepared | None = None  # what the present settings come to
         self._source = workspace.source  # the text that the held-out text was chosen for
         self._lacking = ""  # the words that ask for an experiment's text
-        self._suggested = ""
+        self._suggested = self._refused = ""
         self._resumer = Resumer(self, self._trainer)
         self.setup = Setup(workspace)
         self.estimate = label(role="quiet", wrap=True)
@@ -103,8 +104,8 @@ class TrainTab(Page):
         self.runs.resume_wanted.connect(self._resumer.ask)
         self.runs.duplicate_wanted.connect(self.adopt)
         self._trainer.changed.connect(self._show_state)
-        self._trainer.failed.connect(self._resumer.explain)
         self._trainer.remarked.connect(self.notice.show_hint)
+        self._trainer.failed.connect(self._explain)
         self._show_state()
         self._show_runs()
 
@@ -184,6 +185,8 @@ class TrainTab(Page):
 
     def _show_plan(self, prepared: Prepared) -> None:
         self.prepared, plan, tokens = prepared, prepared.plan, len(prepared.dataset.train)
+        if self.notice.words.text() == self._refused:
+            self.notice.hide()
         model, budget, valid = plan.architecture, plan.budget, prepared.experiment.valid
         amount = {budget.unit: round(budget.end)}
         if budget.unit == "steps":
@@ -198,6 +201,15 @@ class TrainTab(Page):
     def _show_refusal(self, error: StudioError) -> None:
         self._workspace.jobs.cancel("plan")
         self.estimate.setText(worded(error))
+        if offer := keep_the_text(error, self._workspace):  # a preset's own cleaning
+            self.notice.show_error(error, offer)
+            self._refused = self.notice.words.text()
+
+    def _explain(self, error: StudioError) -> None:
+        if isinstance(error, Erased):
+            self._show_refusal(error)
+        else:
+            self._resumer.explain(error)
 
     def _show_state(self) -> None:
         trainer = self._trainer
