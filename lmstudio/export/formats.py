@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
+
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import replacing, write_bytes, write_failure
 from lmstudio.base.tasks import Progress, Task
@@ -102,9 +104,8 @@ def onnx_bytes(model: TextModel) -> bytes:
     from lmstudio.models.neural.graph import onnx_file
 
     assert isinstance(model.architecture, NetworkArchitecture)
-    reading = ("unit", "cleaning", "lines", "merges")
     metadata = {
         "vocabulary": json.dumps(model.vocabulary.tokens),
-        "tokenizer": json.dumps({name: getattr(model.tokenizer, name) for name in reading}),
+        "tokenizer": json.dumps(msgspec.to_builtins(model.tokenizer)),
     }
     return onnx_file(model.architecture, model.weights, metadata)

@@ -12,7 +12,7 @@ from lmstudio.export.page import page, table, tag
 from lmstudio.inference.sampling import glimpse
 from lmstudio.runs.manifest import CorpusRecord
 from lmstudio.runs.saved import Run, SavedModel
-from lmstudio.text.options import CLEANINGS, UNITS
+from lmstudio.text.options import CLEANINGS, UNITS, TextOptions
 from lmstudio.training.settings import TrainSettings
 
 _MOST_FILES = 50
@@ -131,6 +131,8 @@ def _corpus(record: CorpusRecord) -> str:
         f"{CLEANINGS[options.clean].lower()}. {record.train_tokens:,} tokens for training and "
         f"{record.valid_tokens:,} held out."
     )
+    if ticked := [name for name in ("fold_case", "words_only", "lemmas") if getattr(options, name)]:
+        about += f" Options: {', '.join(describe(TextOptions)[name].label for name in ticked)}."
     files = [(f.name, byte_size(f.size), f.sha256) for f in record.files[:_MOST_FILES]]
     if len(record.files) > _MOST_FILES:
         files.append((f"and {len(record.files) - _MOST_FILES:,} more", "", ""))

@@ -14,6 +14,7 @@ PAGES = (
     "tour",
     "lessons",
     "texts",
+    "words",
     "methods",
     "installing",
     "command-line",

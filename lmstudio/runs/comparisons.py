@@ -126,6 +126,7 @@ def differences(manifests: Sequence[Manifest]) -> list[str]:
             "unit": m.corpus.options.tokens,
             "clean": m.corpus.options.clean,
         }
+        | {name: getattr(m.corpus.options, name) for name in ("fold_case", "words_only", "lemmas")}
         | m.plan.used_settings()
         | {"budget": f"{m.plan.budget.end:g} {m.plan.budget.unit}"}
         for m in manifests

@@ -45,8 +45,8 @@ def leaderboard(models: Sequence[SavedModel], library: Library) -> Task[Leaderbo
         standings.append(Standing(saved, score, score.bits_per_character + spelling, seen))
     differences = _differences([saved.model for saved in models])
     places: list[tuple[int, Standing]] = []
-    for cleaning in dict.fromkeys(saved.model.tokenizer.cleaning for saved in models):
-        group = [s for s in standings if s.saved.model.tokenizer.cleaning == cleaning]
+    for cleaning in dict.fromkeys(_cleaning(saved.model) for saved in models):
+        group = [s for s in standings if _cleaning(s.saved.model) == cleaning]
         places += enumerate(
             sorted(group, key=lambda s: s.fair_bits if differences else s.score.loss), 1
         )
@@ -75,13 +75,19 @@ def trained_on(saved: SavedModel, corpus: Corpus) -> Task[str]:
     return "trained on this text" if known else ""
 
 
+def _cleaning(model: TextModel) -> tuple[object, ...]:
+    """All that drops something from a text, and so leaves a model less to predict."""
+    own = model.tokenizer
+    return own.cleaning, own.fold_case, own.words_only, own.lemmas
+
+
 def _differences(models: list[TextModel]) -> list[str]:
     aspects: dict[str, set[object]] = {
         "unit": {
             (m.tokenizer.unit, m.tokenizer.lines, m.tokenizer.rows, m.tokenizer.merges)
             for m in models
         },
-        "cleaning": {m.tokenizer.cleaning for m in models},
+        "cleaning": set(map(_cleaning, models)),
         "vocabulary": {frozenset(m.vocabulary.tokens) for m in models},
     }
     return [name for name, values in aspects.items() if len(values) > 1]

@@ -26,9 +26,7 @@ def options_for(model: TextModel, options: TextOptions) -> TextOptions:
     own = model.tokenizer
     return dataclasses.replace(
         options,
-        tokens=own.unit,
-        clean=own.cleaning,
-        lines=own.lines,
+        **own.options(),
         shuffle=options.shuffle and own.lines,
         min_freq=None,
         max_vocab=None,

@@ -53,6 +53,15 @@ def test_like_models_are_ranked_by_perplexity_and_other_cleanings_apart():
     ] == [1, 1]
 
 
+def test_a_model_that_drops_case_is_not_ranked_against_one_that_predicts_it():
+    plain, folded = counted(), counted(fold_case=True)
+    assert [place for place, _ in finish(leaderboard([plain, folded], held_out(plain))).places] == [
+        1,
+        1,
+    ]
+    assert differences([plain.run.manifest, folded.run.manifest])[1].startswith("fold_case")
+
+
 def test_an_excerpt_of_the_training_text_is_flagged():
     saved = counted()
     excerpt = finish(training_text(saved)).corpus.passage(300, 900)

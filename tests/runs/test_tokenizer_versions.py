@@ -49,3 +49,8 @@ def test_a_new_model_keeps_its_language_and_options(tmp_path):
     model = lmstudio.train(text="Işık, güzel! " * 30, model="ngram", out=tmp_path / "a", **options)
     assert model.vocabulary == ("<unk>", "ışık", "güzel")
     assert lmstudio.load(tmp_path / "a").next_tokens("IŞIK?", 1)[0][0] == "güzel"
+
+
+def test_an_option_that_defies_a_saved_model_is_refused():
+    with pytest.raises(lmstudio.StudioError, match="Fold case"):
+        lmstudio.train(text=TEXT * 12, start_from=FIXTURES / "word", fold_case=True, steps=2)

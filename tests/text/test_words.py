@@ -33,6 +33,7 @@ def rewritten(text):
         "我們|在|圖書館|學習|電腦|語言|，|這個|問題|很|重要|。",
         "他們|經常|討論|歷史",
         "我们|在|图书馆|学习|。",
+        "却说|后人|须臾|来到|我们|の|图书馆|。",
         "ฉัน|ชอบ|อ่าน|หนังสือ",
         "ຂ້ອຍ|ມັກ|ອ່ານ|ປຶ້ມ",
         "ខ្ញុំ|ចូលចិត្ត|អាន|សៀវភៅ",
@@ -139,6 +140,12 @@ def test_a_word_model_writes_the_apostrophe_of_its_text():
 def test_an_elided_word_is_parted_from_the_next(language, text, word):
     assert words(text, language=language).count(word) == 3
     assert words(text, language="en").count(word) == 1
+
+
+def test_a_prefix_may_end_in_an_elided_word():
+    tokenizer = Words(version=VERSION, language="fr")
+    assert tokenizer.split("de l’", closed=False) == ["de", "l'"]
+    assert tokenizer.decode(["eau"], "de l’") == "eau"
 
 
 def test_french_keeps_its_true_compounds_and_rejoins():

@@ -33,8 +33,10 @@ _WHOLE = regex.compile(
 )
 _SIGN_OF_A_WHOLE = re.compile(r"[@#/:<\u0f00-\u0fff\uac00-\ud7af]|www|WWW")  # a far quicker search
 _PLAIN = re.compile(r"""([“‘"'(]*)([A-Za-z]+)([.,;:!?”’"')]*)""")
+_FRENCH = "(?:[cçdjlmnst]|(?:jus|lors|puis|quoi)?qu)"
+_ELIDED_ALONE = re.compile(f"(?i){_FRENCH}['’]")  # as a prefix may end, or a spaced text has it
 _ELIDED = {
-    "fr": re.compile(r"(?i)(?:[cçdjlmnst]|(?:jus|lors|puis|quoi)?qu)'(?=\w)"),
+    "fr": re.compile(rf"(?i){_FRENCH}'(?=\w)"),
     "it": re.compile(r"[^\W\d]+'(?=\w)"),
     "ca": re.compile(r"(?i)[dlmnst]'(?=\w)"),
 }
@@ -45,6 +47,8 @@ _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 
 def cut_run(run: str, language: str | None) -> list[str]:
     """Words and marks, which together make up the run."""
+    if language == "fr" and _ELIDED_ALONE.fullmatch(run):
+        return [run]
     if plain := _PLAIN.fullmatch(run):  # most of English, for which ICU gives the same, later
         return [*plain[1], plain[2], *plain[3]]
     cut = _by_jieba if _is_simplified_chinese(run, language) else _by_icu
@@ -81,7 +85,8 @@ def _by_jieba(text: str, language: str | None) -> Iterator[str]:
 
 def _is_simplified_chinese(run: str, language: str | None) -> bool:
     """jieba is better than ICU on that, and knows neither traditional characters nor Japanese."""
-    if not (han := "".join(_HAN.findall(run))) or _KANA.search(run):
+    han = "".join(_HAN.findall(run))
+    if 10 * len(_KANA.findall(run)) >= len(han):  # a stray の does not make it Japanese
         return False
     simplified, *others = (len(han.encode(table, "ignore")) // 2 for table in _CHARACTER_SETS)
     return simplified > max(others) or (simplified == max(others) and language != "ja")

@@ -67,6 +67,10 @@ class Words(Whitespace, frozen=True, tag="word"):
         add = super().decoder(before)
         return lambda token: add(token).replace("'", self.apostrophe if token != "'" else "'")
 
+    def _name(self, piece: str) -> str:
+        elided = self.version > 1 and len(piece) > 1 and piece.endswith("’")
+        return super()._name(piece[:-1] + "'" if elided else piece)
+
     def _respelling(self, ascii_only: bool) -> list[Step]:
         if self.cleaning == "textbook":
             return []
