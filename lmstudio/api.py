@@ -18,7 +18,7 @@ from lmstudio.inference.scoring import score_library
 from lmstudio.runs import train as training
 from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
-from lmstudio.runs.saved import SavedModel, open_model
+from lmstudio.runs.saved import SavedModel, fetch_named, open_model
 from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_remarks, corpus_report
@@ -132,6 +132,7 @@ def train(
     """Train and save a run, and give its best model. `result["status"]` tells if it diverged."""
     require_known(options, TextOptions, TrainSettings)
     start = str(_path(start_from)) if start_from else None
+    finish(fetch_named(start))
     experiment = requested(
         _source(paths, text), options, _source([valid]) if valid else None, _text(name or ""), start
     )
@@ -165,7 +166,9 @@ def resume(
 
 
 def load(path: PathLike, checkpoint: str | None = None) -> Model:
-    """Open a run folder or an exported .safetensors model."""
+    """Open a run folder, an exported .safetensors model or a pretrained one. The model that
+    hf:OWNER/NAME names is downloaded, if it is not on this computer yet."""
+    finish(fetch_named(_path(path)))
     saved = open_model(_path(path), checkpoint)
     _warn([saved.notice])
     return Model(saved, _path(path))

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from lmstudio.base.hub import is_address
+
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
@@ -16,6 +18,8 @@ def bundled(relative: str) -> Path:
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
     """Absolute, with ~ expanded. pathlib would follow links, and raise on an unknown ~name."""
+    if is_address(typed):  # hf:OWNER/NAME stands wherever a model's path can
+        return Path(typed)
     return Path(os.path.abspath(os.path.expanduser(typed)))  # noqa: PTH100, PTH111
 
 

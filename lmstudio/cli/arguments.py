@@ -22,6 +22,7 @@ _COMMANDS = {
 _CORPUS = "a file, a folder or sample:NAME (stories, chinese, names, python, recall)"
 _QUERY = "a word or phrase, with * for any letters, ? for one and | between alternatives"
 _RUN = "a run folder or an exported .safetensors model"
+_MODEL = "a run folder, an exported model, or a pretrained one: hf:OWNER/NAME or its folder"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,16 +66,14 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     train.add_argument("--name", default="", help="what to call the run in lists and reports")
     train.add_argument("--valid", metavar="PATH", help="held-out text; all of CORPUS is trained on")
-    train.add_argument(
-        "--from", dest="start", metavar="RUN", help="go on from this model's weights"
-    )
+    train.add_argument("--from", dest="start", metavar="RUN", help="go on from " + _MODEL)
     train.add_argument(
         "--resume", metavar="RUN", help="go on with a run; with a budget, for that much longer"
     )
     _add_settings(train, "text (the unit defaults to char)", TextOptions)
     _add_settings(train, "training", TrainSettings)
 
-    generate.add_argument("run", metavar="RUN", help=_RUN)
+    generate.add_argument("run", metavar="RUN", help=_MODEL)
     generate.add_argument("--prefix", default="", metavar="TEXT", help="the text to go on from")
     generate.add_argument(
         "--beam", type=int, metavar="N", help="search N paths for the likeliest text"
@@ -84,7 +83,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     _add_settings(generate, "sampling", SampleSettings)
 
-    score.add_argument("run", metavar="RUN", help=_RUN)
+    score.add_argument("run", metavar="RUN", help=_MODEL)
     score.add_argument("paths", nargs="*", metavar="PATH", help=_CORPUS)
     score.add_argument("--text", help="score this text instead of files")
     _add_settings(

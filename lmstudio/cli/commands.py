@@ -18,11 +18,11 @@ from lmstudio.inference.sampling import (
     sample_items,
     write_text,
 )
-from lmstudio.inference.scoring import read_as, score_files, sliding_note, total
+from lmstudio.inference.scoring import read_as, reading_note, score_files, sliding_note, total
 from lmstudio.runs import train as training
 from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
-from lmstudio.runs.saved import SavedModel, open_model
+from lmstudio.runs.saved import SavedModel, fetch_named, open_model
 from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.report import corpus_remarks, corpus_report
 from lmstudio.stats.study import Study, write_study
@@ -79,6 +79,7 @@ def _fresh(given: Namespace) -> training.Training:
         )
     valid = Source.of(given.valid) if given.valid else None
     start = str(user_path(given.start)) if given.start else None
+    with_progress(fetch_named(start))
     experiment = requested(Source.of(*given.corpus), vars(given), valid, given.name, start)
     note(*experiment.remarks())
     return training.run_experiment(experiment, user_path(given.out) if given.out else None)
@@ -107,7 +108,7 @@ def generate(given: Namespace) -> None:
     unknown = dict.fromkeys(
         span.token
         for span, token in zip(*model.read(given.prefix, closed=False), strict=True)
-        if not token
+        if token == model.vocabulary.unknown
     )
     if unknown:
         note(
@@ -146,7 +147,7 @@ def score(given: Namespace) -> None:
     library = with_progress(read_to_score(saved, source, TextOptions.pick(vars(given))))
     note(*library.remarks())
     scores = with_progress(score_files(model, with_progress(read_as(model, library))))
-    note(sliding_note(model.architecture))
+    note(reading_note(model.architecture), sliding_note(model.architecture))
     whole = total(list(scores.values()))
     if given.json:
         print_json(whole.summary() | {"stride": model.architecture.stride})
@@ -176,6 +177,7 @@ def export(given: Namespace) -> None:
 
 
 def _open(given: Namespace) -> SavedModel:
+    with_progress(fetch_named(given.run))
     saved = open_model(user_path(given.run), given.checkpoint)
     note(saved.notice)
     return saved

@@ -10,6 +10,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.scoring import Score
+from lmstudio.models.protocol import predictions
 from lmstudio.text.tokenizers.protocol import Span
 
 CHARACTER_LIMIT = 50_000
@@ -21,6 +22,7 @@ class Factor:
 
     span: Span
     id: int
+    unknown: bool
     log_prob: float
     rank: int  # 1 if it was the model's first choice
     expected: tuple[tuple[str, float], ...]  # the model's first choices, with their probabilities
@@ -72,18 +74,18 @@ def factor_names(model: TextModel, factors: list[Factor]) -> list[str]:
 
 def _factors(model: TextModel, text: str) -> Task[list[Factor]]:
     spans, ids = model.read(text)
-    state, factors = model.start(), []
+    factors, predicted = [], predictions(model.core, model.start(), ids)
     shown = min(3, len(model.vocabulary))
     for position, (span, token) in enumerate(zip(spans, ids.tolist(), strict=True)):
-        log_probs = np.fmax(model.core.predict(state), -np.inf)  # an overflow counts as zero
+        log_probs = np.fmax(next(predicted), -np.inf)  # an overflow counts as zero
         first = np.argpartition(-log_probs, shown - 1)[:shown]
         expected = tuple(
             (model.vocabulary.tokens[choice], math.exp(log_probs[choice]))
             for choice in first[np.argsort(-log_probs[first])]
         )
         rank = 1 + int((log_probs > log_probs[token]).sum())
-        factors.append(Factor(span, token, float(log_probs[token]), rank, expected))
-        state = model.core.advance(state, ids[position : position + 1])
+        unknown = token == model.vocabulary.unknown
+        factors.append(Factor(span, token, unknown, float(log_probs[token]), rank, expected))
         if position % 64 == 63:
             yield Progress("Scoring", position / len(ids))
     return factors
@@ -93,7 +95,7 @@ def _score(model: TextModel, text: str, factors: list[Factor]) -> Score:
     return Score(
         -sum(factor.log_prob for factor in factors),
         len(factors),
-        sum(factor.id == 0 for factor in factors),
+        sum(factor.unknown for factor in factors),
         model.tokenizer.count_characters(text),
         next((factor.span.token for factor in factors if math.isinf(factor.log_prob)), None),
     )

@@ -9,6 +9,7 @@ from lmstudio.inference.model import TextModel
 
 STEPS = 8
 _TRIALS = 600
+_WORK = 5_000_000_000  # weights times trials, so that a large model is given fewer
 _TOKENS = 20_000  # the trials are spread over this much of the text
 
 
@@ -17,13 +18,16 @@ def k_step_accuracy(model: TextModel, ids: Ints, steps: int = STEPS) -> Task[Flo
     room = min(len(ids), _TOKENS) - steps + 1
     if room < 1:
         raise StudioError(f"The k-step chart needs at least {steps} tokens. Choose a longer text.")
-    starts = np.sort(np.random.RandomState(0).permutation(room)[:_TRIALS])
+    trials = min(max(_WORK // max(model.architecture.parameters, 1), 40), _TRIALS)
+    room = min(room, _TOKENS * trials // _TRIALS)
+    starts = np.sort(np.random.RandomState(0).permutation(room)[:trials])
+    first = int(model.vocabulary.specials > 0)  # <unk> is never guessed
     hits, state, read = np.zeros(steps), model.start(), 0
     for trial, start in enumerate(starts.tolist()):
         state, read = model.core.advance(state, ids[read:start]), start
         imagined = state
         for k in range(steps):
-            guess = model.core.predict(imagined)[1:].argmax(0, keepdims=True) + 1  # never <unk>
+            guess = model.core.predict(imagined)[first:].argmax(0, keepdims=True) + first
             hits[k] += guess[0] == ids[start + k]
             imagined = model.core.advance(imagined, guess)
         yield Progress("Predicting ahead", trial / len(starts))

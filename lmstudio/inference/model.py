@@ -46,6 +46,8 @@ class TextModel:
 
     def respell(self, typed: str) -> str:
         """With the kind of quotation marks that the model knows."""
+        if self.vocabulary.unknown is None:
+            return typed
         return match_quotes(typed, self._alphabet)
 
     def encode(self, text: str, closed: bool = True) -> Ints:

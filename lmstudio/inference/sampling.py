@@ -98,14 +98,16 @@ def read_prefix(model: TextModel, prefix: str) -> Task[State]:
 
 
 def draw(model: TextModel, state: State, prefix: str, settings: SampleSettings) -> Iterator[Token]:
-    """Tokens without end, going on from the state after `prefix`."""
+    """Tokens for as long as the model goes on, from the state after `prefix`."""
     sampler, spell = Sampler(model, settings), model.tokenizer.decoder(prefix)
     chance = random.Random(settings.seed)  # private, and the same in every version of Python
     log_probs = next(predictions := stream(model.core, state))
     while True:
         running = np.add.accumulate(sampler.weights(log_probs))
         token = int(running.searchsorted(chance.random() * running[-1], "right"))
-        yield Token(token, spell(model.vocabulary.tokens[token]), math.exp(log_probs[token]))
+        if (name := model.vocabulary.tokens[token]) in model.tokenizer.last_tokens:
+            return
+        yield Token(token, spell(name), math.exp(log_probs[token]))
         log_probs = predictions.send(token)
 
 
@@ -122,7 +124,7 @@ def write_text(model: TextModel, prefix: str, settings: SampleSettings) -> Task[
     for event in continue_text(model, prefix, settings):
         if isinstance(event, Token):
             written.append(event.text)
-        if len(written) % 32 == 0:
+        if len(written) % 32 == 0 or model.architecture.borrowed:
             yield Progress("Writing", len(written) / max(settings.length, 1))
     return "".join(written)
 
@@ -133,10 +135,12 @@ def sample_text(model: TextModel, prefix: str, settings: SampleSettings) -> str:
 
 def glimpse(model: TextModel) -> str:
     """A short sample with a fixed seed, so that checkpoints differ only by what they learned."""
-    length = 240 if model.tokenizer.unit == "char" else 60
+    prefix, length = "", 240 if model.tokenizer.unit == "char" else 60
+    if model.architecture.borrowed:  # it is slow, and from nothing it would begin a web page
+        prefix, length = "\n", 24
     try:
         return sample_text(
-            model, "", SampleSettings(temperature=0.7, length=length, seed=1)
+            model, prefix, SampleSettings(temperature=0.7, length=length, seed=1)
         ).lstrip()
     except StudioError:
         return ""

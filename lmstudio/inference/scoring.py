@@ -46,12 +46,19 @@ class Score:
         return {name: getattr(self, name) for name in (*names, "impossible")}
 
 
+def reading_note(model: Architecture) -> str:
+    return model.borrowed * (
+        "A pretrained model may have read a famous text before, and then does better on it than "
+        "it would on a new one."
+    )
+
+
 def sliding_note(model: Architecture) -> str:
     if not model.stride:
         return ""
     return (
         f"{model.summary} reads a long text through a window that moves on with a stride of "
-        f"{model.stride:,}, so later tokens have at least half a window before them."
+        f"{model.stride:,}, so later tokens still have some of the text before them."
     )
 
 
@@ -102,13 +109,14 @@ def score_files(model: TextModel, corpus: Corpus) -> Task[dict[int, Score]]:
         if len(ids):
             nats, zero = yield from score_ids(model, ids, f"Scoring {library.files[number].name}")
             token = None if zero is None else _as_written(model, corpus, number, ids, zero)
-            scores[number] = Score(nats, len(ids), int((ids == 0).sum()), characters[number], token)
+            unknown = int(model.vocabulary.are_unknown(ids).sum())
+            scores[number] = Score(nats, len(ids), unknown, characters[number], token)
     return scores
 
 
 def _as_written(model: TextModel, corpus: Corpus, file: int, ids: Ints, place: int) -> str:
     """The token at a place in a file's stream, even if the model reads it as <unk>."""
-    if ids[place]:
+    if ids[place] or not model.vocabulary.specials:
         return model.vocabulary.tokens[ids[place]]
     own = corpus.ids[corpus.file_starts[file] : corpus.file_starts[file + 1]]
     unknown = own[model.vocabulary.encode(corpus.types.tokens)[own] == 0]

@@ -15,6 +15,7 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 
     label: ClassVar[str]
     trainable: ClassVar[bool] = False  # by gradient descent; otherwise `fit` makes the weights
+    borrowed: ClassVar[bool] = False  # others trained it; its `weights` are only what we add
     one_hot: ClassVar[bool] = False  # whether it can take its tokens without an embedding
     implied_by: ClassVar[tuple[str, ...]] = ()  # giving one of these settings asks for this kind
 
@@ -25,6 +26,10 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     def sized(cls, given: Sizes, text: TextShape) -> Self:
         """With the sizes that are given, and suitable ones for the rest."""
         raise NotImplementedError
+
+    def continued(self, given: Sizes) -> Self:
+        """What training that goes on from this model will make."""
+        return self
 
     @classmethod
     def settings(cls, given: Sizes) -> set[str]:

@@ -6,11 +6,21 @@ from typing import TYPE_CHECKING
 
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.counts.architecture import Counts
+from lmstudio.models.pretrained.architecture import Pretrained
 from lmstudio.models.recurrent.architecture import GRU, LSTM, ReluRNN, TanhRNN
 from lmstudio.models.transformer.architecture import Transformer
 from lmstudio.models.window.architecture import Window
 
-_TABLE: tuple[type[Architecture], ...] = (LSTM, GRU, TanhRNN, ReluRNN, Transformer, Window, Counts)
+_TABLE: tuple[type[Architecture], ...] = (
+    LSTM,
+    GRU,
+    TanhRNN,
+    ReluRNN,
+    Transformer,
+    Window,
+    Counts,
+    Pretrained,
+)
 KINDS = {str(kind.__struct_config__.tag): kind for kind in _TABLE}  # the first is the default
 
 if TYPE_CHECKING:

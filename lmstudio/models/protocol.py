@@ -90,6 +90,16 @@ class HasCounts(Protocol):
         """The model in the ARPA format, piece by piece."""
 
 
+def predictions(model: LanguageModel, state: State, ids: Ints) -> Iterator[Floats]:
+    """The prediction before each token, by the model's own faster `predictions` if it has one."""
+    if own := getattr(model, "predictions", None):
+        yield from own(state, ids)
+        return
+    for position in range(len(ids)):
+        yield model.predict(state)
+        state = model.advance(state, ids[position : position + 1])
+
+
 def stream_by_steps(model: LanguageModel, state: State) -> Generator[Floats, int, None]:
     """Yields each prediction, and is sent the token that was chosen from it."""
     while True:

@@ -62,6 +62,12 @@ class Sizes(Settings):
         "The length of each stretch: how far back the gradient flows, and a transformer's context.",
         bounds=(1, 100_000),
     )
+    rank: int | None = setting(
+        None,
+        "LoRA rank",
+        "The width of the thin matrices that fine-tuning learns beside a pretrained model's own.",
+        bounds=(1, 256),
+    )
     order: int | None = setting(
         None, "Order", "An n-gram model predicts from the last n − 1 tokens.", bounds=(1, 16)
     )

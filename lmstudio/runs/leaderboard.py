@@ -10,7 +10,14 @@ from lmstudio.base.display import percent
 from lmstudio.base.tasks import Task
 from lmstudio.inference.copying import copied_share, find_copies
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.scoring import Score, read_as, score_files, sliding_note, total
+from lmstudio.inference.scoring import (
+    Score,
+    read_as,
+    reading_note,
+    score_files,
+    sliding_note,
+    total,
+)
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.texts import training_text
 from lmstudio.text.corpus import Corpus
@@ -59,7 +66,9 @@ def leaderboard(models: Sequence[SavedModel], library: Library) -> Task[Leaderbo
             "compared. They are ranked by bits per character with unknown tokens spelled out"
             + (", and only within one cleaning." if "cleaning" in differences else ".")
         )
-    notes = dict.fromkeys(sliding_note(saved.model.architecture) for saved in models)
+    notes = dict.fromkeys(
+        note(saved.model.architecture) for note in (reading_note, sliding_note) for saved in models
+    )
     return Leaderboard(places, not differences, " ".join([explanation, *filter(None, notes)]))
 
 
@@ -96,7 +105,8 @@ def _differences(models: list[TextModel]) -> list[str]:
 def _spelling_bits(model: TextModel, corpus: Corpus) -> float:
     """<unk> hides which token it was. Charge for naming it, letter by letter, with no model."""
     tokens = corpus.types.tokens
-    unknown = np.flatnonzero(model.vocabulary.encode(tokens) == 0)[1:]  # a literal <unk> is named
+    ids = model.vocabulary.encode(tokens[1:])  # a literal <unk> is named
+    unknown = 1 + np.flatnonzero(model.vocabulary.are_unknown(ids))
     alphabet = len(set("".join(tokens[corpus.types.specials :]))) + 1
     end_mark = model.tokenizer.unit != "char"
     letters = sum((len(tokens[n]) + end_mark) * int(corpus.counts[n]) for n in unknown)

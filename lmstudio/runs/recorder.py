@@ -77,7 +77,9 @@ class Recorder:
         fraction = budget.fraction(point.step, point.seconds)
         before = budget.fraction(moments[-1].step, moments[-1].seconds) if moments else -1
         if not budget.start and any(before < due <= fraction for due in MOMENTS):
-            saved = len(MOMENTS) * 4 * model.size <= MOMENT_BYTES
+            saved = (
+                len(MOMENTS) * sum(each.nbytes for each in model.weights.values()) <= MOMENT_BYTES
+            )
             if saved:
                 origin = self.origin(self.mark(point.step, point.seconds, point.valid_loss))
                 content = model_bytes(ModelFile(model, origin))

@@ -8,6 +8,7 @@ from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_json
+from lmstudio.base.hub import is_address
 from lmstudio.base.settings import describe, require_known
 from lmstudio.runs.experiment import Experiment, read_options
 from lmstudio.runs.migrations import FORMAT, experiment_from_1, parse_stored
@@ -102,5 +103,5 @@ def _with_paths(experiment: Experiment, change: Callable[[str], str]) -> Experim
         experiment,
         source=changed(experiment.source),
         valid=valid and changed(valid),
-        start=start and change(start),
+        start=change(start) if start and not is_address(start) else start,
     )

@@ -8,9 +8,13 @@ from typing import Any
 
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
+from lmstudio.base.hub import Published, is_address, is_pretrained
+from lmstudio.base.tasks import Task
 from lmstudio.inference.examples import ENGLISH, Examples, examples_from
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
+from lmstudio.models.pretrained.download import fetch
+from lmstudio.models.pretrained.opening import open_pretrained
 from lmstudio.runs.folder import CHECKPOINTS, Notes, RunFolder, runs_directory
 from lmstudio.runs.manifest import Manifest, Moment
 from lmstudio.runs.model_file import ENDING, Origin, read_model
@@ -114,6 +118,7 @@ def is_saved_model(path: Path) -> bool:
             path.suffix.lower() == ENDING
             or path.name == "run.json"
             or RunFolder(path).manifest_path.is_file()
+            or is_pretrained(path)
         )
     except OSError:
         return False
@@ -136,10 +141,21 @@ def list_runs(elsewhere: tuple[Path, ...] = ()) -> tuple[list[Run], list[str]]:
     return sorted(runs, key=lambda run: run.manifest.created, reverse=True), failures
 
 
+def fetch_named(path: str | Path | None) -> Task[None]:
+    """Naming hf:OWNER/NAME asks for that model. A run never fetches its base by itself."""
+    if path and is_address(path):
+        yield from fetch(Published.named(str(path)))
+
+
 def open_model(path: Path, checkpoint: str | None = None) -> SavedModel:
-    """A run's checkpoint or an exported model. By default the best that is undamaged."""
+    """A run's checkpoint, an exported model or a pretrained one. By default the best
+    checkpoint that is undamaged."""
     if checkpoint not in (None, *CHECKPOINTS):
         raise StudioError(f"There is no checkpoint “{checkpoint}”.", "Choose best or latest.")
+    if is_pretrained(path):
+        architecture, tokenizer, vocabulary = open_pretrained(Published.at(path))
+        model = TextModel(architecture, {}, tokenizer, vocabulary)
+        return SavedModel(model, Origin(architecture.summary))
     if path.suffix.lower() == ENDING and not path.is_dir():
         content = read_model(path)
         return SavedModel(content.model, content.origin)

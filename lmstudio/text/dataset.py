@@ -47,7 +47,7 @@ class Dataset:
 
     @property
     def unknown_rate(self) -> float:
-        return float(np.mean(self.valid == 0))
+        return float(self.vocabulary.are_unknown(self.valid).mean())
 
     def fingerprint(self) -> str:
         """The same exactly when a model would see the same ids, wherever the files now are."""

@@ -8,7 +8,6 @@ from lmstudio.base.arrays import Ints, chunks
 from lmstudio.text.corpus import Corpus
 
 HELD_OUT_SHARE = 0.1
-HELD_OUT_LIMIT = 200_000
 
 _LONG = 256  # tokens; shorter stretches are cheaper to index together than to slice one by one
 
@@ -19,7 +18,7 @@ def divide(corpus: Corpus, seed: int, hold_out: bool) -> Parts:
     total, share = len(corpus.ids), corpus.options.held_out
     wanted = math.ceil(round(total * (share or HELD_OUT_SHARE), 6)) * hold_out
     if share is None:
-        wanted = min(wanted, HELD_OUT_LIMIT)
+        wanted = min(wanted, corpus.tokenizer.held_out_limit)
     random = np.random.RandomState(seed)  # a stream that is frozen
     documents = np.column_stack([corpus.starts[:-1], corpus.starts[1:]])
     is_row = corpus.library.documents.are_rows & (np.diff(corpus.starts) > 0)

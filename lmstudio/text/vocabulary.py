@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmstudio.base.arrays import Ints, chunks, tally
+from lmstudio.base.arrays import Bools, Ints, chunks, tally
 from lmstudio.text.options import TextOptions
 
 UNK, PAD, BOS, EOS = "<unk>", "<pad>", "<bos>", "<eos>"
@@ -22,6 +22,7 @@ def special_tokens(options: TextOptions) -> tuple[str, ...]:
 class Vocabulary:
     tokens: tuple[str, ...]
     specials: int = 1  # how many of the first tokens are special
+    unknown: int | None = 0  # the id of what it lacks; None if it can spell anything
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -31,8 +32,11 @@ class Vocabulary:
         return {token: number for number, token in enumerate(self.tokens)}
 
     def encode(self, tokens: Iterable[str]) -> Ints:
-        index = self.index
-        return np.array([index.get(token, 0) for token in tokens], id_type(len(self)))
+        index, unknown = self.index, self.unknown or 0
+        return np.array([index.get(token, unknown) for token in tokens], id_type(len(self)))
+
+    def are_unknown(self, ids: Ints) -> Bools:
+        return np.zeros(len(ids), bool) if self.unknown is None else ids == self.unknown
 
     def decode(self, ids: Iterable[int]) -> list[str]:
         return [self.tokens[number] for number in ids]

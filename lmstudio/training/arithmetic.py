@@ -27,10 +27,10 @@ class Arithmetic:
 
     def cross_entropy(self, features: Tensor, labels: Tensor) -> Tensor:
         """The decoder's mean loss. `features` are of our rows of the batch, `labels` of all."""
-        x, weight, bias = self._network.output_layer(features.flatten(0, 1))
         own = labels[:, self._team.rows_of(self._plan.batch)].flatten()
         if not self._plan.sampled_softmax:
-            return linear_cross_entropy(x, weight, bias, own)
+            return self._network.cross_entropy(features.flatten(0, 1), own)
+        x, weight, bias = self._network.output_layer(features.flatten(0, 1))
         candidates = draw_candidates(labels, len(bias), self._random)
         # The full softmax is measured on every n-th token. An odd n visits every row.
         some = slice(None, None, len(own) * len(bias) // _MEASURED_LOGITS | 1)

@@ -11,7 +11,7 @@ from lmstudio.training.plan import Plan
 
 def initial_weights(plan: Plan, counts: Ints) -> Weights:
     """`counts` say how often each token occurs. Drawn on the CPU, so every device starts alike."""
-    rule = {"textbook": _textbook, "classic": _classic, "auto": _auto}[plan.initialisation]
+    rule = _RULES[plan.initialisation]
     random = torch.Generator().manual_seed(plan.seed)
     weights = {
         name: rule(name, torch.zeros(shape), plan.neural, random).numpy()
@@ -45,3 +45,12 @@ def _auto(name: str, zeros: Tensor, model: Model, random: torch.Generator) -> Te
     # A large decoder passes a strong gradient to the layers from the first step.
     bound = (3 if name == "decoder.weight" else 1) * zeros.shape[1] ** -0.5
     return zeros.uniform_(-bound, bound, generator=random)
+
+
+def _adapter(name: str, zeros: Tensor, model: Model, random: torch.Generator) -> Tensor:
+    """As in peft: with B at zero, the adapters change nothing yet."""
+    bound = zeros.shape[1] ** -0.5
+    return zeros.uniform_(-bound, bound, generator=random) if "lora_A" in name else zeros
+
+
+_RULES = {"textbook": _textbook, "classic": _classic, "auto": _auto, "adapter": _adapter}

@@ -54,7 +54,7 @@ class Plan:
     clip: float = 0.0
     weight_decay: float = 0.0
     schedule: str = "constant"  # or linear, or plateau
-    initialisation: str = "auto"  # or textbook, or classic
+    initialisation: str = "auto"  # or textbook, classic or adapter
     input_dropout: float = 0.0  # on the embeddings; `dropout` is on the outputs of the layers
     table_decay: float = 1.0  # beside Muon or SOAP, the token tables' share of the weight decay
     sampled_softmax: bool = False

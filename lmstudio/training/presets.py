@@ -11,6 +11,7 @@ from lmstudio.text.dataset import Dataset
 from lmstudio.text.options import TextOptions
 from lmstudio.training.auto import auto_recipe
 from lmstudio.training.batches import steps_per_epoch
+from lmstudio.training.fine_tuning import adapter_recipe
 from lmstudio.training.plan import Budget, Hardware, Plan, Recipe
 from lmstudio.training.settings import TrainSettings
 
@@ -66,11 +67,14 @@ def _stepwise(
     given: TrainSettings, text: TextShape, hardware: Hardware, start: Architecture | None
 ) -> Plan:
     wanted = _keeping(start, given) if start else given
-    recipe = _fixed_recipe(wanted) or auto_recipe(wanted, text, hardware, start is not None)
+    if wanted.kind.borrowed:
+        recipe = adapter_recipe(wanted, text, hardware, start or wanted.kind.sized(wanted, text))
+    else:
+        recipe = _fixed_recipe(wanted) or auto_recipe(wanted, text, hardware, start is not None)
     full = wanted.over(recipe.settings.without_budget() if given.has_budget else recipe.settings)
     batch, bptt = _fit_batches(full.batch or 1, full.bptt or 1, given, text.tokens)
     return Plan(
-        full.kind.sized(full if start else replace(full, bptt=bptt), text),
+        start.continued(full) if start else full.kind.sized(replace(full, bptt=bptt), text),
         Budget.of(full, steps_per_epoch(text.tokens, batch, bptt)),
         seed=full.seed,
         device=hardware.device,

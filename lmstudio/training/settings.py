@@ -120,4 +120,8 @@ class TrainSettings(Sizes, _Outline):
         """The settings that mean nothing to the kind of model that is asked for."""
         sizes = describe(Sizes).keys()
         others = describe(TrainSettings).keys() - sizes - {"preset", "model", "seed"}
-        return (sizes - self.kind.settings(self)) | (set() if self.kind.trainable else others)
+        if self.kind.trainable:
+            others = (
+                {"preset", "dropout", "sampling", "table_decay"} if self.kind.borrowed else set()
+            )
+        return (sizes - self.kind.settings(self)) | others

@@ -4,7 +4,6 @@ from collections.abc import Generator
 
 import torch
 
-from lmstudio.models.neural.softmax import linear_cross_entropy
 from lmstudio.text.dataset import Dataset
 from lmstudio.training.learner import Learner
 from lmstudio.training.processor import tuned_processor
@@ -35,7 +34,7 @@ class Validation:
             with tuned_processor(threads), torch.no_grad(), self._learner.arithmetic.precision():
                 features, state = network.read(ids[:-1], state)
                 if len(labels := ids[1 + unscored :].flatten()):
-                    layer = network.output_layer(features[unscored:].flatten(0, 1))
-                    nats += linear_cross_entropy(*layer, labels) * len(labels)
+                    loss = network.cross_entropy(features[unscored:].flatten(0, 1), labels)
+                    nats += loss * len(labels)
             network.train()
         return nats.item() / self.tokens

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from lmstudio.base.arrays import Weights
 from lmstudio.models.neural.architecture import NetworkArchitecture
 from lmstudio.models.neural.dropout import dropout_mask
+from lmstudio.models.neural.softmax import linear_cross_entropy
 
 
 class Network(nn.Module):
@@ -61,6 +62,10 @@ class Network(nn.Module):
             features = F.linear(features, self.decoder["projection"])
         owner = self.embedding if self.architecture.tied else self.decoder
         return features, owner["weight"], self.decoder["bias"]
+
+    def cross_entropy(self, features: Tensor, labels: Tensor) -> Tensor:
+        """The mean loss under the full softmax, for features [tokens, hidden]."""
+        return linear_cross_entropy(*self.output_layer(features), labels)
 
     def logits(self, features: Tensor) -> Tensor:  # [..., hidden] -> [..., vocabulary]
         return F.linear(*self.output_layer(features))

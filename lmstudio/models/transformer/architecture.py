@@ -1,14 +1,14 @@
-"""The transformer's sizes, and the windows through which it reads a long text."""
+"""The transformer's sizes."""
 
 import math
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Weights
 from lmstudio.base.errors import StudioError
-from lmstudio.models.neural.architecture import NetworkArchitecture, Shapes
+from lmstudio.models.neural.architecture import Shapes
+from lmstudio.models.neural.sliding import SlidingArchitecture
 from lmstudio.models.protocol import LanguageModel
 from lmstudio.models.sizes import Sizes, TextShape
 from lmstudio.models.transformer.model import TransformerModel
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 LONGEST_CONTEXT = 2048  # attention costs its square
 
 
-class Transformer(NetworkArchitecture, frozen=True, kw_only=True, tag="transformer"):
+class Transformer(SlidingArchitecture, frozen=True, kw_only=True, tag="transformer"):
     label, implied_by, sampling = "Transformer", ("heads",), "random"
     sgd_rate, adam_rate, matrix_rate = 0.5, 0.004, 0.018
     tokens_per_weight, fewest_steps, bfloat16_from = 20, 4800, 128
@@ -29,7 +29,6 @@ class Transformer(NetworkArchitecture, frozen=True, kw_only=True, tag="transform
     epsilon: ClassVar[float] = 1e-5  # in the norm
 
     heads: int
-    context: int
 
     def __post_init__(self) -> None:
         if not 1 <= self.context <= LONGEST_CONTEXT:
@@ -66,23 +65,6 @@ class Transformer(NetworkArchitecture, frozen=True, kw_only=True, tag="transform
     @property
     def head_size(self) -> int:
         return math.ceil(self.hidden / self.heads)
-
-    @property
-    def stride(self) -> int:
-        return max(self.context // 2, 1)
-
-    def window_start(self, length: int) -> int:
-        """Where the window begins once this many tokens have been read."""
-        return max(math.ceil((length - self.context) / self.stride), 0) * self.stride
-
-    def windows(self, known: int, length: int) -> Iterator[tuple[slice, int]]:
-        """The windows that read a text on from its first `known` tokens, each with the number of
-        its tokens that were read before."""
-        while known < length:
-            start = self.window_start(known + 1)
-            stop = min(start + self.context, length)
-            yield slice(start, stop), known - start
-            known = stop
 
     def position_bias(self) -> Floats:
         """Added to the scores of attention: [heads, query, key]. The future is barred, and each

@@ -10,7 +10,7 @@ from lmstudio.base.arrays import Ints
 from lmstudio.text.cleaning import normalise
 from lmstudio.text.options import NOUNS
 from lmstudio.text.spelling import fold
-from lmstudio.text.vocabulary import EOS, UNK, Vocabulary
+from lmstudio.text.vocabulary import EOS, Vocabulary
 
 VERSION = 2  # of new tokenizers. Version 1 knew no language, no ICU and no tokenizers library
 
@@ -27,7 +27,8 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
 
     unit: ClassVar[str]
     keeps_spaces: ClassVar[bool] = True
-    unknown: ClassVar[str | None] = UNK
+    spaces_lead: ClassVar[bool] = False  # a space is nearly always a part of the word after it
+    held_out_limit: ClassVar[int] = 200_000  # tokens, unless a share is given
     end: ClassVar[str] = EOS
 
     cleaning: str = "none"
@@ -48,6 +49,11 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
     @property
     def noun(self) -> str:
         return NOUNS.get(self.unit, "token")
+
+    @property
+    def last_tokens(self) -> tuple[str, ...]:
+        """Those after which its model has nothing more to write."""
+        return ()
 
     def options(self) -> dict[str, Any]:
         """The text options that this tokenizer settles."""

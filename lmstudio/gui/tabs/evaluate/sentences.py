@@ -31,7 +31,7 @@ def probability_text(log_prob: float) -> str:
 
 def _describe(factor: Factor) -> str:
     expected = ",  ".join(f"{visible(token)} {percent(p)}" for token, p in factor.expected)
-    unknown = " (unknown, so read as <unk>)" * (factor.id == 0)
+    unknown = " (unknown, so read as <unk>)" * factor.unknown
     return (
         f"{visible(factor.span.token)}{unknown}\nProbability {figure(factor.probability)}, rank "
         f"{factor.rank:,}\nExpected:  {expected}"

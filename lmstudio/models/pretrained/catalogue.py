@@ -1,0 +1,34 @@
+"""The pretrained models that the window offers by name."""
+
+from typing import NamedTuple
+
+from lmstudio.base.hub import Published
+
+
+class Offered(NamedTuple):
+    base: Published
+    about: str
+    size: int = 0  # bytes to download
+    licence: str = ""
+
+
+CATALOGUE = (
+    Offered(
+        Published("HuggingFaceTB/SmolLM2-135M"),
+        "The best English for its size. 135 million parameters.",
+        272_000_000,
+        "Apache 2.0",
+    ),
+    Offered(
+        Published("distilbert/distilgpt2"),
+        "The smallest and quickest: GPT-2 distilled to 82 million parameters. English.",
+        356_000_000,
+        "Apache 2.0",
+    ),
+    Offered(
+        Published("Qwen/Qwen2.5-0.5B"),
+        "Writes Chinese, Japanese and English. 490 million parameters. Not tried with this app.",
+        1_000_000_000,
+        "Apache 2.0",
+    ),
+)

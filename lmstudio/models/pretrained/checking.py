@@ -1,0 +1,90 @@
+"""Whether a model can be used, told from its config.json and so before its weights are fetched."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import psutil
+
+from lmstudio.base.display import byte_size
+from lmstudio.base.errors import StudioError
+from lmstudio.base.hub import CONFIG, Published
+from lmstudio.text.tokenizers.pretrained import LOADING
+
+
+class Outline(NamedTuple):
+    config: Any
+    parameters: int
+    attention: str  # how transformers is to work it out
+
+
+def outline(base: Published, folder: Path) -> Outline:
+    """Raises StudioError for anything but a causal model that transformers itself has code for."""
+    with LOADING:
+        import torch
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        try:
+            _require_causal(base, msgspec.json.decode((folder / CONFIG).read_bytes(), type=dict))
+            config = transformers.AutoConfig.from_pretrained(
+                folder, local_files_only=True, trust_remote_code=False
+            )
+            # Attention is always named here, since a config could name a kernel to download.
+            with torch.device("meta"):
+                empty = transformers.AutoModelForCausalLM.from_config(  # type: ignore[no-untyped-call]
+                    config, trust_remote_code=False, attn_implementation="eager"
+                )
+        except StudioError:
+            raise
+        except Exception as error:  # each kind of model checks its config in its own way
+            raise damaged(base) from error
+    return Outline(config, empty.num_parameters(), "sdpa" if empty._supports_sdpa else "eager")
+
+
+def _require_causal(base: Published, config: dict[str, Any]) -> None:
+    from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES as causal
+
+    kind, classes = config.get("model_type"), config.get("architectures")
+    if kind not in causal and "auto_map" in config:
+        raise StudioError(
+            f"{base.title} needs code of its own, and a model's code is never run here.",
+            "Choose another model.",
+        )
+    named_causal = not classes or set(classes) & set(causal.values())
+    if kind not in causal or not named_causal or config.get("is_encoder_decoder"):
+        raise StudioError(
+            f"{base.title} is not a model that predicts the next token of a text.",
+            "Choose a causal language model, which the hub lists under Text Generation.",
+        )
+    if config.get("quantization_config"):
+        raise StudioError(
+            f"{base.title} has quantized weights, which need other programs.",
+            "Choose the model that it was made from.",
+        )
+    if "transformers_weights" in config:  # it names a file to load, of any format
+        raise no_safetensors(base)
+
+
+def require_memory(base: Published, parameters: int) -> None:
+    needed, free = 5 * parameters, psutil.virtual_memory().available  # float32, and room to work
+    if needed > free:
+        raise StudioError(
+            f"{base.title} needs about {byte_size(needed)} of memory, and {byte_size(free)} is "
+            "free.",
+            "Close other programs, or choose a smaller model.",
+        )
+
+
+def no_safetensors(base: Published) -> StudioError:
+    return StudioError(
+        f"{base.title} has no weights in the safetensors format, and the others can run code.",
+        "Choose a model that has a model.safetensors.",
+    )
+
+
+def damaged(base: Published) -> StudioError:
+    return StudioError(
+        f"The files of {base.title} are damaged or incomplete.", "Delete it and get it again."
+    )

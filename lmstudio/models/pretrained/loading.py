@@ -1,0 +1,115 @@
+"""From files to torch modules. A model's weights are in memory once, whatever is built on them."""
+
+import copy
+import functools
+from typing import Any
+
+import torch
+from torch import nn
+
+from lmstudio.base.arrays import Weights
+from lmstudio.base.errors import StudioError
+from lmstudio.base.hub import Published, weight_files
+from lmstudio.models.neural.architecture import Shapes
+from lmstudio.models.pretrained.checking import damaged, no_safetensors, outline, require_memory
+from lmstudio.text.tokenizers.pretrained import LOADING
+
+_ADAPTER = ".default"  # peft's name for a model's only adapter, which its files leave out
+
+
+def module_of(base: Published, rank: int, weights: Weights, device: str = "cpu") -> Any:
+    """A transformers model of the caller's own, with these adapters over the shared weights."""
+    with LOADING:
+        if not rank:
+            return twin(_published(base))
+        if {name: array.shape for name, array in weights.items()} != adapter_shapes(base, rank):
+            raise StudioError(
+                f"These adapters do not fit {base.title} as it is now.", "Fine-tune it again."
+            )
+        adapted = _adapted(base, rank)
+    own = {
+        id(parameter): nn.Parameter(torch.tensor(weights[name], device=device))
+        for name, parameter in adapters_of(adapted).items()
+    }
+    return twin(adapted.get_base_model(), device, own)
+
+
+def twin(module: Any, device: str = "cpu", own: dict[int, Any] | None = None) -> Any:
+    """A copy whose parameters, but for its `own`, are views of the original's."""
+    shared = {id(p): nn.Parameter(p.detach().to(device), False) for p in module.parameters()}
+    return copy.deepcopy(module, shared | (own or {})).to(device)
+
+
+def adapters_of(module: nn.Module) -> dict[str, nn.Parameter]:
+    """Under the names that they have in the model itself, outside peft's wrapper."""
+    return {
+        name.removeprefix("base_model.model.").replace(_ADAPTER, ""): parameter
+        for name, parameter in module.named_parameters()
+        if parameter.requires_grad
+    }
+
+
+def adapter_shapes(base: Published, rank: int) -> Shapes:
+    with LOADING:
+        return {name: tuple(p.shape) for name, p in adapters_of(_adapted(base, rank)).items()}
+
+
+def adapter_config(base: Published, rank: int) -> Any:
+    with LOADING:
+        return copy.deepcopy(_adapted(base, rank).active_peft_config)
+
+
+def forget() -> None:
+    """Lets go of the weights, once nothing that was built on them is left."""
+    _published.cache_clear()
+    _adapted.cache_clear()
+
+
+@functools.lru_cache(2)
+def _published(base: Published) -> Any:
+    folder = base.folder()
+    config, parameters, attention = outline(base, folder)
+    if not weight_files(folder):
+        raise no_safetensors(base)
+    require_memory(base, parameters)
+    from transformers import MODEL_FOR_CAUSAL_LM_MAPPING
+
+    try:
+        model, report = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)].from_pretrained(  # type: ignore[attr-defined]
+            folder,
+            config=config,
+            dtype=torch.float32,
+            attn_implementation=attention,
+            use_safetensors=True,
+            local_files_only=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise damaged(base) from error
+    if report["missing_keys"]:  # transformers would fill them with random numbers
+        raise damaged(base)
+    return model.eval().requires_grad_(False)
+
+
+@functools.lru_cache(2)
+def _adapted(base: Published, rank: int) -> Any:
+    model = twin(_published(base))
+    import peft
+    from transformers.pytorch_utils import Conv1D
+
+    config = peft.LoraConfig(
+        task_type="CAUSAL_LM",
+        r=rank,
+        lora_alpha=2 * rank,
+        target_modules="all-linear",
+        fan_in_fan_out=any(isinstance(part, Conv1D) for part in model.modules()),
+    )
+    try:
+        return peft.get_peft_model(model, config).eval()
+    except ValueError as error:
+        raise StudioError(
+            f"{base.title} has layers that LoRA cannot adapt.", "Fine-tune another model."
+        ) from error

@@ -1,0 +1,60 @@
+"""A pretrained model as the training loop sees a network: its only parameters are the adapters.
+
+LoRA (Hu and others, 2021) leaves each matrix W as it is and learns a thin pair beside it, so that
+the layer computes W x + 2 B A x. B starts at zero, so training starts from the published model.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from lmstudio.base.arrays import Weights
+from lmstudio.models.neural.network import Network
+from lmstudio.models.pretrained.loading import adapters_of, module_of
+from lmstudio.text.tokenizers.pretrained import PretrainedTokenizer
+
+if TYPE_CHECKING:
+    from lmstudio.models.pretrained.architecture import Pretrained
+
+
+class AdapterNetwork(Network):
+    """Its features are the logits, since models differ in what follows their last matrix."""
+
+    architecture: "Pretrained"
+
+    def load(self, weights: Weights, device: str = "cpu") -> Self:
+        base = self.architecture.base
+        self.model = module_of(base, self.architecture.rank, weights, device)
+        opening = PretrainedTokenizer(base=base).pieces.opening
+        self._opening = torch.tensor(opening, dtype=torch.long, device=device)
+        return self
+
+    def named_parameters(self, *_: Any, **__: Any) -> Iterator[tuple[str, nn.Parameter]]:
+        return iter(adapters_of(self.model).items())
+
+    def train(self, mode: bool = True) -> Self:
+        """The model's own dropout stays off: it draws from the global generator."""
+        self.training = mode
+        return self
+
+    def empty_state(self, batch: int) -> Tensor:
+        return torch.zeros(1, batch, 1, device=self._opening.device)
+
+    def forward(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        rows = torch.cat([self._opening.expand(ids.shape[1], -1), ids.T], dim=1)  # [batch, steps]
+        logits = self.model(rows, use_cache=False).logits[:, len(self._opening) :]
+        return logits.transpose(0, 1), state
+
+    def read(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """Here the state is the ids that are in the window."""
+        text = torch.cat([state[1:, :, 0].long(), ids])
+        windows = self.architecture.windows(len(text) - len(ids), len(text))
+        logits = torch.cat([self(text[window], state)[0][known:] for window, known in windows])
+        kept = text[self.architecture.window_start(len(text)) :, :, None]
+        return logits, torch.cat([state[:1], kept])
+
+    def cross_entropy(self, features: Tensor, labels: Tensor) -> Tensor:
+        return F.cross_entropy(features.float(), labels)

@@ -1,0 +1,41 @@
+"""A pretrained model as the rest of the app knows models. The weights load on first use."""
+
+import functools
+
+import msgspec
+
+from lmstudio.base.hub import Published, weight_files
+from lmstudio.models.pretrained.architecture import LONGEST_CONTEXT, Pretrained
+from lmstudio.models.pretrained.checking import no_safetensors, outline
+from lmstudio.text.tokenizers.pretrained import PretrainedTokenizer
+from lmstudio.text.vocabulary import Vocabulary
+
+Parts = tuple[Pretrained, PretrainedTokenizer, Vocabulary]
+
+
+def open_pretrained(base: Published) -> Parts:
+    return _opened(base.pinned())
+
+
+@functools.lru_cache(4)
+def _opened(base: Published) -> Parts:
+    folder = base.folder()
+    whole, parameters, _ = outline(base, folder)
+    if not weight_files(folder):
+        raise no_safetensors(base)
+    config, tokenizer = whole.get_text_config(), PretrainedTokenizer(base=base)
+    vocabulary = tokenizer.vocabulary(config.vocab_size)
+    positions = getattr(config, "max_position_embeddings", None) or LONGEST_CONTEXT
+    architecture = Pretrained(
+        vocabulary=len(vocabulary),
+        embedding=config.hidden_size,
+        hidden=config.hidden_size,
+        layers=config.num_hidden_layers,
+        base=base,
+        base_parameters=parameters,
+        context=min(positions, LONGEST_CONTEXT) - len(tokenizer.pieces.opening),
+    )
+    ends = getattr(config, "eos_token_id", None)
+    ends = ends if isinstance(ends, list) else [ends]
+    closing = vocabulary.decode(end for end in ends if end in range(len(vocabulary)))
+    return architecture, msgspec.structs.replace(tokenizer, closing=tuple(closing)), vocabulary
