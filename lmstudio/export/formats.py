@@ -15,6 +15,7 @@ from lmstudio.export.report import report_html
 from lmstudio.inference.model import TextModel
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.neural.architecture import NetworkArchitecture
+from lmstudio.models.pretrained.architecture import Pretrained
 from lmstudio.models.protocol import HasCounts
 from lmstudio.runs.model_file import ModelFile, model_bytes
 from lmstudio.runs.saved import is_saved_model, open_model
@@ -23,15 +24,18 @@ FORMATS = {
     ".safetensors": "Model",
     ".onnx": "ONNX network",
     ".arpa": "ARPA n-grams",
+    ".peft": "LoRA adapter for peft",
     ".html": "HTML report",
 }
 # What stands near the start of a file that an export may replace.
 _MARKS = {
     ".safetensors": rb'"lmstudio":"\{',
+    ".peft": rb'"producer":"Language Model Studio"',
     ".onnx": rb"^\x08.\x12\x15Language Model Studio",  # its producer
     ".arpa": rb"\\data\\\s+ngram +1 *=",
 }
 _LIMITS = {
+    ".peft": "peft's format holds only the adapters of a fine-tuned pretrained model.",
     ".onnx": "ONNX holds the networks that this app trains. Export this model as .safetensors.",
     ".arpa": "ARPA holds Kneser-Ney count models only. Export this one as .safetensors.",
 }
@@ -39,6 +43,8 @@ _LIMITS = {
 
 def unfit_for(ending: str, architecture: Architecture) -> str:
     """Why a format cannot hold a model, if it cannot."""
+    if architecture.borrowed and not architecture.exports:
+        return "A pretrained model has nothing of yours to export until you fine-tune it."
     return "" if ending in architecture.exports else _LIMITS.get(ending, "")
 
 
@@ -64,9 +70,10 @@ def export(
     yield Progress(f"Writing {out.name}")
     models = [open_model(path, checkpoint) for path in runs]
     saved = models[0]
-    if out.is_file() and not _replaceable(out, ending):
+    marked = out / "adapter_model.safetensors" if ending == ".peft" and out.is_dir() else out
+    if marked.is_file() and not _replaceable(marked, ending):
         raise StudioError(
-            f"{out} is a file of your own, not an earlier export.", "Choose another name."
+            f"{marked} is a file of your own, not an earlier export.", "Choose another name."
         )
     if reason := unfit_for(ending, saved.model.architecture):
         raise StudioError(reason)
@@ -74,6 +81,8 @@ def export(
         write_bytes(out, report_html(models, notes).encode())
     elif ending == ".arpa":
         yield from write_arpa(out, saved.model)
+    elif ending == ".peft":
+        write_adapter(out, saved.model)
     elif ending == ".safetensors":
         write_bytes(out, model_bytes(ModelFile(saved.model, saved.origin)))
     else:
@@ -90,6 +99,19 @@ def _replaceable(path: Path, ending: str) -> bool:
     if ending == ".html":
         return is_report(path)
     return not opening or bool(re.search(_MARKS[ending], opening, re.DOTALL))
+
+
+def write_adapter(folder: Path, model: TextModel) -> None:
+    from lmstudio.models.pretrained.adapter_files import adapter_files
+
+    assert isinstance(model.architecture, Pretrained)
+    files = adapter_files(model.architecture, model.weights)
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise write_failure(folder, error) from error
+    for name, content in files.items():
+        write_bytes(folder / name, content)
 
 
 def write_arpa(path: Path, model: TextModel) -> Task[None]:

@@ -82,8 +82,7 @@ def _scored(model: TextModel, passage: Passage) -> Passage | None:
     nats, _ = finish(score_ids(model, ids))
     # A word model expects <unk> often, so a passage of strange words would look ordinary. Each
     # is charged for a guess at which word it was, among as many as the model knows.
-    token = model.tokenizer.unknown  # None if it can spell anything
-    unknown = model.vocabulary.decode(ids).count(token) if token else 0
+    unknown = int(model.vocabulary.are_unknown(ids).sum())
     nats += unknown * math.log(len(model.vocabulary))
     bits = nats / math.log(2) / max(model.tokenizer.count_characters(passage.text), 1)
     return passage._replace(bits=bits, unknown=unknown / len(ids))

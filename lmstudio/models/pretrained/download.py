@@ -37,7 +37,7 @@ def fetch(base: Published) -> Task[None]:
     hub.utils.disable_progress_bars()
     hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     with _explained(base):
-        info = hub.model_info(base.name, revision=base.revision or None, timeout=15)
+        info = hub.HfApi().model_info(base.name, revision=base.revision or None, timeout=15)
         offered = {file.rfilename for file in info.siblings or ()}
 
         def get(name: str, revision: str | None = info.sha) -> Path:
@@ -205,12 +205,20 @@ def space_taken(base: Published) -> int:
     return sum(map(_size, files))
 
 
+def forget() -> None:
+    """Lets go of all that was read from the files, which may be mapped into memory."""
+    from lmstudio.models.pretrained.loading import forget_weights
+
+    forget_weights()
+
+
 def delete(base: Published) -> None:
     """Every revision in the cache. A folder of the user's own is never deleted."""
     if not base.on_hub or not base.cache.is_dir():
         return
     from huggingface_hub import scan_cache_dir
 
+    forget()
     cache = scan_cache_dir(base.cache.parent)  # it knows which blobs other models share
     own = [repo for repo in cache.repos if repo.cache_id == f"model/{base.name}"]
     cache.delete_revisions(*(each.commit_hash for repo in own for each in repo.revisions)).execute()

@@ -14,6 +14,7 @@ from lmstudio.models.neural.architecture import Shapes
 from lmstudio.models.pretrained.checking import damaged, no_safetensors, outline, require_memory
 from lmstudio.text.tokenizers.pretrained import LOADING
 
+WRAPPED = "base_model.model."  # begins every name in a model that peft has wrapped
 _ADAPTER = ".default"  # peft's name for a model's only adapter, which its files leave out
 
 
@@ -43,7 +44,7 @@ def twin(module: Any, device: str = "cpu", own: dict[int, Any] | None = None) ->
 def adapters_of(module: nn.Module) -> dict[str, nn.Parameter]:
     """Under the names that they have in the model itself, outside peft's wrapper."""
     return {
-        name.removeprefix("base_model.model.").replace(_ADAPTER, ""): parameter
+        name.removeprefix(WRAPPED).replace(_ADAPTER, ""): parameter
         for name, parameter in module.named_parameters()
         if parameter.requires_grad
     }
@@ -59,7 +60,7 @@ def adapter_config(base: Published, rank: int) -> Any:
         return copy.deepcopy(_adapted(base, rank).active_peft_config)
 
 
-def forget() -> None:
+def forget_weights() -> None:
     """Lets go of the weights, once nothing that was built on them is left."""
     _published.cache_clear()
     _adapted.cache_clear()

@@ -1,0 +1,276 @@
+"""All that needs transformers, in one file because importing it is slow."""
+
+import json
+import shutil
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from lmstudio import api
+from lmstudio.base.errors import StudioError
+from lmstudio.base.hub import NotDownloaded, Published
+from lmstudio.base.tasks import finish
+from lmstudio.inference.chain_rule import explain_sentences
+from lmstudio.inference.next_token import reread
+from lmstudio.models.pretrained import download
+from lmstudio.runs.request import requested
+from lmstudio.runs.saved import open_model
+from lmstudio.runs.train import Update, run_experiment
+from lmstudio.text.sources import Source
+from tests.pretrained import tiny
+from tests.pretrained.hub import COMMIT, Hub
+
+KINDS = ["gpt2", "llama", "mistral"]
+SENTENCE = "the “tide” is 月 out"
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    return {kind: tiny.make(tmp_path_factory.mktemp("models") / kind, kind) for kind in KINDS}
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path, folders):
+    """As if HF_ENDPOINT and HF_HUB_CACHE had been set; the library reads them only on import."""
+    from huggingface_hub import constants
+
+    hub = Hub()
+    hub.publish("own/tiny", folders["gpt2"])
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, hub.url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setattr(download, "_PIECE", 1000)
+    yield hub
+    hub.close()
+    download.forget()
+
+
+class Reference:
+    """transformers, used directly."""
+
+    def __init__(self, name, adapter=None):
+        from transformers import AutoModelForCausalLM, AutoTokenizer
+
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.model = AutoModelForCausalLM.from_pretrained(name, attn_implementation="eager")
+        if adapter:
+            from peft import PeftModel
+
+            self.model = PeftModel.from_pretrained(self.model, adapter)
+
+    def run(self, ids, **more):
+        import torch
+
+        with torch.no_grad():
+            return self.model(torch.tensor([list(map(int, ids))]), **more)
+
+    def log_probs(self, ids):
+        return self.run(ids).logits[0].log_softmax(-1).numpy()
+
+    def greedy(self, prefix, length):
+        inputs = self.tokenizer(prefix, return_tensors="pt")
+        ids = self.model.generate(**inputs, max_new_tokens=length, do_sample=False)[0]
+        return ids[inputs.input_ids.shape[1] :].tolist()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_probabilities_attention_and_greedy_tokens_are_those_of_transformers(folders, kind):
+    model, reference = open_model(folders[kind]).model, Reference(folders[kind])
+    ids, own = reference.tokenizer(SENTENCE).input_ids, model.encode(SENTENCE)
+    mark = int(kind == "llama")
+    assert own.tolist() == ids[mark:]
+    rows = reference.log_probs(ids)
+    first = [] if mark else [reference.log_probs([0])[0, ids[0]]]
+    expected = [*first, *rows[np.arange(len(ids) - 1), ids[1:]]]
+    scores, state = model.core.score(model.start(), own)
+    assert scores == pytest.approx(expected, abs=1e-4)
+    assert model.core.predict(state) == pytest.approx(rows[-1], abs=1e-4)
+    (sentence,) = finish(explain_sentences(model, SENTENCE))
+    assert [factor.log_prob for factor in sentence.factors] == pytest.approx(expected, abs=1e-4)
+    shares = reference.run(ids, output_attentions=True).attentions[1][0, :, mark:, mark:]
+    assert model.core.attention(own, 1) == pytest.approx(shares.numpy(), abs=1e-5)
+    greedy = model.tokenizer.decode(model.vocabulary.decode(reference.greedy("the tide", 20)))
+    written = api.load(folders[kind]).generate("the tide", temperature=0, length=20)
+    assert written == "the tide" + greedy
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_long_text_slides_and_scores_alike_however_it_is_read(folders, kind):
+    model, reference = open_model(folders[kind]).model, Reference(folders[kind])
+    ids, mark = model.encode(tiny.TEXT[:400])[:150], [1] * (kind == "llama")
+    context, stride = tiny.CONTEXT - len(mark), model.architecture.stride
+    expected, start = [], 0
+    for n in range(1, len(ids)):
+        start += stride * (n - start > context)
+        expected.append(reference.log_probs([*mark, *ids[start:n]])[-1, ids[n]])
+    stepwise = [
+        row[n] for row, n in zip(model.core.predictions(model.start(), ids), ids, strict=True)
+    ]
+    assert stepwise[1:] == pytest.approx(expected, abs=1e-3)
+    for cut in (1, 47, 48, 49, 84, 100):
+        head, state = model.core.score(model.start(), ids[:cut])
+        assert [*head, *model.core.score(state, ids[cut:])[0]] == pytest.approx(stepwise, abs=1e-3)
+    edited = np.append(ids[:70], ids[:9])
+    reading = finish(reread(model, edited, finish(reread(model, ids))))
+    afresh = finish(reread(open_model(folders[kind]).model, edited))
+    assert reading.log_probs == pytest.approx(afresh.log_probs, abs=1e-3)
+    assert max(state.nbytes for state in reading.states) <= 8 * tiny.CONTEXT
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+def test_a_character_is_written_whole_or_not_at_all(folders, kind):
+    tokenizer = open_model(folders[kind]).model.tokenizer
+    spans = tokenizer.spans("a月")[-3:]
+    assert spans == [("⟨E6⟩", 1, 2), ("⟨9C⟩", 1, 2), ("⟨88⟩", 1, 2)]
+    assert list(map(tokenizer.decoder(), [span.token for span in spans])) == ["", "", "月"]
+    assert tokenizer.decode(["⟨E6⟩", "a", "⟨88⟩", "⟨E6⟩"]) == "a"
+    assert tokenizer.decode(tokenizer.split("a “b” 😀\n\tc")).lstrip() == "a “b” 😀\n\tc"
+    assert "\ufffd" not in api.load(folders[kind]).generate("a", temperature=2, length=40, seed=1)
+
+
+def test_id_zero_is_a_token_like_any_other(folders, cli):
+    scored = cli.json("score", folders["gpt2"], "--text", "a<|end|>月")
+    assert (scored["tokens"], scored["unknown"], scored["stride"]) == (5, 0, 36)
+
+
+def test_fine_tuning_learns_resumes_exactly_and_exports_for_peft(folders, cli, tmp_path):
+    base, text, run = folders["gpt2"], tmp_path / "text.txt", tmp_path / "run"
+    text.write_text(tiny.TEXT[:3000], encoding="utf-8")
+    before = api.load(base).score(text)["loss"]
+    settings = {"steps": 12, "lr": 0.02, "device": "cpu"}
+    whole = api.train(text, start_from=base, out=tmp_path / "whole", **settings)
+    assert whole.score(text)["loss"] < 0.97 * before
+    assert api.load(base).score(text)["loss"] == before
+
+    training = run_experiment(requested(Source.of(text), settings, start=str(base)), run)
+    next(e for e in training if isinstance(e, Update) and e.manifest.history[-1].step >= 5)
+    training.close()
+    assert cli.json("train", "--resume", run)["valid_loss"] == whole.result["valid_loss"]
+    model = open_model(run).model
+    assert all("lora_" in name for name in model.weights)
+
+    for _ in range(2):  # an earlier export may be replaced
+        cli("export", run, "--out", tmp_path / "tuned.peft")
+    ids = model.encode(SENTENCE)
+    expected = Reference(base, tmp_path / "tuned.peft").log_probs(ids)[-1]
+    assert model.core.predict(ids) == pytest.approx(expected, abs=1e-4)
+    cli("export", run, "--out", tmp_path / "report.html")
+    assert "until you fine-tune" in cli.error("export", base, "--out", tmp_path / "none.peft")
+    assert "keeps its shape" in cli.error("train", text, "--from", run, "--rank", 2)
+    assert "at most 48 tokens" in cli.error("train", text, "--from", base, "--bptt", 49)
+    assert "--from" in cli.error("train", text, "--model", "pretrained")
+
+
+def test_a_run_names_its_base_and_asks_before_fetching_it_again(hub, cli, tmp_path):
+    run = tmp_path / "run"
+    cli(
+        "train",
+        "sample:names",
+        "--from",
+        "hf:own/tiny",
+        "--steps",
+        1,
+        "--max-tokens",
+        400,
+        "--out",
+        run,
+    )
+    base = json.loads((run / "run.json").read_text())["plan"]["architecture"]["base"]
+    assert base == {"name": "own/tiny", "revision": COMMIT}
+    hub.requests.clear()
+    written = cli("generate", run, "--seed", 1, "--length", 9)
+    cli("score", "hf:own/tiny", "--text", "a secret")
+    download.delete(Published("own/tiny"))
+    assert not download.space_taken(Published("own/tiny"))
+    with pytest.raises(NotDownloaded, match=f"hf:own/tiny@{COMMIT}"):
+        api.load(run).generate()
+    assert not hub.requests
+    api.load(f"hf:own/tiny@{COMMIT}")
+    assert cli("generate", run, "--seed", 1, "--length", 9) == written
+
+
+def test_a_download_goes_on_after_a_cancel_and_after_a_dead_line(hub):
+    base = Published("own/tiny")
+    fetching = download.fetch(base)
+    next(progress for progress in fetching if (progress.fraction or 0) > 0.1)
+    fetching.close()
+    hub.allowance = 10_000
+    with pytest.raises(StudioError, match="cannot be reached"):
+        finish(download.fetch(base))
+    assert not base.snapshot()
+    hub.allowance = None
+    finish(download.fetch(base))
+    first, cancelled, *_, broken = [int((r or "bytes=0-")[6:-1]) for r in hub.weight_requests()]
+    assert first == 0 < cancelled == broken - 10_000
+    weights = (base.folder() / "model.safetensors").read_bytes()
+    assert weights == hub.models["own/tiny"]["model.safetensors"]
+
+
+def test_weights_in_shards_are_fetched_and_garbled_ones_are_not_kept(hub, folders, cli):
+    assert "model.safetensors" not in hub.publish("own/parts", folders["llama"])
+    hub.garbled = True
+    assert "arrived damaged" in cli.error("generate", "hf:own/parts")
+    hub.garbled = False
+    assert api.load("hf:own/parts").next_tokens("a") == api.load(folders["llama"]).next_tokens("a")
+
+
+def test_what_cannot_be_used_is_refused_before_its_weights_are_fetched(
+    hub, folders, cli, monkeypatch
+):
+    folder = folders["gpt2"]
+    hub.publish("own/gated", folder)
+    hub.gated.add("own/gated")
+    hub.publish("own/bert", folder, model_type="bert", architectures=["BertForMaskedLM"])
+    hub.publish("own/code", folder, model_type="novel", auto_map={"AutoConfig": "novel.Config"})
+    hub.publish("own/huge", folder, n_embd=400_000)
+    files = hub.publish("own/pickled", folder)
+    files["pytorch_model.bin"] = files.pop("model.safetensors")
+    for name, words in {
+        "own/absent": "no public model named",
+        "own/gated": "is gated",
+        "own/bert": "not a model that predicts the next token",
+        "own/code": "code of its own",
+        "own/huge": "of memory",
+        "own/pickled": "no weights in the safetensors format",
+        "../up": "not the name of a model",
+    }.items():
+        assert words in cli.error("generate", "hf:" + name)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    assert "of disk space" in cli.error("generate", "hf:own/tiny")
+    assert not hub.weight_requests()
+    hub.close()
+    assert "cannot be reached" in cli.error("generate", "hf:own/tiny")
+
+
+def test_a_folder_never_runs_its_code_and_must_be_whole(folders, cli, tmp_path):
+    folder = shutil.copytree(folders["gpt2"], tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    own = {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}
+    (folder / "config.json").write_text(json.dumps(config | {"auto_map": own}))
+    cli("generate", folder, "--length", 1)
+    assert not (tmp_path / "ran").exists()
+    deeper = shutil.copytree(folder, tmp_path / "deeper")
+    (deeper / "config.json").write_text(json.dumps(config | {"n_layer": 3}))
+    assert "damaged or incomplete" in cli.error("generate", deeper)
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    assert "safetensors format" in cli.error("generate", folder)
+
+
+def test_distilgpt2_by_name_writes_and_scores_as_in_transformers():
+    try:
+        finish(download.fetch(Published("distilbert/distilgpt2")))
+    except StudioError as error:
+        pytest.skip(error.cause)
+    model = api.load("hf:distilbert/distilgpt2")
+    reference = Reference(Published("distilbert/distilgpt2").folder())
+    prefix = "The Time Traveller"
+    expected = reference.tokenizer.decode(reference.greedy(prefix, 6))
+    assert model.generate(prefix, temperature=0, length=6) == prefix + expected
+    best = np.exp(reference.log_probs(reference.tokenizer(prefix).input_ids)[-1].max())
+    assert model.next_tokens(prefix)[0][1] == pytest.approx(best, abs=1e-4)
+    download.forget()
