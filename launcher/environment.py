@@ -91,7 +91,7 @@ class Environment:
             self._create()
         if not self._has_torch(build):
             self._install_torch(build)
-        locked = ("--constraint", self.project.lock, *self.project.requirements(extra))
+        locked = ("--constraint", str(self.project.lock), *self.project.requirements(extra))
         installer.require(self.python, *locked)
         with tempfile.TemporaryDirectory() as folder:
             pointer = self.project.write_pointer(Path(folder))
@@ -108,7 +108,12 @@ class Environment:
         finished = any(self.path.glob("installed.*"))
         if len(folders) > 1 or not pythons.is_supported([str(self.python)]):
             return False
-        ask = [self.python, "-I", "-c", "import sys, pip._internal.cli.main; print(sys.version)"]
+        ask = [
+            str(self.python),
+            "-I",
+            "-c",
+            "import sys, pip._internal.cli.main; print(sys.version)",
+        ]
         answer = subprocess.run(ask, capture_output=True, text=True)
         if answer.returncode or not (finished or answer.stdout.strip() == sys.version):
             return False

@@ -41,11 +41,11 @@ _CUDA = {
 
 class Source(NamedTuple):
     build: str
-    index: str = ""  # empty for wherever pip is configured to look
+    address: str = ""  # of an index; empty for wherever pip is configured to look
 
     def arguments(self, version: str) -> list[str]:
         wanted = f"torch==={version}" if self.build == DEFAULT else f"torch=={version}+{self.build}"
-        return [wanted, "--index-url", self.index] if self.index else [wanted]
+        return [wanted, "--index-url", self.address] if self.address else [wanted]
 
 
 def nvidia_cards() -> list[Card]:
@@ -90,7 +90,7 @@ def install(python: Path, version: str, builds: Sequence[str], system: str) -> N
     """torch alone, so that only it can come from PyTorch's index."""
     failures, unreachable = [], set()
     for source in sources(builds, system):
-        host = source.index.rpartition("/")[0]
+        host = source.address.rpartition("/")[0]
         if host in unreachable:
             continue
         failure = installer.install(python, "--no-deps", *source.arguments(version))

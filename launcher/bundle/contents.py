@@ -92,11 +92,13 @@ def bytecode(files: Files, cache: Path, pool: ProcessPoolExecutor) -> Files:
             name = Path(importlib.util.cache_from_source(place)).as_posix()
             compiled[name] = cache / name
             if not compiled[name].exists():
-                mode = py_compile.PycInvalidationMode.UNCHECKED_HASH  # packing changes the dates
-                paths = str(source), str(compiled[name]), place
-                jobs.append(
-                    pool.submit(py_compile.compile, *paths, invalidation_mode=mode, quiet=2)
-                )
+                jobs.append(pool.submit(_compile, str(source), str(compiled[name]), place))
     for job in jobs:
         job.result()
     return {name: file for name, file in compiled.items() if file.exists()}
+
+
+def _compile(source: str, target: str, place: str) -> None:
+    """A file that is only a template, or is for a newer Python, is passed over."""
+    undated = py_compile.PycInvalidationMode.UNCHECKED_HASH  # packing changes the dates
+    py_compile.compile(source, target, place, invalidation_mode=undated, quiet=2)

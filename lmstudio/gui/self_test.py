@@ -34,9 +34,11 @@ class Trial:
 
     def wait(self, until: Callable[[], object]) -> None:
         deadline = time.monotonic() + _PATIENCE
-        while QApplication.processEvents() or not (self.errors or until()):  # type: ignore[func-returns-value]
+        QApplication.processEvents()
+        while not (self.errors or until()):
             assert time.monotonic() < deadline, "The window never got there."
             time.sleep(0.005)
+            QApplication.processEvents()
         if self.errors:
             raise self.errors[0]
 
