@@ -5,15 +5,16 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.places import bundled
 from lmstudio.base.tasks import Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.preferences import Preferences
+from lmstudio.runs.folder import RunFolder
 from lmstudio.runs.model_file import Origin
-from lmstudio.runs.saved import Run, SavedModel, list_runs, open_model
+from lmstudio.runs.saved import Run, SavedModel, list_runs, open_model, run_paths
 from lmstudio.runs.texts import training_text
 from lmstudio.runs.train import Update
 from lmstudio.text.dataset import Dataset
@@ -59,6 +60,12 @@ class Shelf(QObject):
         self._elsewhere = tuple(map(Path, preferences.get("runs", list[str]())))
         self._live: tuple[Path, SavedModel] | None = None
         self._text: tuple[object, Dataset] | None = None
+        self._stamps: dict[Path, object] = {}
+        self._reported: set[str] = set()
+        # A file watcher would keep Windows from moving the folders that it watches.
+        watch = QTimer(self, interval=2000)
+        watch.timeout.connect(self._notice_changes)
+        watch.start()
         self.rescan()
         self.choose(BUNDLED)
 
@@ -69,6 +76,7 @@ class Shelf(QObject):
         return runs | {path: Entry(path, name) for path, name in self._files.items()}
 
     def rescan(self) -> None:
+        self._stamps = self._stamps_now()
         self._jobs.call("runs", functools.partial(list_runs, self._elsewhere), self._adopt_runs)
 
     def choose(self, path: Path, checkpoint: str | None = None) -> None:
@@ -147,10 +155,30 @@ class Shelf(QObject):
             self._text = (record.fingerprint, dataset)
         return dataset
 
+    def _stamps_now(self) -> dict[Path, object]:
+        live = self._live and self._live[0]
+        return {p: RunFolder(p).stamp() for p in run_paths(self._elsewhere) if p != live}
+
+    def _notice_changes(self) -> None:
+        """A terminal or another window may have trained, renamed or gone on with a run."""
+        if self._stamps_now().items() - self._stamps.items():
+            self.rescan()
+
     def _adopt_runs(self, found: tuple[list[Run], list[str]]) -> None:
-        runs, self.unreadable = found
-        self.runs = {run.folder.path: run for run in runs if run.folder.path.exists()} | self.runs
-        self.listed.emit()
+        runs, failures = found
+        self.unreadable = [failure for failure in failures if failure not in self._reported]
+        self._reported.update(failures)
+        live, before = self._live and self._live[0], self.runs
+        stored = {run.folder.path: run for run in runs if run.folder.path.exists()}
+        current = {p: run for p, run in stored.items() if self._stamps.get(p) == run.folder.stamp()}
+        self.runs = stored | before | {path: run for path, run in current.items() if path != live}
+        if self.runs != before or self.unreadable:
+            self.listed.emit()
+        if (
+            self.chosen in before
+            and self.runs[self.chosen].manifest != before[self.chosen].manifest
+        ):
+            self.choose(self.chosen, self.checkpoint)
 
     def _adopt_model(self, saved: SavedModel) -> None:
         self.model = saved

@@ -1,9 +1,12 @@
 """Beam search for the likeliest continuation."""
 
+import heapq
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from lmstudio.base.arrays import Floats
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
@@ -20,37 +23,47 @@ class Continuation(NamedTuple):
 
 class _Path(NamedTuple):
     log_prob: float
-    ids: tuple[int, ...]
     state: State
+    token: int = -1
+    before: "_Path | None" = None
+
+    def ids(self) -> list[int]:
+        ids, path = [], self
+        while path.before:
+            ids.append(path.token)
+            path = path.before
+        return ids[::-1]
 
 
 def beam_search(model: TextModel, prefix: str, length: int, width: int) -> Task[list[Continuation]]:
     """The `width` best paths found, best first. A path of a list model ends with its line."""
     if not 1 <= width <= WIDEST:
-        raise StudioError(f"A beam cannot have {width} paths. Give a number from 1 to {WIDEST:,}.")
-    barred = Sampler(model, SampleSettings()).barred
-    beam = [_Path(0.0, (), (yield from read_prefix(model, prefix)))]
+        remedy = f"Give a number from 1 to {WIDEST:,}."
+        raise StudioError(f"A beam cannot have {width} paths.", remedy, beam=None)
+    barred, core = Sampler(model, SampleSettings()).barred, model.core
+    beam = [_Path(0.0, (yield from read_prefix(model, prefix)))]
     for step in range(length):
-        ended = [path for path in beam if path.ids[-1:] == (model.architecture.eos,)]
-        growing = [path for path in beam if path.ids[-1:] != (model.architecture.eos,)]
-        options = []
-        for path in growing:
-            scores = path.log_prob + model.core.predict(path.state) + barred
-            for token in np.argsort(-scores, kind="stable")[:width].tolist():
-                if np.isfinite(scores[token]):
-                    options.append((float(scores[token]), token, path))
-        if not options:
+        ended = [path for path in beam if path.token == model.architecture.eos]
+        growing = [path for path in beam if path.token != model.architecture.eos]
+        grown, scores = [], (path.log_prob + core.predict(path.state) + barred for path in growing)
+        for score, row, token in _best(scores, width):
+            path = growing[row]
+            state = core.advance(path.state, np.array([token]))
+            grown.append(_Path(score, state, token, path._replace(state=None)))
+        if not grown:
             break
-        options.sort(key=lambda option: -option[0])
-        grown = [
-            _Path(score, (*path.ids, token), model.core.advance(path.state, np.array([token])))
-            for score, token, path in options[:width]
-        ]
         beam = sorted(ended + grown, key=lambda path: -path.log_prob)[:width]
         yield Progress("Searching for the likeliest text", step / length)
-    return [
-        Continuation(
-            model.tokenizer.decode(model.vocabulary.decode(path.ids), prefix), path.log_prob
-        )
-        for path in beam
-    ]
+    decode, tokens = model.tokenizer.decode, model.vocabulary.decode
+    return [Continuation(decode(tokens(path.ids()), prefix), path.log_prob) for path in beam]
+
+
+def _best(rows: Iterable[Floats], most: int) -> list[tuple[float, int, int]]:
+    """The highest scores with their row and column; of equals, the first."""
+    kept: list[tuple[float, int, int]] = []  # a heap, with the worst on top
+    for row, scores in enumerate(rows):
+        rivals = np.flatnonzero(scores > (kept[0][0] if len(kept) == most else -np.inf))
+        for column in rivals[np.argsort(-scores[rivals], kind="stable")[:most]].tolist():
+            add = heapq.heappush if len(kept) < most else heapq.heappushpop
+            add(kept, (float(scores[column]), -row, -column))
+    return [(score, -row, -column) for score, row, column in sorted(kept, reverse=True)]

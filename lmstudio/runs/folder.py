@@ -26,7 +26,8 @@ from lmstudio.base.files import (
     write_json,
 )
 from lmstudio.base.places import home
-from lmstudio.runs.manifest import Manifest, check_plan
+from lmstudio.runs.checks import check_manifest
+from lmstudio.runs.manifest import Manifest
 from lmstudio.runs.migrations import FORMAT, baselines_from_1, manifest_from_1, parse_stored
 from lmstudio.runs.model_file import ENDING, ModelFile, model_bytes
 from lmstudio.training.baselines import Baseline
@@ -62,6 +63,13 @@ class RunFolder:
     def moment(self, step: int) -> Path:
         return self.path / f"step-{step}{ENDING}"
 
+    def stamp(self) -> tuple[int, ...]:
+        """Changes whenever any process saves the run or its notes."""
+        try:
+            return tuple(file.stat().st_mtime_ns for file in sorted(self.path.glob("*.json")))
+        except OSError:
+            return ()
+
     def read_manifest(self) -> Manifest:
         try:
             data = self.manifest_path.read_bytes()
@@ -72,7 +80,7 @@ class RunFolder:
             ) from error
         manifest = parse_stored(data, Manifest, self.manifest_path, manifest_from_1)
         try:
-            check_plan(manifest.plan)
+            check_manifest(manifest)
         except StudioError as error:
             raise damaged(self.manifest_path, error.cause) from error
         return manifest

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmstudio.base.errors import StudioError
 from lmstudio.inference.examples import excerpt_of
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.dataset import Dataset
@@ -13,7 +12,7 @@ from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source, printable
 from lmstudio.training.plan import Budget, Plan
 from lmstudio.training.records import Point
-from lmstudio.training.settings import BUDGETS, TrainSettings
+from lmstudio.training.settings import TrainSettings
 
 
 @dataclass(frozen=True)
@@ -87,13 +86,6 @@ class Manifest:
     result: Result | None = None
     moments: tuple[Moment, ...] = ()
     history: tuple[Point, ...] = ()
-
-
-def check_plan(plan: Plan) -> None:
-    """Raises StudioError for a stored plan that no settings could have made."""
-    TrainSettings(device=plan.device).over(plan.settings())
-    if plan.budget.unit not in BUDGETS or not 0 <= plan.budget.start < plan.budget.end:
-        raise StudioError("Its budget makes no sense.")
 
 
 def describe_corpus(dataset: Dataset) -> CorpusRecord:

@@ -83,6 +83,8 @@ def model_bytes(content: ModelFile) -> bytes:
             content.position,
         )
     ).decode()
+    # Where memory is short numpy raises an error, but safetensors would abort the process.
+    np.empty(2 * sum(array.nbytes for array in arrays.values()), np.uint8)
     return safetensors.numpy.save(arrays, {"lmstudio": header, "crc32": _checksum(header, arrays)})
 
 

@@ -129,11 +129,15 @@ def open_run(path: Path) -> Run:
     return Run(folder, folder.read_manifest(), folder.read_notes(), folder.read_baselines())
 
 
+def run_paths(elsewhere: tuple[Path, ...] = ()) -> list[Path]:
+    found = [path.parent for path in runs_directory().glob("[!.]*/run.json")]
+    return list(dict.fromkeys([*found, *filter(Path.is_dir, elsewhere)]))
+
+
 def list_runs(elsewhere: tuple[Path, ...] = ()) -> tuple[list[Run], list[str]]:
     """The runs in the data directory and at the given paths, newest first, and any failures."""
     runs, failures = [], []
-    found = [path.parent for path in runs_directory().glob("[!.]*/run.json")]
-    for path in dict.fromkeys([*found, *filter(Path.is_dir, elsewhere)]):
+    for path in run_paths(elsewhere):
         try:
             runs.append(open_run(path))
         except StudioError as error:

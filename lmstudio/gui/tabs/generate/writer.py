@@ -24,6 +24,9 @@ from lmstudio.inference.next_token import Reading, next_bars, reread
 from lmstudio.inference.sampling import SampleSettings, Token, continue_text
 from lmstudio.runs.saved import SavedModel
 
+_FRAME = 0.05  # seconds
+_READ_SHARE = 1 / 40  # while writing, the share of the text that must be new to read it again
+
 
 @dataclass(eq=False)
 class Sample:
@@ -89,9 +92,9 @@ class Writer(View):
             self.editor.write("", cut)
         sample = self._sample = Sample(saved.origin.name, settings, self.editor.text)
 
-        def append(token: Token) -> None:
-            self.editor.write(token.text, same_step=bool(sample.text) or cut is not None)
-            sample.text += token.text
+        def append(text: str) -> None:
+            self.editor.write(text, same_step=bool(sample.text) or cut is not None)
+            sample.text += text
 
         def end() -> None:
             if self._sample is sample:
@@ -111,6 +114,7 @@ class Writer(View):
             self._jobs.cancel("write")
             if sample.text:
                 self.written.emit(sample)
+                self.invalidate()
             self.state_changed.emit()
 
     def choose(self, number: int) -> None:
@@ -148,19 +152,28 @@ class Writer(View):
                 "read", task, self._adopt, event=self._take_reading, ended=self._catch_up
             )
 
-    def _paced(self, saved: SavedModel, sample: Sample) -> Generator[Progress | Token, None, None]:
-        due = time.monotonic()
+    def _paced(self, saved: SavedModel, sample: Sample) -> Generator[Progress | str, None, None]:
+        """Quick text comes a frame at a time, since each piece lays the paragraph out anew."""
+        due, shown, held = time.monotonic(), 0.0, ""
         for event in continue_text(saved.model, sample.prefix, sample.settings):
-            yield event
-            if isinstance(event, Token):
-                due = (
-                    max(due, time.monotonic() - 0.1) + min(len(event.text), 6) / self._sampling.pace
-                )
+            if not isinstance(event, Token):
+                yield event
+                continue
+            held, now = held + event.text, time.monotonic()
+            due = max(due, now - 0.1) + min(len(event.text), 6) / self._sampling.pace
+            if max(due, now) - shown >= _FRAME:
+                yield held
+                held, shown = "", max(due, now)
                 time.sleep(min(max(due - time.monotonic(), 0), 0.5))
+        if held:
+            yield held
 
     def _text_changed(self) -> None:
         self._set_branch(None)
-        self.invalidate()
+        read = len(self.annotated.text) if self.annotated else 0
+        grown = self.editor.document().characterCount() - read
+        if not (self.writing and 0 <= grown < _READ_SHARE * read):
+            self.invalidate()
 
     def _catch_up(self) -> None:
         if self._outdated:
