@@ -17,7 +17,8 @@ _COMMANDS = {
     "train": "Train a model and save it as a run.",
     "generate": "Continue a prefix with a saved model.",
     "score": "Say how likely a saved model finds a text.",
-    "export": "Write a model as .safetensors, .onnx, .arpa or .peft, or runs as an .html report.",
+    "export": "Write a model as .safetensors, .onnx, .arpa or .peft, a run as a .py script, or "
+    "runs as an .html report.",
 }
 _CORPUS = "a file, a folder or sample:NAME (stories, chinese, names, python, recall)"
 _QUERY = "a word or phrase, with * for any letters, ? for one and | between alternatives"

@@ -10,6 +10,7 @@ import msgspec
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import replacing, write_bytes, write_failure
 from lmstudio.base.tasks import Progress, Task
+from lmstudio.export import script
 from lmstudio.export.page import is_report
 from lmstudio.export.report import report_html
 from lmstudio.inference.model import TextModel
@@ -18,13 +19,15 @@ from lmstudio.models.neural.architecture import NetworkArchitecture
 from lmstudio.models.pretrained.architecture import Pretrained
 from lmstudio.models.protocol import HasCounts
 from lmstudio.runs.model_file import ModelFile, model_bytes
-from lmstudio.runs.saved import is_saved_model, open_model
+from lmstudio.runs.saved import SavedModel, is_saved_model, open_model
+from lmstudio.runs.texts import reload_dataset
 
 FORMATS = {
     ".safetensors": "Model",
     ".onnx": "ONNX network",
     ".arpa": "ARPA n-grams",
     ".peft": "LoRA adapter for peft",
+    ".py": "PyTorch script",
     ".html": "HTML report",
 }
 # What stands near the start of a file that an export may replace.
@@ -33,9 +36,13 @@ _MARKS = {
     ".peft": rb'"producer":"Language Model Studio"',
     ".onnx": rb"^\x08.\x12\x15Language Model Studio",  # its producer
     ".arpa": rb"\\data\\\s+ngram +1 *=",
+    ".py": b"^# " + script.MAKER.encode(),
+    ".pt": b"^PK.*" + script.MAKER.encode(),  # the token ids beside a script
 }
 _LIMITS = {
     ".peft": "peft's format holds only the adapters of a fine-tuned pretrained model.",
+    ".py": "A script trains a recurrent network, a window network or a transformer. Choose a run "
+    "of one of those.",
     ".onnx": "ONNX holds the networks that this app trains. Export this model as .safetensors.",
     ".arpa": "ARPA holds Kneser-Ney count models only. Export this one as .safetensors.",
 }
@@ -71,10 +78,12 @@ def export(
     models = [open_model(path, checkpoint) for path in runs]
     saved = models[0]
     marked = out / "adapter_model.safetensors" if ending == ".peft" and out.is_dir() else out
-    if marked.is_file() and not _replaceable(marked, ending):
-        raise StudioError(
-            f"{marked} is a file of your own, not an earlier export.", "Choose another name."
-        )
+    beside = {script.tokens_path(out): ".pt"} if ending == ".py" else {}
+    for path, kind in ({marked: ending} | beside).items():
+        if path.is_file() and not _replaceable(path, kind):
+            raise StudioError(
+                f"{path} is a file of your own, not an earlier export.", "Choose another name."
+            )
     if reason := unfit_for(ending, saved.model.architecture):
         raise StudioError(reason)
     if ending == ".html":
@@ -83,6 +92,8 @@ def export(
         yield from write_arpa(out, saved.model)
     elif ending == ".peft":
         write_adapter(out, saved.model)
+    elif ending == ".py":
+        yield from write_script(out, saved)
     elif ending == ".safetensors":
         write_bytes(out, model_bytes(ModelFile(saved.model, saved.origin)))
     else:
@@ -112,6 +123,16 @@ def write_adapter(folder: Path, model: TextModel) -> None:
         raise write_failure(folder, error) from error
     for name, content in files.items():
         write_bytes(folder / name, content)
+
+
+def write_script(path: Path, saved: SavedModel) -> Task[None]:
+    if not saved.run:
+        raise StudioError(
+            "A model file does not say how it was trained.", "Export the run that it came from."
+        )
+    dataset = yield from reload_dataset(saved.run.manifest, saved.model)
+    write_bytes(script.tokens_path(path), script.tokens_bytes(dataset))
+    write_bytes(path, script.script_source(saved.run.manifest, path).encode())
 
 
 def write_arpa(path: Path, model: TextModel) -> Task[None]:

@@ -1,4 +1,4 @@
-"""Sets of runs that differ in one thing: the classic lessons, and sweeps of any setting."""
+"""Sets of runs that differ in one thing: the classic contrasts, and sweeps of any setting."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _SHARED = TrainSettings(
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Contrast:
     title: str
     look_for: str
     sample: str | None  # None is the text that is open
@@ -29,16 +29,19 @@ class Lesson:
     setting: str
     values: tuple[object, ...]
 
-    def experiments(self, source: Source, options: TextOptions) -> list[Experiment]:
+    def base(self, source: Source, options: TextOptions) -> Experiment:
         if self.sample:
             source = Source((f"sample:{self.sample}",))
             options = TextOptions(**SAMPLES[self.sample].suggested)
-        base = Experiment(source, options, self.shared)
+        return Experiment(source, options, self.shared)
+
+    def experiments(self, source: Source, options: TextOptions) -> list[Experiment]:
+        base = self.base(source, options)
         return [_variant(base, self.setting, value) for value in self.values]
 
 
-LESSONS = (
-    Lesson(
+CONTRASTS = {
+    "cells": Contrast(
         "The four cells",
         "With the same size, text and steps, the gated cells end lower than the plain ones.",
         "stories",
@@ -46,7 +49,7 @@ LESSONS = (
         "model",
         ("rnn-tanh", "rnn-relu", "gru", "lstm"),
     ),
-    Lesson(
+    "sampling": Contrast(
         "Random sampling or sequential partitioning",
         "Random sampling starts each short stretch from an empty state, so its training "
         "perplexity stays higher.",
@@ -55,7 +58,7 @@ LESSONS = (
         "sampling",
         ("sequential", "random"),
     ),
-    Lesson(
+    "clipping": Contrast(
         "Clipping on and off",
         "At this learning rate one large gradient wrecks the run, unless it is clipped.",
         "stories",
@@ -63,7 +66,7 @@ LESSONS = (
         "clip",
         (0.2, 0.0),
     ),
-    Lesson(
+    "recall": Contrast(
         "Remembering across a gap",
         "Each line ends with its first letter. A gated cell carries that letter across the dots, "
         "so its curve takes a second drop; the plain RNN forgets it.",
@@ -72,7 +75,7 @@ LESSONS = (
         "model",
         ("rnn-tanh", "gru"),
     ),
-    Lesson(
+    "attention": Contrast(
         "Recurrence or attention",
         "Each gets 30 seconds on your text, at the size that suits it. With so little time the "
         "LSTM usually ends lower: it has order built in, which attention must learn.",
@@ -81,7 +84,7 @@ LESSONS = (
         "model",
         ("lstm", "transformer"),
     ),
-)
+}
 
 
 def sweep(base: Prepared, setting: str, typed: str) -> tuple[list[Experiment], str]:

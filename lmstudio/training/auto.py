@@ -140,8 +140,8 @@ def _useful_passes(model: NetworkArchitecture, text: TextShape) -> int:
 def _rate(optimizer: str, model: NetworkArchitecture, text: TextShape, steps: float) -> float:
     if optimizer == "sgd":
         return model.sgd_rate
-    if optimizer == "adam":  # its steps add up along a wide row
-        return model.adam_rate * min(256 / model.hidden, 1)
+    if optimizer == "adam":
+        return model.usual_adam_rate
     hurry = min(max((1500 / steps) ** 0.4, 0.8), 1.7)  # few steps must be long ones
     return float(model.matrix_rate * hurry * (1.15 if text.wordy else 1))
 

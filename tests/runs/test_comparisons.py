@@ -3,7 +3,7 @@ import pytest
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.inference.sampling import SampleSettings, sample_text
-from lmstudio.runs.comparisons import LESSONS, differences, sweep
+from lmstudio.runs.comparisons import CONTRASTS, differences, sweep
 from lmstudio.runs.experiment import Experiment, prepare
 from lmstudio.runs.leaderboard import leaderboard
 from lmstudio.runs.saved import open_model
@@ -15,7 +15,7 @@ from lmstudio.training.settings import TrainSettings
 from tests.support import corpus_of
 
 OPEN = (Source.of("sample:names"), TextOptions())
-RECALL = next(lesson for lesson in LESSONS if lesson.sample == "recall")
+RECALL = CONTRASTS["recall"]
 
 
 def counted(order=2, **options):
@@ -71,15 +71,15 @@ def test_an_excerpt_of_the_training_text_is_flagged():
     )
 
 
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.title)
-def test_a_lesson_varies_one_setting(lesson):
-    first, *others = (vars(experiment.settings) for experiment in lesson.experiments(*OPEN))
+@pytest.mark.parametrize("contrast", CONTRASTS.values(), ids=lambda contrast: contrast.title)
+def test_a_contrast_varies_one_setting(contrast):
+    first, *others = (vars(experiment.settings) for experiment in contrast.experiments(*OPEN))
     assert [{name for name in first if first[name] != other[name]} for other in others] == [
-        {lesson.setting}
-    ] * (len(lesson.values) - 1)
+        {contrast.setting}
+    ] * (len(contrast.values) - 1)
 
 
-def test_the_gated_cell_of_the_recall_lesson_remembers_a_typed_letter():
+def test_the_gated_cell_of_the_recall_contrast_remembers_a_typed_letter():
     model = open_model(finish(run_experiment(RECALL.experiments(*OPEN)[-1])).folder.path).model
     greedy = SampleSettings(temperature=0, length=18)
     assert [sample_text(model, key, greedy).split()[0][-2:] for key in "ABCDEFGH"] == [

@@ -63,6 +63,14 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
         """Records reading one token, and gives the features that the decoder reads."""
         raise NotImplementedError
 
+    def script(self) -> str:
+        """The class `Body` of resources/script.txt: the same layers in plain PyTorch."""
+        raise NotImplementedError
+
+    @property
+    def usual_adam_rate(self) -> float:
+        return self.adam_rate * min(256 / self.hidden, 1)  # its steps add up along a wide row
+
     def shapes(self) -> Shapes:
         shapes: Shapes = {}
         if self.embedding:
@@ -97,7 +105,7 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
 
     @property
     def exports(self) -> tuple[str, ...]:
-        return (".onnx",)
+        return (".onnx", ".py")
 
     def memory(self, tokens: int) -> int:
         return 4 * (8 * self.parameters + tokens)  # with gradients, optimizer and saved copies

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from lmstudio.base.arrays import Weights
 from lmstudio.models.neural.architecture import NetworkArchitecture, Shapes, token_tables
 from lmstudio.models.protocol import LanguageModel
+from lmstudio.models.recurrent import script
 from lmstudio.models.recurrent.cells import CELLS, Cell, Values
 from lmstudio.models.recurrent.model import RecurrentModel, layer_weights
 from lmstudio.models.sizes import Sizes, TextShape
@@ -64,6 +65,9 @@ class Recurrent(NetworkArchitecture, frozen=True):
         from lmstudio.models.recurrent.network import RecurrentNetwork
 
         return RecurrentNetwork(self, dropout, input_dropout)
+
+    def script(self) -> str:
+        return script.body(self)
 
     def onnx_step(self, graph: "Graph", weights: Weights) -> "Value":
         """Runs the cell on stand-in values, so that its equations stand in one place only."""

@@ -1,7 +1,7 @@
 """One step of each recurrent cell, written out. They match torch's layers, gate order included.
 
-A cell gets the two products, `x = X W_x + b_x` and `h = H W_h + b_h`, and the old state. It gives
-every quantity by name. `tanh` is passed in, so the same lines run on numpy and on torch.
+A cell gets the two products, `x = X W_xh + b_xh` and `h = H W_hh + b_hh`, and the old state. It
+gives all by name. `tanh` is passed in, so the same lines run on numpy and on torch.
 """
 
 from collections.abc import Callable

@@ -100,6 +100,10 @@ class RecurrentModel:
             return np.asarray(self.embeddings()[token])
         return np.asarray(np.arange(self.architecture.vocabulary) == token, float)
 
+    def first_layer(self) -> tuple[Floats, Floats, Floats]:
+        w_x, b_x, w_h, b_h = self._layers[0]
+        return w_x.T, w_h.T, b_x + b_h
+
     def equations(self) -> Equations:
         model, matrices = self.architecture, []
         for name, shape in model.shapes().items():

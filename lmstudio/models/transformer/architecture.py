@@ -12,6 +12,7 @@ from lmstudio.models.neural.sliding import SlidingArchitecture
 from lmstudio.models.protocol import LanguageModel
 from lmstudio.models.sizes import Sizes, TextShape
 from lmstudio.models.transformer.model import TransformerModel
+from lmstudio.models.transformer.script import BODY
 
 if TYPE_CHECKING:
     from lmstudio.models.neural.graph import Graph, Value
@@ -98,6 +99,11 @@ class Transformer(SlidingArchitecture, frozen=True, kw_only=True, tag="transform
         from lmstudio.models.transformer.network import TransformerNetwork
 
         return TransformerNetwork(self, dropout, input_dropout)
+
+    def script(self) -> str:
+        return BODY.format(
+            heads=self.heads, head_size=self.head_size, widening=self.widening, blended=self.blended
+        )
 
     def onnx_step(self, graph: "Graph", weights: Weights) -> "Value":
         from lmstudio.models.transformer.onnx_step import onnx_step

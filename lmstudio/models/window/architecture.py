@@ -10,6 +10,7 @@ from lmstudio.models.neural.architecture import NetworkArchitecture, Shapes, tok
 from lmstudio.models.protocol import LanguageModel
 from lmstudio.models.sizes import Sizes, TextShape
 from lmstudio.models.window.model import WindowModel
+from lmstudio.models.window.script import BODY
 
 if TYPE_CHECKING:
     from lmstudio.models.neural.graph import Graph, Value
@@ -65,6 +66,9 @@ class Window(NetworkArchitecture, frozen=True, kw_only=True, tag="window"):
         from lmstudio.models.window.network import WindowNetwork
 
         return WindowNetwork(self, dropout, input_dropout)
+
+    def script(self) -> str:
+        return BODY.format(window=self.window)
 
     def onnx_step(self, graph: "Graph", weights: Weights) -> "Value":
         kept = graph.apply("Slice", graph.state(-1, [self.window]), [1], [self.window])

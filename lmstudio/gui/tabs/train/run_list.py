@@ -10,6 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QMenu
 
 from lmstudio.base.display import duration, figure, percent, perplexity
+from lmstudio.export.formats import unfit_for
 from lmstudio.gui import actions, dialogs
 from lmstudio.gui.widgets.layout import add_action, allow, button
 from lmstudio.gui.widgets.panels import View
@@ -152,6 +153,13 @@ class RunList(View):
         add("Show the folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
         add(
             "Export the model…", partial(actions.export_model, self, run.name, path, ".safetensors")
+        )
+        allow(
+            add(
+                "Export as a PyTorch script…",
+                partial(actions.export_model, self, run.name, path, ".py"),
+            ),
+            unfit_for(".py", manifest.plan.architecture),
         )
         add("Report on the ticked runs…", partial(actions.export_report, self, self.shown()))
         self.menu.addSeparator()

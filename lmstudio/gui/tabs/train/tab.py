@@ -33,7 +33,7 @@ from lmstudio.gui.widgets.layout import (
 from lmstudio.gui.widgets.panels import Card, Page, Switch
 from lmstudio.gui.workspace import Workspace
 from lmstudio.runs import request
-from lmstudio.runs.comparisons import LESSONS, Lesson, sweep
+from lmstudio.runs.comparisons import CONTRASTS, Contrast, sweep
 from lmstudio.runs.experiment import Experiment, Prepared, prepare
 from lmstudio.runs.train import run_experiment
 from lmstudio.text.fitting import Erased
@@ -73,8 +73,10 @@ class TrainTab(Page):
             "Compare", None, "Train several runs that differ in one thing.", "compare"
         )
         menu = QMenu(self.compare_button)
-        for lesson in LESSONS:
-            add_action(menu, lesson.title, partial(self.teach, lesson), help=lesson.look_for)
+        for contrast in CONTRASTS.values():
+            add_action(
+                menu, contrast.title, partial(self.compare, contrast), help=contrast.look_for
+            )
         menu.addSeparator()
         add_action(menu, "Sweep one setting…", self._ask_sweep)
         self.compare_button.setMenu(menu)
@@ -118,10 +120,10 @@ class TrainTab(Page):
         except StudioError as error:
             self.notice.show_error(error)
 
-    def teach(self, lesson: Lesson) -> None:
-        self._queue(lesson.experiments(*self.setup.open_text()))
-        self.curves.axis.choose("seconds" if lesson.shared.seconds else "step")
-        self.notice.show_hint(f"{lesson.title}. {lesson.look_for}")
+    def compare(self, contrast: Contrast) -> None:
+        self._queue(contrast.experiments(*self.setup.open_text()))
+        self.curves.axis.choose("seconds" if contrast.shared.seconds else "step")
+        self.notice.show_hint(f"{contrast.title}. {contrast.look_for}")
 
     def adopt(self, experiment: Experiment) -> None:
         for part, source in (("source", experiment.source), ("valid", experiment.valid)):
