@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from lmstudio.base.arrays import Ints, chunks
+from lmstudio.base.arrays import Floats, Ints, chunks
 from lmstudio.base.display import perplexity
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.models.architecture import Architecture
+from lmstudio.models.protocol import score_long
 from lmstudio.text.corpus import Corpus, build_corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import Library
+
+_PART = 1 << 18  # tokens; this bounds what a model keeps while it scores
 
 
 @dataclass(frozen=True)
@@ -76,16 +79,23 @@ def score_ids(
     model: TextModel, ids: Ints, label: str = "Scoring"
 ) -> Task[tuple[float, int | None]]:
     """Minus the log probability of every token, and the position of the first impossible one."""
-    parameters = model.architecture.parameters
-    piece = min(max(400_000_000 // parameters, 16), 1024) if parameters else 1 << 16
-    state, nats, impossible = model.start(), 0.0, None
-    for part in chunks(len(ids), piece):
-        log_probs, state = model.core.score(state, ids[part])
-        if impossible is None and not np.isfinite(log_probs).all():
-            impossible = part.start + int(np.isfinite(log_probs).argmin())
-        nats -= float(log_probs.sum())
-        yield Progress(label, part.stop / len(ids))
-    return (nats if impossible is None else math.inf), impossible
+    log_probs = yield from score_tokens(model, ids, label)
+    possible = np.isfinite(log_probs)
+    return (-float(log_probs.sum()), None) if possible.all() else (math.inf, int(possible.argmin()))
+
+
+def score_tokens(model: TextModel, ids: Ints, label: str = "Scoring") -> Task[Floats]:
+    """The log probability of each token of a text, read from its start."""
+    state, log_probs = model.start(), np.empty(len(ids))
+    for part in chunks(len(ids), _PART):
+
+        def report(share: float, part: slice = part) -> Progress:
+            return Progress(label, (part.start + share * (part.stop - part.start)) / len(ids))
+
+        log_probs[part], state = yield from score_long(
+            model.core, state, ids[part], report, model.architecture.parameters
+        )
+    return log_probs
 
 
 def read_as(model: TextModel, library: Library) -> Task[Corpus]:

@@ -1,11 +1,12 @@
 """What every language model can do, and one small protocol for each thing that some can show."""
 
-from collections.abc import Generator, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
 
-from lmstudio.base.arrays import Floats, Ints
+from lmstudio.base.arrays import Floats, Ints, chunks
+from lmstudio.base.tasks import Progress, Task
 
 State = Any  # whatever a model keeps of the text so far; never changed in place
 Trace = list[dict[str, Floats]]  # for each layer, each named quantity as [tokens, hidden]
@@ -114,3 +115,28 @@ def stream(model: LanguageModel, state: State) -> Generator[Floats, int, None]:
     """`stream_by_steps`, unless the model has a faster `stream` of its own."""
     own = getattr(model, "stream", None)
     return own(state) if own else stream_by_steps(model, state)
+
+
+Report = Callable[[float], Progress]  # words the share of the work that is done
+Scoring = Task[tuple[Floats, State]]
+
+
+def score_by_pieces(
+    model: LanguageModel, state: State, ids: Ints, report: Report, parameters: int
+) -> Scoring:
+    """`model.score`, with a pause every moment or so. A count model has no `parameters`."""
+    piece = min(max(400_000_000 // parameters, 16), 1024) if parameters else 1 << 16
+    log_probs = np.empty(len(ids))
+    for part in chunks(len(ids), piece):
+        log_probs[part], state = model.score(state, ids[part])
+        yield report(part.stop / len(ids))
+    return log_probs, state
+
+
+def score_long(
+    model: LanguageModel, state: State, ids: Ints, report: Report, parameters: int
+) -> Scoring:
+    """`score_by_pieces`, unless the model has a faster `score_long` of its own."""
+    if own := getattr(model, "score_long", None):
+        return cast(Scoring, own(state, ids, report))
+    return score_by_pieces(model, state, ids, report, parameters)

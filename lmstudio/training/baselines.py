@@ -2,15 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 
-from lmstudio.base.arrays import Ints
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.models.counts.architecture import Counts
 from lmstudio.models.counts.levels import count_levels
-from lmstudio.models.counts.model import NgramModel
+from lmstudio.models.counts.orders import score_each_order
 from lmstudio.text.dataset import Dataset
 from lmstudio.training.stretches import held_out_files, held_out_stretches
 
@@ -56,25 +53,23 @@ def compute_baselines(
     highest = 3 if not searched else 9 if dataset.corpus.tokenizer.unit == "char" else 5
     seams = dataset.seams[dataset.seams < len(train)]
     levels = yield from count_levels(train, size, highest, eos, seams)
-    models, losses, start = {}, {}, np.array([] if eos is None else [eos], int)
-    for order in range(1, highest + 1):
+    # Each file is read after an <eos>, if any, and each of the curve's stretches after its lead-in.
+    start = np.array([] if eos is None else [eos], int)
+    stretches, context = held_out_stretches(dataset, curve_tokens)
+    texts = [*(np.append(start, ids) for ids in files), *stretches.T]
+    scored = np.concatenate([np.arange(len(start) + len(ids)) >= len(start) for ids in files])
+    losses, part_losses = {}, {}
+    for order, log_probs in enumerate(score_each_order(levels, eos, texts), 1):
+        whole, part = np.split(log_probs, [len(scored)])
+        losses[order] = -float(whole[scored].mean())
+        if curve_tokens < len(dataset.valid):
+            part_losses[order] = -float(part.reshape(-1, len(stretches))[:, context:].mean())
         yield Progress("Scoring the baselines", order / highest)
-        models[order] = NgramModel(Counts(vocabulary=size, eos=eos, order=order), levels)
-        each = [_loss(models[order], start, ids) for ids in files]
-        losses[order] = float(np.average(each, weights=list(map(len, files))))
 
     best = min(losses, key=losses.__getitem__)
     cut = len(train) < len(dataset.train) or len(dataset.valid) > _SCORED_TOKENS
-    ids, context = held_out_stretches(dataset, curve_tokens)
-    baselines = [Baseline(0, math.log(size))]
-    for order in sorted({1, 2, 3, best}):
-        yield Progress("Scoring the baselines", 1)
-        part = None
-        if curve_tokens < len(dataset.valid):
-            part = fmean(_loss(models[order], row[:context], row[context:]) for row in ids.T)
-        baselines.append(Baseline(order, losses[order], part, searched and order == best, cut))
-    return tuple(baselines)
-
-
-def _loss(model: NgramModel, context: Ints, ids: Ints) -> float:
-    return -float(model.score(model.advance(model.start(), context), ids)[0].mean())
+    counted = (
+        Baseline(order, losses[order], part_losses.get(order), searched and order == best, cut)
+        for order in sorted({1, 2, 3, best})
+    )
+    return (Baseline(0, math.log(size)), *counted)

@@ -1,10 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 
 from lmstudio.base.tasks import finish
+from lmstudio.models.counts.orders import score_each_order
 from lmstudio.training.baselines import compute_baselines
-from tests.support import dataset_of
+from tests.support import count_model, dataset_of
+from tests.training.support import prose
 
 
 @pytest.fixture(scope="module")
@@ -24,3 +27,14 @@ def test_the_level_lines_are_measured_on_the_same_part_as_the_curve(dataset):
 def test_a_curve_on_all_the_held_out_text_needs_no_second_figure(dataset):
     baselines = finish(compute_baselines(dataset, curve_tokens=1000))
     assert [baseline.part_loss for baseline in baselines] == [None] * 4
+
+
+@pytest.mark.parametrize("options", [{}, {"tokens": "word", "lines": True}])
+def test_every_order_at_once_scores_as_a_model_of_each_order_does(options):
+    text = prose(900).replace(" rain ", "\n")
+    models = [count_model(text, order, **options) for order in (1, 2, 3, 4)]
+    texts = [models[0].encode(part) for part in (text[:300], "mat on rain\nthe cat sat", "fell")]
+    orders = score_each_order(models[-1].core.levels, models[0].architecture.eos, texts)
+    for model, found in zip(models, orders, strict=True):
+        wanted = [model.core.score(model.core.start(), ids)[0] for ids in texts]
+        np.testing.assert_allclose(found, np.concatenate(wanted))

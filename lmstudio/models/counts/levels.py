@@ -8,11 +8,12 @@ Read by lines, the end of one line is the start-of-sentence context of the next,
 reaches back past it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from lmstudio.base.arrays import Ints, Weights, tally
+from lmstudio.base.arrays import Bools, Ints, Weights, find_sorted, tally
 from lmstudio.base.tasks import Progress, Task
 
 _COLUMNS = ("keys", "counts", "histories")
@@ -45,18 +46,43 @@ def count_levels(
         contexts = np.roll(nodes, 1)
         contexts[begins] = eos if n == 2 and eos is not None else -1
         whole = contexts >= 0
-        longer, places, longer_counts = np.unique(
-            contexts[whole] * vocabulary + ids[whole], return_inverse=True, return_counts=True
-        )
-        suffixes = np.empty(len(longer), np.int64)
-        suffixes[places] = nodes[whole]
+        grams, where = _sorted_with_places(contexts * vocabulary + ids, whole)
+        is_first = np.diff(grams, prepend=-1) != 0
+        firsts = np.flatnonzero(is_first)
         unextended = nodes[~whole & (nodes >= 0)]
-        histories = tally(suffixes, len(keys)) + tally(unextended, len(keys))
+        histories = tally(nodes[where[firsts]], len(keys)) + tally(unextended, len(keys))
         levels.append(Level(keys, counts, histories))
-        keys, counts = longer, longer_counts
+        keys, counts = grams[firsts], np.diff(firsts, append=len(grams))
         nodes = np.full(len(ids), -1)
-        nodes[whole] = places
+        nodes[where] = is_first.cumsum() - 1
     return [*levels, Level(keys, counts, counts)]
+
+
+def _sorted_with_places(keys: Ints, wanted: Bools) -> tuple[Ints, Ints]:
+    """Sorting numbers with their places in the low bits is several times faster than `argsort`."""
+    places, bits = np.flatnonzero(wanted), len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        places = places[keys[places].argsort()]
+        return keys[places], places
+    packed = keys[places] << bits | places
+    packed.sort()
+    return packed >> bits, packed & (1 << bits) - 1
+
+
+def reach_of(text: Ints, eos: int | None) -> Ints:
+    """How many tokens of context each position has: back to the start, or to the last <eos>."""
+    positions = np.arange(len(text))
+    marks = np.where(text == eos, positions, 0)
+    return positions - np.maximum.accumulate(np.append(0, marks))[:-1]
+
+
+def look_up(levels: list[Level], text: Ints, reach: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """From the bigrams up: the place of each position's context, and of its n-gram, or -1."""
+    nodes = text
+    for length, level in enumerate(levels[1:], 1):
+        contexts = np.where(reach >= length, np.roll(nodes, 1), -1)
+        nodes = find_sorted(level.keys, contexts * len(levels[0].keys) + text)
+        yield contexts, nodes
 
 
 def to_weights(levels: list[Level]) -> Weights:

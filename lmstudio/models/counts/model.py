@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lmstudio.base.arrays import Floats, Ints, find_sorted
+from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.display import figure
 from lmstudio.models.counts.arpa import arpa_pieces
-from lmstudio.models.counts.levels import Level
+from lmstudio.models.counts.levels import Level, look_up, reach_of
 from lmstudio.models.counts.smoothing import Smoothed, kneser_ney, laplace
 
 if TYPE_CHECKING:
@@ -54,15 +54,9 @@ class NgramModel:
 
     def score(self, state: Context, ids: Ints) -> tuple[Floats, Context]:
         text = np.concatenate([np.array(state, np.int64), ids.astype(np.int64)])
-        positions = np.arange(len(text))
-        # How many tokens of context each position has: back to the start, or to the last <eos>.
-        marks = np.where(text == self.architecture.eos, positions, 0)
-        reach = positions - np.maximum.accumulate(np.append(0, marks))[:-1]
-        reach = np.minimum(reach, len(self.levels) - 1)
-        probabilities, nodes = self.unigram[text], text
-        for length in range(1, len(self.levels)):
-            contexts = np.where(reach >= length, np.roll(nodes, 1), -1)
-            nodes = find_sorted(self.levels[length].keys, contexts * self._size + text)
+        reach = np.minimum(reach_of(text, self.architecture.eos), len(self.levels) - 1)
+        probabilities = self.unigram[text]
+        for length, (contexts, nodes) in enumerate(look_up(self.levels, text, reach), 1):
             smoothed = self.smoothed[length]
             mixed = smoothed.share[nodes] + smoothed.leftover[contexts] * probabilities
             probabilities = (

@@ -19,21 +19,26 @@ class Decoder:
         self.bias = weights["decoder.bias"]
 
     def __call__(self, features: Floats) -> Floats:  # [..., hidden] -> [..., vocabulary]
-        for matrix in self.matrices:
-            features = features @ matrix.T
-        logits: Floats = features + self.bias
-        logits -= logits.max(axis=-1, keepdims=True)
+        logits = self._logits(features)
         logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
         return logits
 
     def pick(self, features: Floats, ids: Ints) -> Floats:
         """The log probability of `ids[t]` given `features[t]`."""
-        return np.concatenate(
-            [
-                self(features[part])[np.arange(part.stop - part.start), ids[part]]
-                for part in chunks(len(ids), max(1, 4_000_000 // len(self.bias)))
-            ]
-        )
+        log_probs = np.empty(len(ids), np.float32)
+        for part in chunks(len(ids), max(32, 1_000_000 // len(self.bias))):
+            logits = self._logits(features[part])
+            picked = logits[np.arange(len(logits)), ids[part]]
+            log_probs[part] = picked - np.log(np.exp(logits, out=logits).sum(axis=-1))
+        return log_probs
+
+    def _logits(self, features: Floats) -> Floats:
+        """Shifted so that the largest is zero, which keeps their exponentials finite."""
+        for matrix in self.matrices:
+            features = features @ matrix.T
+        features += self.bias
+        features -= features.max(axis=-1, keepdims=True)
+        return features
 
     def slope(self, features: Floats) -> Floats:
         """d log P(likeliest token) / d features."""

@@ -32,9 +32,10 @@ class Network(nn.Module):
         self.decoder = _parameters(shapes, "decoder.")
 
     def load(self, weights: Weights, device: str = "cpu") -> Self:
-        self.to_empty(device=device)
-        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-        return self
+        # `to_empty` would make torch import sympy, which takes seconds.
+        tensors = {name: torch.tensor(array) for name, array in weights.items()}
+        self.load_state_dict(tensors, assign=True)
+        return self.to(device)
 
     def read(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """As calling it, but for a text of any length."""

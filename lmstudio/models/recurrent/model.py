@@ -8,7 +8,14 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights, chunks
 from lmstudio.models.neural.decoder import PIECE, Decoder
-from lmstudio.models.protocol import Equations, Trace, stream_by_steps
+from lmstudio.models.protocol import (
+    Equations,
+    Report,
+    Scoring,
+    Trace,
+    score_by_pieces,
+    stream_by_steps,
+)
 from lmstudio.models.recurrent.cells import Values
 from lmstudio.models.recurrent.kernels.stepping import SteppedLSTM
 
@@ -17,6 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+LONG_TEXT = 16_384  # tokens; scoring more is worth the wait for torch to load
 _TABLE_LIMIT = 2_000_000  # numbers; past this, the first product is made token by token
 _SYMBOLS = {"embedding.weight": "E", "decoder.weight": "W_hq", "decoder.bias": "b_q"}
 _SYMBOLS |= {"decoder.projection": "W_p"}
@@ -69,6 +77,18 @@ class RecurrentModel:
             log_probs[part] = self._decoder.pick(features, ids[part])
             state = [steps[-1] for steps in layers]
         return log_probs, state
+
+    def score_long(self, state: list[Values], ids: Ints, report: Report) -> Scoring:
+        if len(ids) < LONG_TEXT:
+            parameters = self.architecture.parameters
+            return (yield from score_by_pieces(self, state, ids, report, parameters))
+        from lmstudio.models.recurrent.kernels.side_by_side import reader, score_side_by_side
+
+        read = reader(self.architecture.network().load(self.weights))
+        flat = np.concatenate([values[name] for values in state for name in self._cell.carried])
+        most, flat = yield from score_side_by_side(read, flat, ids, report)
+        rest, state = self.score(self._by_name(flat), ids[len(most) :])
+        return np.concatenate([most, rest]), state
 
     def stream(self, state: list[Values]) -> Generator[Floats, int, None]:
         if self.architecture.kind != "lstm" or len(state) > 1:
@@ -134,6 +154,13 @@ class RecurrentModel:
                 steps.append(values)
             layers.append(steps)
         return layers
+
+    def _by_name(self, flat: Floats) -> list[Values]:
+        carried = self._cell.carried
+        return [
+            dict(zip(carried, np.split(layer, len(carried)), strict=True))
+            for layer in np.split(flat, len(self._layers))
+        ]
 
     def _first_products(self, ids: Ints) -> Floats:
         w_x, b_x = self._layers[0][:2]
