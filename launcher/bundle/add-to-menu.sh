@@ -1,5 +1,5 @@
 #!/bin/sh
-# Puts Language Model Studio in the desktop's menu, lets it open .lmexp and .safetensors files, and
+# Puts Language Model Studio in the desktop's menu, lets it open its own files and models, and
 # links the lmstudio command into ~/.local/bin. Run it again after moving this folder.
 # With --remove, it takes all that away.
 set -eu
@@ -35,8 +35,11 @@ END
 <?xml version="1.0" encoding="UTF-8"?>
 <mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
   <mime-type type="application/x-lmexp">
-    <comment>Language Model Studio experiment</comment>
+    <comment>Language Model Studio file</comment>
     <glob pattern="*.lmexp"/>
+    <glob pattern="*.lmcorpus"/>
+    <glob pattern="*.lmtask"/>
+    <glob pattern="*.lmwork"/>
   </mime-type>
   <mime-type type="application/x-safetensors">
     <comment>Model</comment>

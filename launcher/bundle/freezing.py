@@ -26,7 +26,8 @@ _FROM_THE_DESKTOP = (
     *("libstdc++.", "libgcc_s.", "libfontconfig.", "libfreetype.", "libX11.", "libX11-xcb."),
     *("libxcb.", "libdrm.", "libgbm.", "libwayland-client."),
 )
-_MAC_DOCUMENTS = {"lmexp": "Owner", "safetensors": "Alternate"}  # other apps' models end so too
+_MAC_DOCUMENTS = dict.fromkeys(("lmexp", "lmcorpus", "lmtask", "lmwork"), "Owner")
+_MAC_DOCUMENTS["safetensors"] = "Alternate"  # other apps' models end so too
 
 
 def freeze() -> Path:

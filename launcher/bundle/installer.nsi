@@ -67,6 +67,9 @@ Section
   WriteRegStr HKCU "${CLASSES}\${KIND}\DefaultIcon" "" '"${PROGRAM}",0'
   WriteRegStr HKCU "${CLASSES}\${KIND}\shell\open\command" "" '"${PROGRAM}" "%1"'
   !insertmacro Associate .lmexp
+  !insertmacro Associate .lmcorpus
+  !insertmacro Associate .lmtask
+  !insertmacro Associate .lmwork
   !insertmacro Associate .safetensors
   !insertmacro TellExplorer
 
@@ -87,6 +90,9 @@ Section Uninstall
   Delete "$SMPROGRAMS\${TITLE}.lnk"
   Delete "${COMMAND}"
   !insertmacro Dissociate .lmexp
+  !insertmacro Dissociate .lmcorpus
+  !insertmacro Dissociate .lmtask
+  !insertmacro Dissociate .lmwork
   !insertmacro Dissociate .safetensors
   DeleteRegKey HKCU "${CLASSES}\${KIND}"
   DeleteRegKey HKCU "${LISTING}"

@@ -70,6 +70,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     add_action(menu, "Save the e&xperiment…", window.train.save_experiment, _KEY.Save)
     exports = _submenu(menu, "&Export")
     exports.aboutToShow.connect(partial(_fill_exports, exports, window))
+    window.classroom.fill_menu(_submenu(menu, "Cl&ass"))
     menu.addSeparator()
     add_action(menu, "&Train", window.start_training, "Ctrl+T")
     add_action(menu, "&Quit", window.close, "Ctrl+Q")

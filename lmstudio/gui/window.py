@@ -8,6 +8,9 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar
 
+from lmstudio.classroom.assignment import is_assignment
+from lmstudio.classroom.work import holds_work
+from lmstudio.gui.classroom import Classroom
 from lmstudio.gui.manual import Manual
 from lmstudio.gui.menus import build_menus
 from lmstudio.gui.status import StatusBar
@@ -56,6 +59,7 @@ class MainWindow(QMainWindow):
         self.train, self.generate = TrainTab(workspace), GenerateTab(workspace)
         self.evaluate, self.inspect = EvaluateTab(workspace), InspectTab(workspace)
         self.pages: dict[str, Page] = {key: getattr(self, key) for key in TABS}
+        self.classroom = Classroom(self)
         self.manual: Manual | None = None
         self._state_before_presenting = self.windowState()
         self._arrange()
@@ -98,15 +102,15 @@ class MainWindow(QMainWindow):
         layout = row(self.tabs, None, self.train_button)
         layout.setContentsMargins(6, 0, 10, 0)
         self._header.setLayout(layout)
-        main = column(self._header, self.notice, self._stack, gap=0)
+        main = column(self._header, self.notice, self.classroom, self._stack, gap=0)
         main.setStretchFactor(self._stack, 1)
         self.setCentralWidget(holding(main, "page"))
         self.status = StatusBar(self.workspace)
         self.setStatusBar(self.status)
 
     def open(self, paths: Sequence[str]) -> None:
-        """Texts, saved corpora, runs, models and experiments, in any mix."""
-        texts = []
+        """Texts, saved corpora, runs, models, experiments and class work, in any mix."""
+        texts, work = [], []
         for address in Source.of(*paths).paths:
             if is_experiment(address):
                 self.train.open_experiment(Path(address))
@@ -117,8 +121,13 @@ class MainWindow(QMainWindow):
             elif is_saved_model(Path(address)):
                 self.workspace.shelf.open(Path(address))
                 self.show_tab("generate")
+            elif is_assignment(address):
+                self.classroom.open(Path(address))
             else:
-                texts.append(address)
+                (work if holds_work(address) else texts).append(address)
+        if work:
+            self.evaluate.mark_work(work)
+            self.show_tab("evaluate")
         if texts:
             self.workspace.open(Source(tuple(texts)))
             if self._stack.currentWidget() not in (self.vocabulary, self.train):

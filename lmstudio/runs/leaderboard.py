@@ -45,11 +45,20 @@ class Leaderboard:
 def leaderboard(models: Sequence[SavedModel], library: Library) -> Task[Leaderboard]:
     standings = []
     for saved in models:
-        corpus = yield from read_as(saved.model, library)
-        score = total(list((yield from score_files(saved.model, corpus)).values()))
-        spelling = _spelling_bits(saved.model, corpus) / max(score.characters, 1)
-        seen = yield from trained_on(saved, corpus)
-        standings.append(Standing(saved, score, score.bits_per_character + spelling, seen))
+        standings.append((yield from standing_of(saved, library)))
+    return ranked(standings)
+
+
+def standing_of(saved: SavedModel, library: Library) -> Task[Standing]:
+    corpus = yield from read_as(saved.model, library)
+    score = total(list((yield from score_files(saved.model, corpus)).values()))
+    spelling = _spelling_bits(saved.model, corpus) / max(score.characters, 1)
+    seen = yield from trained_on(saved, corpus)
+    return Standing(saved, score, score.bits_per_character + spelling, seen)
+
+
+def ranked(standings: Sequence[Standing]) -> Leaderboard:
+    models = [standing.saved for standing in standings]
     differences = _differences([saved.model for saved in models])
     places: list[tuple[int, Standing]] = []
     for cleaning in dict.fromkeys(_cleaning(saved.model) for saved in models):

@@ -91,9 +91,14 @@ def model_bytes(content: ModelFile) -> bytes:
 def read_model(path: Path) -> ModelFile:
     try:
         data = path.read_bytes()  # in one piece, since a running trainer may replace the file
-        arrays = safetensors.numpy.load(data)
     except OSError as error:
         raise StudioError(f"Cannot open {path}: {error.strerror}.", "Check the path.") from error
+    return parse_model(data, path)
+
+
+def parse_model(data: bytes, path: Path) -> ModelFile:
+    try:
+        arrays = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise StudioError(
             f"{path} is cut off, damaged or not a model of this app.", "Copy or export it again."

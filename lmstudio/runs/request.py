@@ -1,8 +1,8 @@
 """An experiment from a command's arguments, and as an .lmexp file to hand out."""
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,9 @@ from lmstudio.runs.experiment import Experiment, read_options
 from lmstudio.runs.migrations import FORMAT, experiment_from_1, parse_stored
 from lmstudio.runs.saved import open_model
 from lmstudio.runs.texts import options_for
-from lmstudio.text import samples
 from lmstudio.text.formats.plain import read_text
 from lmstudio.text.options import COLUMNS, TextOptions
+from lmstudio.text.portable import as_found, as_stored
 from lmstudio.text.sources import Source, printable
 from lmstudio.training.settings import BUDGETS, TrainSettings
 
@@ -65,23 +65,11 @@ def is_experiment(path: str) -> bool:
 
 def write_experiment(path: Path, experiment: Experiment) -> None:
     """Files beside or below it are named relative to it, so the folder can be handed out."""
-
-    def portable(address: str) -> str:
-        inside = Path(address).is_relative_to(path.absolute().parent)
-        return Path(address).relative_to(path.absolute().parent).as_posix() if inside else address
-
-    moved = _with_paths(experiment, portable)
+    moved = _with_paths(experiment, partial(as_stored, file=path))
     write_json(path, _Stored(moved.source, moved.values(), moved.valid, moved.name, moved.start))
 
 
 def read_experiment(path: Path) -> Experiment:
-    def local(address: str) -> str:
-        if address.startswith(samples.PREFIX):
-            return address
-        beside = path.parent / address.replace("\\", "/").rpartition("/")[2]
-        found = (place for place in (path.parent / address, beside) if os.path.lexists(place))
-        return str(next(found, path.parent / address).absolute())
-
     try:
         text = "".join(read_text(path.read_bytes(), None).pieces)  # it may have been edited by hand
     except OSError as error:
@@ -89,19 +77,17 @@ def read_experiment(path: Path) -> Experiment:
     stored = parse_stored(text, _Stored, path, experiment_from_1)
     require_known(stored.settings, TextOptions, TrainSettings)
     options, settings = read_options(stored.settings)
-    return _with_paths(
-        Experiment(stored.source, options, settings, stored.valid, stored.name, stored.start), local
+    experiment = Experiment(
+        stored.source, options, settings, stored.valid, stored.name, stored.start
     )
+    return _with_paths(experiment, partial(as_found, file=path))
 
 
-def _with_paths(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
-    def changed(source: Source) -> Source:
-        return replace(source, paths=tuple(map(change, source.paths)))
-
+def _with_paths(experiment: Experiment, change: Callable[[Source], Source]) -> Experiment:
     valid, start = experiment.valid, experiment.start
     return replace(
         experiment,
-        source=changed(experiment.source),
-        valid=valid and changed(valid),
-        start=change(start) if start and not is_address(start) else start,
+        source=change(experiment.source),
+        valid=valid and change(valid),
+        start=change(Source((start,))).paths[0] if start and not is_address(start) else start,
     )

@@ -22,7 +22,7 @@ SIZE_LIMIT = 1_200_000_000  # bytes, after unpacking
 PASTED = "pasted text"
 EPUB_MARK = "META-INF/container.xml"
 READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError)
-_OUR_OWN = (".lmexp", ".lmcorpus", ".safetensors", ".onnx", ".arpa")
+_OUR_OWN = (".lmexp", ".lmcorpus", ".lmtask", ".lmwork", ".safetensors", ".onnx", ".arpa")
 _MEDIA = mimetypes.MimeTypes()  # Python's own table, the same on every system
 
 

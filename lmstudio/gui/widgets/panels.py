@@ -103,6 +103,9 @@ class Switch(Card):
     def current(self) -> QWidget:
         return self.views[self.key]
 
+    def offer(self, view: QWidget, offered: bool) -> None:
+        self.bar.setTabVisible(self._stack.indexOf(view), offered)
+
     def reveal(self, view: QWidget) -> None:
         self.bar.setCurrentIndex(self._stack.indexOf(view))
 

@@ -8,6 +8,7 @@ from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.tabs.evaluate.chain import Chain
 from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Horizon
+from lmstudio.gui.tabs.evaluate.marking import Marking
 from lmstudio.gui.tabs.evaluate.sentences import Sentences
 from lmstudio.gui.widgets.layout import Choice, button, column, holding, label, row, slider
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
@@ -48,6 +49,7 @@ class EvaluateTab(Page):
         self.files = Files(jobs, partial(self._gather, self.pile))
         self.board = Board(jobs, partial(self._gather, self.text))
         self.horizon = Horizon(jobs, partial(self._gather, self.text))
+        self.marking = Marking(jobs, partial(self._gather, self.pile))
         self.views = Switch(
             {
                 "sentences": ("Sentences", self.sentences),
@@ -55,8 +57,11 @@ class EvaluateTab(Page):
                 "leaderboard": ("Leaderboard", self.board),
                 "horizon": ("k steps ahead", self.horizon),
                 "chain": ("Bigram chain", self.chain),
+                "class": ("Class", self.marking),
             }
         )
+        self.marking.cleared.connect(self._clear_work)
+        self._clear_work()
         self.constant = slider(
             "Laplace's constant",
             "The imagined count. Zero is no smoothing; a huge one forgets the context. The saved "
@@ -97,7 +102,7 @@ class EvaluateTab(Page):
         )
         self._shelf.model_changed.connect(self.invalidate)
         self.constant.valueChanged.connect(self._smooth)
-        self.others.changed.connect(self._compare)
+        self.others.changed.connect(self._compare_models)
         self.text.activated.connect(self._compare)
         self.pile.activated.connect(self._compare)
         self.views.switched.connect(self._show_settings)
@@ -112,6 +117,13 @@ class EvaluateTab(Page):
                 choice.offer(usual | {"files": self._files.name})
                 choice.choose("files")
             self._compare()
+
+    def mark_work(self, paths: list[str]) -> None:
+        """Work that comes later joins what is there."""
+        self.marking.paths = tuple(dict.fromkeys([*self.marking.paths, *paths]))
+        self.marking.invalidate()
+        self.views.offer(self.marking, True)
+        self.views.reveal(self.marking)
 
     def refresh(self) -> None:
         if not (saved := self._shelf.model):
@@ -131,7 +143,13 @@ class EvaluateTab(Page):
         )
         if identity != self._compared:
             self._compared = identity
-            self._compare()
+            self._compare_models()
+
+    def _clear_work(self) -> None:
+        self.marking.paths = ()
+        self._workspace.jobs.cancel(self.marking)
+        self.views.reveal(self.sentences)
+        self.views.offer(self.marking, False)
 
     def _use(self, model: TextModel) -> None:
         self.sentences.set_model(model)
@@ -148,8 +166,8 @@ class EvaluateTab(Page):
         adjustable = bool(saved and laplace_constant(saved.model) is not None)
         self._smoothing.setVisible(adjustable and not isinstance(view, Comparison))
         self._texts.setVisible(isinstance(view, Comparison))
-        self.text.setVisible(view is not self.files)
-        self.pile.setVisible(view is self.files)
+        self.text.setVisible(view not in (self.files, self.marking))
+        self.pile.setVisible(view in (self.files, self.marking))
         self._rivals.setVisible(view in (self.board, self.horizon))
 
     def _text_changed(self, which: str) -> None:
@@ -157,6 +175,10 @@ class EvaluateTab(Page):
             self._compare()
 
     def _compare(self) -> None:
+        self.marking.invalidate()
+        self._compare_models()
+
+    def _compare_models(self) -> None:
         for view in (self.files, self.board, self.horizon):
             view.invalidate()
 

@@ -1,0 +1,144 @@
+"""What a student hands in, and a whole class's work scored on the teacher's text."""
+
+import hashlib
+import io
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.classroom.parcel import broken, read_parcel, require_portable, write_parcel
+from lmstudio.runs.leaderboard import Leaderboard, Standing, ranked, standing_of
+from lmstudio.runs.migrations import FORMAT
+from lmstudio.runs.model_file import ModelFile, model_bytes, parse_model
+from lmstudio.runs.saved import SavedModel
+from lmstudio.text.library import Library
+from lmstudio.text.sources import READ_ERRORS, natural, printable
+
+ENDING = ".lmwork"
+
+
+@dataclass(frozen=True)
+class Cover:
+    student: str
+    answer: str = ""
+    assignment: str = ""  # its title
+    settings: dict[str, str] = field(default_factory=dict)  # of the run, to show
+    format: int = FORMAT
+
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    file: str
+    cover: Cover
+    standing: Standing
+    twins: list[str] = field(default_factory=list)  # other files that hold the same weights
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    board: Leaderboard
+    places: list[tuple[int, Marked]]
+    refused: list[tuple[str, StudioError]]  # by file
+
+
+def write_work(path: Path, saved: SavedModel, cover: Cover) -> None:
+    used = saved.run.manifest.plan.used_settings() if saved.run else {}
+    cover = Cover(
+        printable(cover.student.strip() or path.stem),
+        printable(cover.answer),
+        cover.assignment,
+        {name: str(value) for name, value in used.items()},
+    )
+    write_parcel(path, cover, {"model": model_bytes(ModelFile(saved.model, saved.origin))})
+
+
+def holds_work(path: str) -> bool:
+    """Whether this is handed-in work, or a folder or zip with some, as a course site gives it."""
+    try:
+        return next(_found(Path(path)), None) is not None
+    except StudioError:
+        return False
+
+
+def mark_work(paths: Sequence[str], library: Library) -> Task[Marks]:
+    """No figure in a file is trusted: each model reads `library`. A bad file stops no other."""
+    found, refused = [], []
+    for path in map(Path, paths):
+        try:
+            found += _found(path)
+        except StudioError as error:
+            refused.append((printable(path.name), error))
+    marked: dict[Standing, Marked] = {}
+    by_weights = defaultdict[bytes, list[Marked]](list)
+    for number, (name, read) in enumerate(found):
+        yield Progress(f"Scoring {name}", number / len(found))
+        try:
+            cover, saved = _open(Path(name), read)
+            standing = yield from standing_of(saved, library)
+        except StudioError as error:
+            refused.append((name, error))
+            continue
+        marked[standing] = own = Marked(name, cover, standing)
+        alike = by_weights[_fingerprint(saved)]
+        for other in alike if saved.model.architecture.trainable else ():  # counts always agree
+            other.twins.append(name)
+            own.twins.append(other.file)
+        alike.append(own)
+    board = ranked(list(marked))
+    return Marks(board, [(place, marked[standing]) for place, standing in board.places], refused)
+
+
+def _open(shown: Path, read: Callable[[], bytes]) -> tuple[Cover, SavedModel]:
+    try:
+        data = read()
+    except READ_ERRORS as error:
+        raise broken(shown) from error
+    cover, parts = read_parcel(io.BytesIO(data), Cover, shown)
+    content = parse_model(parts.get("model", b""), shown)
+    return cover, SavedModel(content.model, replace(content.origin, name=cover.student))
+
+
+def _found(path: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    try:
+        if _is_work(path.name):
+            yield printable(path.name), partial(_read_file, path)
+        elif path.is_dir():  # a course site makes a folder for each student, and no deeper
+            files = [*path.glob("*"), *path.glob("[!.]*/*")]
+            for file in sorted(files, key=lambda file: natural(str(file))):
+                if _is_work(file.name):
+                    yield printable(file.relative_to(path).as_posix()), partial(_read_file, file)
+        elif path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                names = sorted(archive.namelist(), key=natural)
+            for name in names:
+                if _is_work(Path(name).name):
+                    yield name, partial(_read_member, path, name)
+    except (*READ_ERRORS, ValueError) as error:
+        raise broken(path) from error
+
+
+def _is_work(name: str) -> bool:
+    return name.lower().endswith(ENDING) and not name.startswith("._")  # a Mac's by-product
+
+
+def _read_file(path: Path) -> bytes:
+    require_portable(path.stat().st_size, Path(path.name))
+    return path.read_bytes()
+
+
+def _read_member(path: Path, name: str) -> bytes:
+    with zipfile.ZipFile(path) as archive:
+        require_portable(size := archive.getinfo(name).file_size, Path(name))
+        return archive.open(name).read(size)
+
+
+def _fingerprint(saved: SavedModel) -> bytes:
+    digest = hashlib.sha256()
+    for _, array in sorted(saved.model.weights.items()):
+        digest.update(array.tobytes())
+    return digest.digest()

@@ -1,0 +1,125 @@
+import json
+import math
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import finish
+from lmstudio.classroom import parcel
+from lmstudio.classroom.assignment import Assignment, open_assignment, write_assignment
+from lmstudio.classroom.work import Cover, holds_work, mark_work, write_work
+from lmstudio.runs.experiment import Experiment
+from lmstudio.runs.model_file import ModelFile, Origin, model_bytes
+from lmstudio.runs.saved import SavedModel, open_model
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Source
+from lmstudio.training.settings import TrainSettings
+from tests.support import corpus_at, corpus_of, count_model, random_network, tokens_of
+
+SETTINGS = TrainSettings(model="gru", hidden=8, steps=5)
+
+
+def handed_out(folder, source, valid=None, model=None):
+    experiment = Experiment(source, TextOptions(clean="letters"), SETTINGS, valid, start=model)
+    finish(
+        write_assignment(folder / "lab.lmtask", Assignment("第一课", "<b>Go", experiment, model))
+    )
+    return folder / "lab.lmtask"
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    label = json.loads(parts["about.json"])
+    change(label)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (parts | {"about.json": json.dumps(label)}).items():
+            archive.writestr(name, data)
+    return path
+
+
+def test_an_assignment_carries_all_that_it_needs_and_none_of_the_teachers_paths(tmp_path):
+    (books := tmp_path / "private" / "books").mkdir(parents=True)
+    for name, text in {"2.txt": "two", "10.txt": "ten", ".key": "secret"}.items():
+        (books / name).write_text(text)
+    (table := books.parent / "rows.csv").write_text("id,text\n1,a long line\n2,another line\n")
+    network, model = random_network("gru"), books.parent / "m.safetensors"
+    model.write_bytes(model_bytes(ModelFile(network, Origin("Mine"))))
+    path = handed_out(tmp_path, Source.of(books, "sample:names"), Source.of(table), str(model))
+    expected = sorted(tokens_of(corpus_at(books, "sample:names")))
+    books.parent.rename(tmp_path / "gone")
+    with zipfile.ZipFile(path) as archive:
+        contents = b"".join(map(archive.read, archive.namelist()))
+    assert (b"private" in contents, b"secret" in contents) == (False, False)
+    opened = open_assignment(path)
+    experiment = opened.experiment
+    assert (opened.title, opened.instructions) == ("第一课", "<b>Go")
+    assert (experiment.options.clean, experiment.settings) == ("letters", SETTINGS)
+    assert sorted(tokens_of(corpus_at(*experiment.source.paths))) == expected
+    assert len(corpus_at(*experiment.valid.paths).library.documents) == 2
+    assert open_model(Path(opened.model)).model.architecture == network.architecture
+    assert open_model(Path(experiment.start)).origin.name == "Mine"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["../../../out.txt", "/tmp/out.txt", "..\\..\\out.txt", "C:out.txt", "..", "NUL.txt", "a\0"],
+)
+def test_no_name_in_an_assignment_leads_out_of_its_place(tmp_path, home, name):
+    (tmp_path / "a.txt").write_text("some text")
+    path = handed_out(tmp_path, Source.of(tmp_path / "a.txt"))
+    rewritten(path, lambda label: label["items"]["text"].update(file=name))
+    (kept,) = map(Path, open_assignment(path).experiment.source.paths)
+    assert (kept.resolve().parent.parent, kept.read_text()) == (home / "assignments", "some text")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda label: label["items"]["text"].update(addresses=["/home/diary.txt"]),
+        lambda label: label["items"].update(start={"addresses": ["../model"]}),
+        lambda label: label["items"].update(model={"file": "absent"}),
+        lambda label: label["items"].clear(),
+        lambda label: label.update(title=3),
+    ],
+)
+def test_an_assignment_that_was_tampered_with_is_named(tmp_path, change):
+    with pytest.raises(StudioError, match=r"lab\.lmtask.*damaged"):
+        open_assignment(rewritten(handed_out(tmp_path, Source.of("sample:names")), change))
+
+
+def test_a_parcel_that_unpacks_beyond_the_limit_is_refused(tmp_path, monkeypatch):
+    path = handed_out(tmp_path, Source(pasted="a" * 5000))
+    monkeypatch.setattr(parcel, "LARGEST", 4000)
+    with pytest.raises(StudioError, match="limit"):
+        open_assignment(path)
+
+
+def test_each_model_is_scored_anew_and_a_damaged_file_stops_no_other(tmp_path):
+    (folder := tmp_path / "class").mkdir()
+    models = {"a": count_model("aaab", 1, "none"), "b": count_model("ab", 1, "none")}
+    for name, model in models.items():
+        claimed = Origin(valid_loss=0.0001 if name == "a" else 9.0)
+        write_work(folder / f"{name}.lmwork", SavedModel(model, claimed), Cover(name.upper(), "=1"))
+    (folder / "cut.LMWORK").write_bytes((folder / "a.lmwork").read_bytes()[:-30])
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for file in folder.iterdir():
+            archive.write(file, f"{file.stem}/{file.name}")
+    for place in (folder, tmp_path / "all.zip"):
+        assert holds_work(str(place))
+        marks = finish(mark_work([str(place)], corpus_of("ab").library))
+        scored = [(n, m.cover.student, m.standing.score.perplexity) for n, m in marks.places]
+        assert scored == [(1, "B", pytest.approx(2)), (2, "A", pytest.approx(4 / math.sqrt(3)))]
+        ((name, error),) = marks.refused
+        assert (name.endswith("cut.LMWORK"), "damaged" in str(error)) == (True, True)
+
+
+def test_two_files_with_the_same_weights_are_pointed_out(tmp_path):
+    for name, seed in (("a", 1), ("b", 2), ("c", 1)):
+        saved = SavedModel(random_network("gru", seed=seed), Origin())
+        write_work(tmp_path / f"{name}.lmwork", saved, Cover(""))
+    marks = finish(mark_work([str(tmp_path)], corpus_of("abc").library))
+    twins = {marked.cover.student: marked.twins for _, marked in marks.places}
+    assert twins == {"a": ["c.lmwork"], "b": [], "c": ["a.lmwork"]}
