@@ -15,8 +15,8 @@ from lmstudio.text.corpus import Corpus
 RUN = 500  # tokens in the moving window of MATTR (Covington and McFall, 2010)
 
 _PART = 1 << 16  # small enough to be sorted inside the processor's cache
-_SHORT_FORMS = ("Mr", "Ms", "Dr", "St", "vs", "Mrs", "Mme", "Prof", r"e\.g", r"i\.e")
-_NO_SHORT_FORM = "".join(rf"(?<!\b{form}\.)" for form in _SHORT_FORMS)
+_SHORT_FORMS = ("Mr|Ms|Dr|St|vs", r"Mrs|Mme|e\.g|i\.e", "Prof")  # one look back for each length
+_NO_SHORT_FORM = "".join(rf"(?<!\b(?:{forms})\.)" for forms in _SHORT_FORMS)
 _BETWEEN_SENTENCES = re.compile(
     rf"""[.!?।؟。！？]
     (?: (?<=[。！？]) [。！？!?”’」』）]*+ \s*+

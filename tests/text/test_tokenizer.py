@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from lmstudio.text import blocks
 from lmstudio.text.cleaning import normalise
+from lmstudio.text.documents import Block
+from lmstudio.text.numbering import Numbering
 from lmstudio.text.tokenizers import BY_UNIT
 from lmstudio.text.tokenizers.protocol import VERSION
 from lmstudio.text.tokenizers.subwords import learn_merges
@@ -81,6 +83,15 @@ def test_spans_give_the_same_tokens_in_order_within_the_typed_text(tokenizer, ty
     assert [span.token for span in spans] == tokenizer.split(normalise(typed), closed)
     assert [span.start for span in spans] == sorted(span.start for span in spans)
     assert all(0 <= span.start <= span.stop <= len(typed) for span in spans)
+
+
+@quick
+@given(tokenizers, texts, st.booleans())
+def test_numbering_a_block_gives_the_tokens_of_splitting_it(tokenizer, typed, closed):
+    text, numbering = normalise(typed), Numbering(tokenizer, ["<unk>"])
+    ids, counts = numbering.one(Block(0, text.encode(), closed))
+    assert [list(numbering.index)[n] for n in ids] == tokenizer.split(text, closed)
+    assert counts.tolist() == [len(ids)]
 
 
 def test_spans_point_at_the_spelling_as_typed():

@@ -1,7 +1,5 @@
 """Text as words: whatever stands between spaces, or the words and marks within that."""
 
-import functools
-import itertools
 import re
 from collections.abc import Callable
 
@@ -13,8 +11,6 @@ from lmstudio.text.tokenizers.spacing import Spacing
 
 _BETWEEN_SPACES = re.compile(r"\S+|\n")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]+")  # and halves of surrogate pairs
-_SHORT_RUN = 24  # characters; shorter runs recur, so their tokens are worth remembering
-_MOST_RUNS = 150_000
 
 
 class Whitespace(Cleaned, frozen=True, tag="whitespace"):
@@ -23,16 +19,20 @@ class Whitespace(Cleaned, frozen=True, tag="whitespace"):
 
     def split(self, text: str, closed: bool = True) -> list[str]:
         runs = self._runs(self.clean(text, closed))
-        as_written = self.unit == "whitespace" or self.cleaning == "textbook"
-        if as_written and not (self.lines or self.fold_case or self.words_only or self.lemmas):
-            return runs
-        return list(itertools.chain.from_iterable(map(_memory(self).__getitem__, runs)))
+        tokens = {run: self.tokens_in(run) for run in set(runs)}
+        return [token for run in runs for token in tokens[run]]
 
     def decoder(self, before: str = "") -> Callable[[str], str]:
         return Spacing(self, before).add
 
-    def tokens_in(self, run: str) -> tuple[str, ...]:
-        return tuple(filter(None, map(self._name, self._cut_run(run))))
+    def spaced(self, text: str, closed: bool = True) -> bytes:
+        """The cleaned text, in which a space and nothing else is sure to part two runs."""
+        return self.clean(text, closed).encode().replace(b"\n", b" \n " if self.lines else b" ")
+
+    def tokens_in(self, run: str) -> list[str]:
+        """The run may hold rarer kinds of white space."""
+        pieces = (piece for part in _BETWEEN_SPACES.findall(run) for piece in self._cut_run(part))
+        return list(filter(None, map(self._name, pieces)))
 
     def _runs(self, cleaned: str) -> list[str]:
         return _BETWEEN_SPACES.findall(cleaned) if self.lines else cleaned.split()
@@ -86,21 +86,3 @@ class Words(Whitespace, frozen=True, tag="word"):
         if run.isprintable() or run == "\n":
             return cut_run(run, self.language)
         return [piece for part in _CONTROL.split(run) for piece in cut_run(part, self.language)]
-
-
-class _Memory(dict[str, tuple[str, ...]]):
-    """The tokens of each run. Looking one up runs no Python, which is what makes counting fast."""
-
-    def __init__(self, tokenizer: Whitespace) -> None:
-        self._tokens_in = tokenizer.tokens_in
-
-    def __missing__(self, run: str) -> tuple[str, ...]:
-        tokens = self._tokens_in(run)
-        if len(self) >= _MOST_RUNS:
-            self.clear()
-        if len(run) < _SHORT_RUN:
-            self[run] = tokens
-        return tokens
-
-
-_memory = functools.lru_cache(3)(_Memory)  # not one to a model, since many models stay open
