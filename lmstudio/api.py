@@ -16,6 +16,7 @@ from lmstudio.inference.next_token import next_bars
 from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_items, sample_text
 from lmstudio.inference.scoring import score_library
 from lmstudio.runs import train as training
+from lmstudio.runs.mix import mix_run
 from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import SavedModel, fetch_named, open_model
@@ -27,7 +28,7 @@ from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 
-__all__ = ["Model", "StudioError", "export_run", "load", "resume", "statistics", "train"]
+__all__ = ["Model", "StudioError", "export_run", "load", "mix", "resume", "statistics", "train"]
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -163,6 +164,19 @@ def resume(
     finish(resume_run(_path(run), TrainSettings(**options), *places, _text(name or "")), listen)
     _warn(list(notices))
     return load(run)
+
+
+def mix(
+    run: PathLike,
+    *paths: Paths,
+    out: PathLike | None = None,
+    valid: Paths | None = None,
+    name: str = "",
+) -> Model:
+    """Save a run's network and a count model of its text as one. `paths` find a text that moved."""
+    places = (_source(paths) if paths else None, _source([valid]) if valid else None)
+    mixed = finish(mix_run(_path(run), _path(out) if out else None, *places, _text(name or "")))
+    return load(mixed.folder.path)
 
 
 def load(path: PathLike, checkpoint: str | None = None) -> Model:

@@ -15,6 +15,7 @@ from lmstudio.training.settings import TrainSettings
 _COMMANDS = {
     "stats": "Count a corpus, look words up in it, and compare its texts.",
     "train": "Train a model and save it as a run.",
+    "mix": "Make one model of a run's network and a count model of its text.",
     "generate": "Continue a prefix with a saved model.",
     "score": "Say how likely a saved model finds a text.",
     "export": "Write a model as .safetensors, .onnx, .arpa or .peft, a run as a .py script, or "
@@ -47,7 +48,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for name, summary in _COMMANDS.items()
     }
-    stats, train, generate, score, export = parsers.values()
+    stats, train, mix, generate, score, export = parsers.values()
 
     stats.add_argument("corpus", nargs="+", metavar="CORPUS", help=_CORPUS + ", or a saved corpus")
     stats.add_argument("--query", action="append", default=[], metavar="Q", help=_QUERY)
@@ -73,6 +74,12 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     _add_settings(train, "text (the unit defaults to char)", TextOptions)
     _add_settings(train, "training", TrainSettings)
+
+    mix.add_argument("run", metavar="RUN", help="the folder of a network's run")
+    mix.add_argument("corpus", nargs="*", metavar="CORPUS", help="its text, if that has moved")
+    mix.add_argument("--valid", metavar="PATH", help="its held-out text, if that has moved")
+    mix.add_argument("--out", metavar="NEW", help="a new folder; by default in the data directory")
+    mix.add_argument("--name", default="", help="what to call the mixture in lists and reports")
 
     generate.add_argument("run", metavar="RUN", help=_MODEL)
     generate.add_argument("--prefix", default="", metavar="TEXT", help="the text to go on from")
@@ -100,7 +107,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     for command in (generate, score, export):
         command.add_argument("--checkpoint", choices=("best", "latest"), help="by default the best")
-    for command in (stats, train, generate, score):
+    for command in (stats, train, mix, generate, score):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     if arguments[0] not in parsers:
         return parser.parse_args(arguments)

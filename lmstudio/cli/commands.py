@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from lmstudio.base.display import counted, duration, figure, percent, visible
-from lmstudio.base.errors import StudioError
+from lmstudio.base.errors import StudioError, flag
 from lmstudio.base.places import user_path
 from lmstudio.base.tasks import finish
 from lmstudio.cli.stats_text import stats_lines
@@ -20,9 +20,11 @@ from lmstudio.inference.sampling import (
 )
 from lmstudio.inference.scoring import read_as, reading_note, score_files, sliding_note, total
 from lmstudio.runs import train as training
+from lmstudio.runs.experiment import quote
+from lmstudio.runs.mix import mix_run
 from lmstudio.runs.request import requested
 from lmstudio.runs.resume import resume_run
-from lmstudio.runs.saved import SavedModel, fetch_named, open_model
+from lmstudio.runs.saved import Run, SavedModel, fetch_named, open_model
 from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.report import corpus_remarks, corpus_report
 from lmstudio.stats.study import Study, write_study
@@ -54,8 +56,22 @@ def train(given: Namespace) -> None:
         if not leading:
             return
         run = with_progress(_resumed(given) if given.resume else _fresh(given))
+    _print_run(run, given.json)
+    if run.manifest.status == "diverged":
+        raise Diverged(run.summary()["steps"])
+
+
+def mix(given: Namespace) -> None:
+    source = Source.of(*given.corpus) if given.corpus else None
+    valid = Source.of(given.valid) if given.valid else None
+    out = user_path(given.out) if given.out else None
+    run = with_progress(mix_run(user_path(given.run), out, source, valid, given.name))
+    _print_run(run, given.json)
+
+
+def _print_run(run: Run, as_json: bool) -> None:
     summary = run.summary()
-    if given.json:
+    if as_json:
         print_json(summary)
     else:
         corpus = run.manifest.corpus
@@ -68,8 +84,9 @@ def train(given: Namespace) -> None:
         note(sliding_note(run.manifest.plan.architecture))
         print(summary["diagnosis"])
         print(f"Saved in {run.folder.path}")
-    if run.manifest.status == "diverged":
-        raise Diverged(summary["steps"])
+    if run.diagnosis().behind:
+        further = " ".join(flag(*each) for each in run.as_much_again().changed().items())
+        note(f"Train longer: lmstudio train --resume {quote(str(run.folder.path))} {further}")
 
 
 def _fresh(given: Namespace) -> training.Training:

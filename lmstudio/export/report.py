@@ -50,7 +50,7 @@ def _results(runs: list[Run], comparable: bool) -> str:
             _perplexity(run.valid_loss) + ("" if run.manifest.result else " (so far, on a part)"),
             percent(run.manifest.corpus.unknown_rate),
             f"{run.manifest.plan.architecture.parameters:,}"
-            if run.manifest.plan.architecture.trainable
+            if run.manifest.plan.architecture.parameters
             else "–",
             duration(run.manifest.latest.seconds),
         )
@@ -111,7 +111,7 @@ def _settings(runs: list[Run]) -> str:
     for run in runs:
         plan = run.manifest.plan
         values = {"preset": run.manifest.settings.preset} | plan.used_settings()
-        if plan.architecture.trainable:
+        if plan.architecture.as_trained.trainable:
             values |= {"device": plan.device, plan.budget.unit: plan.budget.end}
         columns.append(
             {name: f"{v:g}" if isinstance(v, float) else v for name, v in values.items()}

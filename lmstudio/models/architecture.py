@@ -45,6 +45,11 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
         return str(self.__struct_config__.tag)
 
     @property
+    def as_trained(self) -> "Architecture":
+        """The part of it that the settings of a run describe."""
+        return self
+
+    @property
     def summary(self) -> str:
         raise NotImplementedError
 

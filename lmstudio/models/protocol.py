@@ -94,6 +94,12 @@ class HasCounts(Protocol):
         """The model in the ARPA format, piece by piece."""
 
 
+@runtime_checkable
+class Mixes(Protocol):
+    def score_parts(self, state: State, ids: Ints) -> tuple[Floats, Floats]:
+        """The log probability of each token under its network, and under its counts."""
+
+
 def predictions(model: LanguageModel, state: State, ids: Ints) -> Iterator[Floats]:
     """The prediction before each token, by the model's own faster `predictions` if it has one."""
     if own := getattr(model, "predictions", None):

@@ -27,6 +27,7 @@ def check_manifest(manifest: Manifest) -> None:
         "vocabulary": plan.architecture.vocabulary > (plan.architecture.eos or 0),
         "train_tokens": corpus.train_tokens > 0,
         "valid_tokens": corpus.valid_tokens > 0,
+        "weighing": not manifest.weighing or len(manifest.weighing.curve) > 1,
         "zipf": all(min(corner) > 0 for corner in corpus.zipf),
     }
     wrong = [name for name, right in sound.items() if not right]

@@ -113,13 +113,15 @@ def read_options(values: Mapping[str, Any]) -> tuple[TextOptions, TrainSettings]
 
 
 def commands_of(run: Run) -> str:
-    """What makes the same run in a terminal: a line for the start and one for each extension."""
-    if not (extensions := run.manifest.extensions):
+    """What makes the same run in a terminal: a line for the start and one for each later step."""
+    extensions, mixed = run.manifest.extensions, bool(run.manifest.weighing)
+    if not (extensions or mixed):
         return Experiment.of_run(run).command()
     out = f"{run.folder.path.name}-again"
     more = (flag(each.unit, f"{each.end - each.start:.10g}") for each in extensions)
     resumed = (f"lmstudio train --resume {quote(out)} {budget}" for budget in more)
-    return "\n".join([Experiment.of_run(run).command("--out", out), *resumed])
+    mix = [f"lmstudio mix {quote(out)}"] * mixed
+    return "\n".join([Experiment.of_run(run).command("--out", out), *resumed, *mix])
 
 
 def quote(word: str) -> str:

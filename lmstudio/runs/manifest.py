@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmstudio.inference.examples import excerpt_of
+from lmstudio.models.mixture.weighing import Weighing
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.library import Library
@@ -86,6 +87,7 @@ class Manifest:
     result: Result | None = None
     moments: tuple[Moment, ...] = ()
     history: tuple[Point, ...] = ()
+    weighing: Weighing | None = None  # of a mixture
 
 
 def describe_corpus(dataset: Dataset) -> CorpusRecord:

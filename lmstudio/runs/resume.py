@@ -87,6 +87,8 @@ def resume_run(
 
 
 def _require_resumable(manifest: Manifest, longer: bool) -> None:
+    if longer and manifest.weighing:
+        raise StudioError("A mixture is complete.", "Train its network longer, and mix again.")
     if longer and not manifest.plan.architecture.trainable:
         raise StudioError("A count model is complete after one pass.", "Start a new run instead.")
     if manifest.status == "diverged":

@@ -13,13 +13,22 @@ from lmstudio.base.tasks import Task
 from lmstudio.inference.examples import ENGLISH, Examples, examples_from
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
+from lmstudio.models.mixture.weighing import Weighing
 from lmstudio.models.pretrained.download import fetch
 from lmstudio.models.pretrained.opening import open_pretrained
 from lmstudio.runs.folder import CHECKPOINTS, Notes, RunFolder, runs_directory
 from lmstudio.runs.manifest import Manifest, Moment
 from lmstudio.runs.model_file import ENDING, Origin, read_model
 from lmstudio.training.baselines import Baseline
-from lmstudio.training.diagnosis import Diagnosis, diagnose, recent_train_loss, standing
+from lmstudio.training.diagnosis import (
+    Diagnosis,
+    diagnose,
+    diagnose_mixture,
+    explain_defeat,
+    recent_train_loss,
+    standing,
+)
+from lmstudio.training.settings import TrainSettings
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,7 @@ class Run:
             "status": manifest.status,
             "diagnosis": self.diagnosis().sentence,
             "run": str(self.folder.path),
+            **(_weighed(manifest.weighing) if manifest.weighing else {}),
         }
 
     def diagnosis(self) -> Diagnosis:
@@ -82,17 +92,34 @@ class Run:
                 f"Infinite perplexity: it gives “{manifest.result.impossible}” in the held-out "
                 "text no chance at all; smoothing or a lower learning rate prevents that.",
             )
-        if manifest.plan.architecture.trainable:
-            found = diagnose(manifest.history, manifest.status == "diverged")
-        else:
-            found = Diagnosis("counted", "Counted: one pass over the text is all that it needs.")
-        rank = ""
-        if loss is not None and manifest.plan.architecture.trainable:
-            like = {
-                b.short_name: b.loss if manifest.result else b.curve_loss for b in self.baselines
-            }
-            rank = standing(loss, like)
-        return Diagnosis(found.verdict, f"{found.sentence} {rank}".strip())
+        if manifest.weighing:
+            return diagnose_mixture(manifest.weighing)
+        if not manifest.plan.architecture.trainable:
+            return Diagnosis("counted", "Counted: one pass over the text is all that it needs.")
+        found = diagnose(manifest.history, manifest.status == "diverged")
+        if loss is None:
+            return found
+        like = {b.short_name: b.loss if manifest.result else b.curve_loss for b in self.baselines}
+        if manifest.status == "finished" and like and loss >= min(like.values()):
+            found = explain_defeat(found, manifest.latest.epoch)
+        return dataclasses.replace(
+            found, sentence=f"{found.sentence} {standing(loss, like)}".strip()
+        )
+
+    def as_much_again(self) -> TrainSettings:
+        """The further budget of “Train longer”."""
+        budget = self.manifest.plan.budget
+        if budget.unit == "seconds":
+            return TrainSettings(seconds=max(round(budget.end), 1))
+        return TrainSettings(steps=round(budget.end))
+
+
+def _weighed(weighing: Weighing) -> dict[str, Any]:
+    return {
+        "weight": weighing.weight,
+        "network_perplexity": perplexity(weighing.network_loss),
+        "counts_perplexity": perplexity(weighing.counts_loss),
+    }
 
 
 @dataclass(frozen=True, eq=False)

@@ -90,7 +90,7 @@ def train(prepared: Prepared, out: Path | None = None) -> Training:
         trainer = Trainer(plan, dataset, start.model.weights if start else None)
         recorder.update(plan=plan, validation_tokens=trainer.validation_tokens)
         recorder.set_best(recorder.model(trainer.weights()), Milestone())
-        _create(recorder, trainer)
+        create(recorder, trainer)
         with folder.locked():
             return (yield from fit(recorder, trainer))
 
@@ -102,7 +102,7 @@ def record_baselines(folder: RunFolder, manifest: Manifest, dataset: Dataset) ->
         folder.write_baselines(found)
 
 
-def _create(recorder: Recorder, trainer: "Trainer | None") -> None:
+def create(recorder: Recorder, trainer: "Trainer | None") -> None:
     folder = recorder.folder
     with folder.creating() as recorder.folder:
         recorder.save(trainer)
@@ -162,7 +162,7 @@ def _count(recorder: Recorder) -> Training:
     assert recorder.manifest.result
     mark = Milestone(1, seconds, 1, recorder.manifest.result.valid_loss)
     recorder.update(best=mark, latest=mark, validation_tokens=len(dataset.valid))
-    _create(recorder, None)
+    create(recorder, None)
     yield Update(recorder.folder, recorder.manifest, dataset, model)
     return (yield from _with_baselines(recorder))
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from lmstudio.base.display import figure, perplexity
+from lmstudio.models.mixture.weighing import Weighing
 from lmstudio.training.records import Point
 
 _FEWEST_STEPS = 30  # until then the learning rate may still be warming up
+_MANY_PASSES = 10  # after these, more of the same gains little
 _BLOWN_UP = 0.3  # nats above the untrained loss
 
 
@@ -15,6 +17,7 @@ _BLOWN_UP = 0.3  # nats above the untrained loss
 class Diagnosis:
     verdict: str  # starting, improving, levelled, overfitting, memorised, blown or diverged
     sentence: str
+    behind: bool = False  # it has ended, and counting does better
 
 
 def recent_train_loss(history: Sequence[Point]) -> float | None:
@@ -62,6 +65,35 @@ def diagnose(history: Sequence[Point], diverged: bool = False) -> Diagnosis:
     if best > valid[0][1] - 0.01:
         return Diagnosis("levelled", "No better than at the start: try another learning rate.")
     return Diagnosis("levelled", "Levelled off: to go lower, try more text or a larger model.")
+
+
+def explain_defeat(found: Diagnosis, passes: float) -> Diagnosis:
+    """Why a finished run is above the best counting line."""
+    if found.verdict in ("blown", "memorised", "overfitting"):  # these say why already
+        return Diagnosis(found.verdict, found.sentence, behind=True)
+    if passes >= _MANY_PASSES:
+        sentence = (
+            f"Counting wins here: after {passes:,.0f} passes, the text or the model is too small. "
+            "Training longer may gain a little; more text, or a mix with counts, gains more."
+        )
+    elif found.verdict == "levelled":
+        sentence = (
+            "Counting wins here: the curve has levelled off above it. Train longer, or try a "
+            "larger model or another learning rate."
+        )
+    else:
+        sentence = "Counting wins so far: training ended while the network was still learning."
+    return Diagnosis(found.verdict, sentence, behind=True)
+
+
+def diagnose_mixture(weighing: Weighing) -> Diagnosis:
+    losses = weighing.loss, weighing.network_loss, weighing.counts_loss
+    mixed, network, counts = (figure(perplexity(loss)) for loss in losses)
+    return Diagnosis(
+        "mixed",
+        f"Mixed: with {weighing.weight:.0%} of the weight on the network, perplexity is {mixed}. "
+        f"Alone, the network has {network} and counts have {counts}.",
+    )
 
 
 def standing(loss: float, baselines: Mapping[str, float]) -> str:

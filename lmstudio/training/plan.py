@@ -81,8 +81,9 @@ class Plan:
 
     def settings(self) -> TrainSettings:
         """Those that leave nothing to choose but the budget and the device."""
-        settings = TrainSettings(model=self.architecture.kind, seed=self.seed)
-        if self.architecture.trainable:
+        model = self.architecture.as_trained
+        settings = TrainSettings(model=model.kind, seed=self.seed)
+        if model.trainable:
             settings = TrainSettings(
                 bptt=self.bptt,
                 dropout=self.dropout,
@@ -95,7 +96,7 @@ class Plan:
                 table_decay=self.table_decay if self.optimizer in ("soap", "muon") else None,
                 precision=self.precision,
             ).over(settings)
-        return self.architecture.sizes().over(settings)
+        return model.sizes().over(settings)
 
     def used_settings(self) -> dict[str, object]:
         """By name, to show."""

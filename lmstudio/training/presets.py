@@ -126,6 +126,8 @@ def _fit_batches(batch: int, bptt: int, given: TrainSettings, tokens: int) -> tu
 
 
 def _keeping(start: Architecture, given: TrainSettings) -> TrainSettings:
+    if start.as_trained is not start:
+        raise StudioError("A mixture cannot be trained further.", "Start from its network's run.")
     if not start.trainable:
         raise StudioError("A count model cannot be trained further.", "Count both texts anew.")
     fixed = start.sizes().over(TrainSettings(model=start.kind))

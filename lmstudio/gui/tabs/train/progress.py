@@ -2,29 +2,56 @@
 
 import time
 
+from PySide6.QtCore import Signal
+
 from lmstudio.base.display import figure
-from lmstudio.gui.widgets.layout import column, holding, label
+from lmstudio.gui.widgets.layout import button, column, holding, label
 from lmstudio.gui.widgets.panels import Card
 from lmstudio.gui.widgets.token_text import TokenText
 from lmstudio.gui.workspace import Workspace
 from lmstudio.inference.sampling import glimpse
+from lmstudio.runs.mix import unmixable
 from lmstudio.runs.saved import Run, SavedModel
 
 _SAMPLE_EVERY = 0.9  # seconds; quicker could not be read, and would slow the training
 
 
 class ProgressPanel(Card):
+    longer_wanted = Signal(object)  # both with a run
+    mix_wanted = Signal(object)
+
     def __init__(self, workspace: Workspace) -> None:
         sample, diagnosis = TokenText("Sample", 1.1, read_only=True), label(wrap=True)
         speed = label(role="quiet")
-        super().__init__("Sample", holding(column(sample, diagnosis, gap=4)), speed)
+        longer = button(
+            "Train longer",
+            lambda: self.longer_wanted.emit(self._run),
+            "Go on for as long again. The best checkpoint is kept.",
+        )
+        mix = button(
+            "Mix with counts",
+            lambda: self.mix_wanted.emit(self._run),
+            "Make one model of this network and the best count model of its text.",
+        )
+        super().__init__("Sample", holding(column(sample, diagnosis, gap=4)), speed, longer, mix)
+        self.longer_button, self.mix_button = longer, mix
+        self._run: Run | None = None
         self.sample, self.diagnosis, self._speed = sample, diagnosis, speed
         self._workspace = workspace
         self._sampled: tuple[SavedModel | None, float] = (None, 0.0)
         sample.setPlaceholderText("What the model writes appears here as it learns.")
 
     def show_run(self, run: Run | None) -> None:
-        self.diagnosis.setText(run.diagnosis().sentence if run else "")
+        self._run, found = run, run.diagnosis() if run else None
+        self.diagnosis.setText(found.sentence if found else "")
+        idle = not self._workspace.trainer.job
+        finished = bool(idle and run and run.manifest.status == "finished")
+        behind = finished and bool(found and found.behind)
+        self.longer_button.setVisible(behind)
+        self.mix_button.setVisible(
+            finished and bool(run and not unmixable(run.manifest.plan.architecture))
+        )
+        self._speed.setVisible(not behind)  # there is room for two of the three
         history = run.manifest.history if run else ()
         rate = history[-1].tokens_per_second if history else None
         self._speed.setText(f"{figure(round(rate, -2) or rate)} tokens/s" if rate else "")

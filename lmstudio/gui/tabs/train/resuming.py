@@ -1,5 +1,6 @@
-"""Going on with a run, and asking for its text if that has moved."""
+"""Going on with a run or mixing it, and asking for its text if that has moved."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,17 +10,21 @@ from lmstudio.gui import dialogs
 from lmstudio.gui.trainer import Trainer
 from lmstudio.gui.widgets.form import Entry as NumberEntry
 from lmstudio.gui.widgets.panels import Page
+from lmstudio.runs.mix import mix_run
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import Run
 from lmstudio.runs.texts import CorpusMissing
+from lmstudio.runs.train import Training
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
+
+_Sequel = Callable[..., Training]  # takes `source`, where the run's text is now
 
 
 class Resumer:
     def __init__(self, page: Page, trainer: Trainer) -> None:
         self._page, self._trainer = page, trainer
-        self._resuming: tuple[Run, TrainSettings | None] | None = None
+        self._resuming: tuple[Run, _Sequel] | None = None
 
     def ask(self, run: Run, longer: bool) -> None:
         budget, further = run.manifest.plan.budget, None
@@ -34,14 +39,18 @@ class Resumer:
             ):
                 return
             further = TrainSettings(**{budget.unit: amount.value})
-        self._resume(run, further)
+        self._begin(run, partial(resume_run, run.folder.path, further))
 
-    def _resume(
-        self, run: Run, further: TrainSettings | None, source: Source | None = None
-    ) -> None:
+    def train_longer(self, run: Run) -> None:
+        self._begin(run, partial(resume_run, run.folder.path, run.as_much_again()))
+
+    def mix(self, run: Run) -> None:
+        self._begin(run, partial(mix_run, run.folder.path))
+
+    def _begin(self, run: Run, sequel: _Sequel, source: Source | None = None) -> None:
         self._page.notice.hide()
-        self._resuming = (run, further)
-        self._trainer.add(partial(resume_run, run.folder.path, further, source))
+        self._resuming = (run, sequel)
+        self._trainer.add(partial(sequel, source=source))
 
     def explain(self, error: StudioError) -> None:
         lost = isinstance(error, CorpusMissing)
@@ -50,7 +59,7 @@ class Resumer:
     def _find_corpus(self) -> None:
         assert self._resuming
         if found := find_source(self._page, self._resuming[0].manifest.corpus.source):
-            self._resume(*self._resuming, found)
+            self._begin(*self._resuming, found)
 
 
 def find_source(page: Page, lost: Source) -> Source | None:

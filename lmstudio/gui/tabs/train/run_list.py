@@ -18,12 +18,14 @@ from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.workspace import Workspace
 from lmstudio.runs.comparisons import differences
 from lmstudio.runs.experiment import Experiment, commands_of
+from lmstudio.runs.mix import unmixable
 from lmstudio.runs.saved import Run
 
 
 class RunList(View):
     changed = Signal()  # the ticks or the selection
     resume_wanted = Signal(object, bool)  # a run, and whether for a further budget
+    mix_wanted = Signal(object)
     duplicate_wanted = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -130,7 +132,8 @@ class RunList(View):
             return
         path, manifest = run.folder.path, run.manifest
         busy = "Stop this run first." if path == self._workspace.trainer.path else ""
-        stuck = busy or (
+        stuck = busy or "A mixture is complete." * bool(manifest.weighing)
+        stuck = stuck or (
             "A count model is complete." if not manifest.plan.architecture.trainable else ""
         )
         stuck = stuck or (
@@ -145,6 +148,10 @@ class RunList(View):
             stuck or "It has finished." * (manifest.status == "finished"),
         )
         allow(add("Train for longer…", partial(self.resume_wanted.emit, run, True)), stuck)
+        allow(
+            add("Mix with counts", partial(self.mix_wanted.emit, run)),
+            busy or unmixable(manifest.plan.architecture),
+        )
         add("Duplicate its settings", partial(self.duplicate_wanted.emit, Experiment.of_run(run)))
         self.menu.addSeparator()
         add("Rename…", partial(self._rename, run))

@@ -14,6 +14,7 @@ from lmstudio.gui import dialogs
 from lmstudio.gui.suggestions import keep_the_text, suggest_options
 from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
+from lmstudio.gui.tabs.train.mixing import Mixing
 from lmstudio.gui.tabs.train.progress import ProgressPanel
 from lmstudio.gui.tabs.train.resuming import Resumer, find_source
 from lmstudio.gui.tabs.train.run_list import RunList
@@ -35,6 +36,7 @@ from lmstudio.gui.workspace import Workspace
 from lmstudio.runs import request
 from lmstudio.runs.comparisons import CONTRASTS, Contrast, sweep
 from lmstudio.runs.experiment import Experiment, Prepared, prepare
+from lmstudio.runs.saved import Run
 from lmstudio.runs.train import run_experiment
 from lmstudio.text.fitting import Erased
 from lmstudio.text.samples import PREFIX
@@ -81,8 +83,13 @@ class TrainTab(Page):
         add_action(menu, "Sweep one setting…", self._ask_sweep)
         self.compare_button.setMenu(menu)
         self.curves, self.runs = Curves(("Train", self.start)), RunList(workspace)
+        self.mixing = Mixing(workspace, self.mix)
         self.pictures = Switch(
-            {"curves": ("Curves", self.curves), "batches": ("Batches", Batches(workspace))}
+            {
+                "curves": ("Curves", self.curves),
+                "batches": ("Batches", Batches(workspace)),
+                "mixture": ("Mixture", self.mixing),
+            }
         )
         self.progress = ProgressPanel(workspace)
         self.arrange(
@@ -104,6 +111,9 @@ class TrainTab(Page):
         workspace.shelf.listed.connect(self._mention_unreadable)
         self.runs.changed.connect(self._show_runs)
         self.runs.resume_wanted.connect(self._resumer.ask)
+        self.runs.mix_wanted.connect(self.mix)
+        self.progress.mix_wanted.connect(self.mix)
+        self.progress.longer_wanted.connect(self._resumer.train_longer)
         self.runs.duplicate_wanted.connect(self.adopt)
         self._trainer.changed.connect(self._show_state)
         self._trainer.remarked.connect(self.notice.show_hint)
@@ -124,6 +134,10 @@ class TrainTab(Page):
         self._queue(contrast.experiments(*self.setup.open_text()))
         self.curves.axis.choose("seconds" if contrast.shared.seconds else "step")
         self.notice.show_hint(f"{contrast.title}. {contrast.look_for}")
+
+    def mix(self, run: Run) -> None:
+        self.pictures.reveal(self.mixing)
+        self._resumer.mix(run)
 
     def adopt(self, experiment: Experiment) -> None:
         for part, source in (("source", experiment.source), ("valid", experiment.valid)):
@@ -236,6 +250,7 @@ class TrainTab(Page):
         mixed = len({run.manifest.corpus.fingerprint for run in shown}) > 1
         self.pictures.title.setText("  Different texts or units: not comparable" * mixed)
         self.progress.show_run(focus)
+        self.mixing.show_run(focus)
 
     def _mention_unreadable(self) -> None:
         if problems := self._workspace.shelf.unreadable:

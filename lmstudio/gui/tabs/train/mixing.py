@@ -1,0 +1,127 @@
+"""What a mixture teaches: its perplexity against the weight, and where each part is the better."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QTimer
+
+from lmstudio.base.display import figure, percent, perplexity, visible
+from lmstudio.base.tasks import Task
+from lmstudio.gui.widgets.layout import beside, column, holding, label
+from lmstudio.gui.widgets.panels import View
+from lmstudio.gui.widgets.plot import Mark, Plot, Series
+from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
+from lmstudio.gui.workspace import Workspace
+from lmstudio.inference.rivalry import Rivalry, compare_parts
+from lmstudio.models.mixture.weighing import Weighing
+from lmstudio.runs.mix import unmixable
+from lmstudio.runs.saved import Run
+
+_EXAMPLE_LENGTH = 1200  # characters
+_CLEAR_WIN = 2.0  # nats; a part that is seven times as sure gets the full colour
+
+
+class Mixing(View):
+    def __init__(self, workspace: Workspace, mix: Callable[[Run], None]) -> None:
+        super().__init__()
+        self._workspace, self._mix = workspace, mix
+        self._run: Run | None = None
+        self.plot = Plot("Perplexity against the weight")
+        self.editor = TokenText("Text coloured by the better part", 1.1)
+        self.editor.setPlaceholderText("Type or paste some text.")
+        self.caption = label(role="quiet", wrap=True)
+        text = holding(column(self.editor, self.caption, gap=4))
+        self.arrange(beside((self.plot, 1), (text, 1)), *self.plot.controls)
+        typing = QTimer(self, singleShot=True, interval=120)
+        typing.timeout.connect(self._colour)
+        self.editor.textChanged.connect(typing.start)
+
+    def show_run(self, run: Run | None) -> None:
+        before, self._run = self._run, run
+        if run is not before and not (run and before and _alike(run, before)):
+            self.invalidate()
+
+    def refresh(self) -> None:
+        run = self._run
+        if run and run.manifest.weighing:
+            self.show_content()
+            self._draw(run.manifest.weighing)
+            self._workspace.jobs.start((self, "example"), self._example(run), self._offer)
+        elif run and run.manifest.result and not unmixable(run.manifest.plan.architecture):
+            self.show_message(
+                "Counts and a network fail in different places, so together they beat both.",
+                ("Mix with counts", lambda: self._mix(run)),
+            )
+        else:
+            self.show_message("Select a network that has finished training, to mix it with counts.")
+
+    def _draw(self, weighing: Weighing) -> None:
+        heights = np.array([perplexity(loss) for loss in weighing.curve])
+        mixed = perplexity(weighing.loss)
+        self.plot.set_axes("Weight of the network", "Held-out perplexity")
+        self.plot.draw(
+            [Series("", np.linspace(0, 1, len(heights)), heights, 2)],
+            [
+                (f"Counts  {figure(heights[0])}", heights[0]),
+                (f"Network  {figure(heights[-1])}", heights[-1]),
+            ],
+            [Mark(weighing.weight, mixed, f"{figure(mixed)} at {weighing.weight:.2f}", True)],
+        )
+
+    def _example(self, run: Run) -> Task[str]:
+        shelf = self._workspace.shelf
+        entry = shelf.entries[run.folder.path]
+
+        def task() -> Task[str]:
+            saved = entry.load()
+            dataset = yield from shelf.training_text(saved)
+            return dataset.held_out_text()[:_EXAMPLE_LENGTH] if dataset else saved.examples.passage
+
+        return task()
+
+    def _offer(self, example: str) -> None:
+        self.editor.offer_example(example)
+        self._colour()
+
+    def _colour(self) -> None:
+        shelf, run, text = self._workspace.shelf, self._run, self.editor.text
+        if not (run and run.manifest.weighing and run.folder.path in shelf.runs):
+            return
+        entry = shelf.entries[run.folder.path]
+
+        def task() -> Task[Rivalry]:
+            saved = entry.load()
+            dataset = yield from shelf.training_text(saved)
+            return (yield from compare_parts(saved.model, text, dataset))
+
+        self._workspace.jobs.start(self, task(), lambda found: self._show(text, found))
+
+    def _show(self, text: str, found: Rivalry) -> None:
+        lead = found.network - found.counts
+
+        def describe(n: int) -> str:
+            chances = (percent(math.exp(part[n])) for part in (found.network, found.counts))
+            lines = [visible(found.spans[n].token), "Network {}, counts {}".format(*chances)]
+            copied = [f"Copied from {found.sources[n]}"] if n in found.sources else []
+            return "\n".join(lines + copied)
+
+        self.editor.set_marks(
+            Marks(
+                *editor_places(text, [(span.start, span.stop) for span in found.spans]),
+                lambda n: (0 if lead[n] > 0 else 1, 0.6 * min(abs(lead[n]) / _CLEAR_WIN, 1)),
+                describe,
+                lambda n: 2 if n in found.sources else None,
+            )
+        )
+        self.caption.setText(
+            f"Blue: the network predicted it better ({found.network_wins:.0%} of the tokens). "
+            "Orange: counts did. Underlined: it stands in the training text."
+            if found.spans
+            else ""
+        )
+
+
+def _alike(first: Run, second: Run) -> bool:
+    """A run that is training changes every second, and nothing here changes with it."""
+    return first.folder == second.folder and first.manifest.result == second.manifest.result

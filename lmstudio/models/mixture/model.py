@@ -1,0 +1,51 @@
+"""P = λ·P_network + (1 − λ)·P_counts. Its state is the pair of its parts' states."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats, Ints
+from lmstudio.models.mixture.weighing import mix
+from lmstudio.models.protocol import LanguageModel, Report, Scoring, State, score_long, stream
+
+Pair = tuple[State, State]
+
+
+class MixtureModel:
+    def __init__(
+        self, network: LanguageModel, counts: LanguageModel, weight: float, parameters: int
+    ) -> None:
+        self._network, self._counts = network, counts
+        self._weight, self._parameters = weight, parameters
+
+    def start(self) -> Pair:
+        return self._network.start(), self._counts.start()
+
+    def advance(self, state: Pair, ids: Ints) -> Pair:
+        return self._network.advance(state[0], ids), self._counts.advance(state[1], ids)
+
+    def predict(self, state: Pair) -> Floats:
+        return mix(self._network.predict(state[0]), self._counts.predict(state[1]), self._weight)
+
+    def score(self, state: Pair, ids: Ints) -> tuple[Floats, Pair]:
+        network, after = self._network.score(state[0], ids)
+        counts, context = self._counts.score(state[1], ids)
+        return mix(network, counts, self._weight), (after, context)
+
+    def score_long(self, state: Pair, ids: Ints, report: Report) -> Scoring:
+        network, after = yield from score_long(
+            self._network, state[0], ids, report, self._parameters
+        )
+        counts, context = self._counts.score(state[1], ids)
+        return mix(network, counts, self._weight), (after, context)
+
+    def score_parts(self, state: Pair, ids: Ints) -> tuple[Floats, Floats]:
+        return self._network.score(state[0], ids)[0], self._counts.score(state[1], ids)[0]
+
+    def stream(self, state: Pair) -> Generator[Floats, int, None]:
+        network, context = stream(self._network, state[0]), state[1]
+        log_probs = next(network)
+        while True:
+            token = yield mix(log_probs, self._counts.predict(context), self._weight)
+            log_probs = network.send(token)
+            context = self._counts.advance(context, np.array([token]))

@@ -1,0 +1,124 @@
+"""A new run that holds a run's network and a count model of its text, as one model."""
+
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from lmstudio.base.arrays import Floats
+from lmstudio.base.display import byte_size
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.inference.model import TextModel
+from lmstudio.inference.sampling import glimpse
+from lmstudio.inference.scoring import score_tokens
+from lmstudio.models.architecture import Architecture
+from lmstudio.models.counts.architecture import Counts
+from lmstudio.models.mixture.architecture import Mixture, joined
+from lmstudio.models.mixture.weighing import weigh
+from lmstudio.runs.folder import RunFolder, new_run_folder
+from lmstudio.runs.manifest import Manifest, Moment, Result, describe_corpus
+from lmstudio.runs.recorder import Recorder
+from lmstudio.runs.saved import open_model, open_run
+from lmstudio.runs.texts import reload_dataset
+from lmstudio.runs.train import Training, Update, create
+from lmstudio.text.dataset import Dataset
+from lmstudio.text.sources import Source, printable
+from lmstudio.training.baselines import compute_baselines
+from lmstudio.training.devices import cpu_memory
+from lmstudio.training.records import Stopwatch
+from lmstudio.training.stretches import held_out_files
+
+
+def unmixable(model: Architecture) -> str:
+    """Why a model cannot be mixed with counts, if it cannot."""
+    if model.borrowed:
+        return "A pretrained model knows far more tokens than your text could count."
+    return "" if model.trainable else "This model already counts."
+
+
+def mix_run(
+    path: Path,
+    out: Path | None = None,
+    source: Source | None = None,
+    valid: Source | None = None,
+    name: str = "",
+) -> Training:
+    """`source` and `valid` say where the run's texts are, if they have moved."""
+    if out:
+        RunFolder(out).require_unused()  # before the slow part
+    saved = open_model(path)
+    run, network = saved.run, saved.model
+    if cause := unmixable(network.architecture):
+        raise StudioError(cause, "Choose the run of a network that was trained here.")
+    if not run:
+        cause = "A model file does not hold the text that has to be counted."
+        raise StudioError(cause, "Name the folder of its run.")
+    dataset = yield from reload_dataset(run.manifest, network, source, valid)
+    clock, baselines = Stopwatch(saved.origin.seconds), run.baselines
+    if dataset.notice or not any(baseline.best for baseline in baselines):
+        baselines = yield from compute_baselines(dataset, len(dataset.valid))
+    counts = yield from _count(network, dataset, next(b.order for b in baselines if b.best))
+
+    by_network = yield from _held_out(network, dataset)
+    if not np.isfinite(by_network).all():
+        cause = "This network gives some of the held-out text no chance at all."
+        raise StudioError(cause, "Train it again with a lower learning rate.")
+    weighing = weigh(by_network, (yield from _held_out(counts, dataset)))
+    yield Progress("Saving the mixture")
+    assert isinstance(counts.architecture, Counts)
+    mixture = Mixture(
+        vocabulary=len(dataset.vocabulary),
+        eos=dataset.eos,
+        network=network.architecture,
+        counts=counts.architecture,
+        weight=weighing.weight,
+    )
+
+    old, step, seconds = run.manifest, saved.origin.step, clock.seconds
+    manifest = Manifest(
+        old.format,
+        printable(name) or f"{run.name} + counts",
+        datetime.now().astimezone().isoformat(timespec="milliseconds"),
+        "finished",
+        describe_corpus(dataset),
+        old.settings,
+        replace(old.plan, architecture=mixture),
+        old.started_from,
+        old.start,
+        old.extensions,
+        len(dataset.valid),
+        result=Result(step, seconds, old.result and old.result.tokens_per_second, weighing.loss),
+        weighing=weighing,
+    )
+    folder = RunFolder(out.absolute()) if out else new_run_folder(mixture.kind)
+    recorder = Recorder(folder, manifest, dataset)
+    model = recorder.model(joined(network.weights, counts.weights))
+    mark = recorder.mark(step, seconds, weighing.loss)
+    recorder.set_best(model, mark)
+    moment = Moment(step, seconds, weighing.loss, glimpse(model), False)
+    recorder.update(latest=mark, moments=(moment,))
+    create(recorder, None)
+    folder.write_baselines(tuple(replace(each, part_loss=None) for each in baselines))
+    yield Update(folder, recorder.manifest, dataset, model)
+    return open_run(folder.path)
+
+
+def _count(network: TextModel, dataset: Dataset, order: int) -> Task[TextModel]:
+    counts = Counts(vocabulary=len(dataset.vocabulary), eos=dataset.eos, order=order)
+    if (needed := counts.memory(len(dataset.train))) > cpu_memory():
+        raise StudioError(
+            f"Counting this text needs about {byte_size(needed)} of memory, and "
+            f"{byte_size(cpu_memory())} are free.",
+            "Close other programs, or train on a part of the text.",
+        )
+    weights = yield from counts.fit(dataset.train, dataset.seams)
+    return replace(network, architecture=counts, weights=weights)
+
+
+def _held_out(model: TextModel, dataset: Dataset) -> Task[Floats]:
+    log_probs = []
+    for ids in held_out_files(dataset):
+        log_probs.append((yield from score_tokens(model, ids, "Scoring all the held-out text")))
+    return np.concatenate(log_probs)
