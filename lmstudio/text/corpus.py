@@ -93,7 +93,9 @@ class Corpus:
         return next((vocabulary.index[mark] for mark in marks if mark in vocabulary.index), None)
 
     def ends_a_row(self, stops: Ints) -> Bools:
-        after = self.starts.searchsorted(stops)
+        order = stops.argsort()  # searching in order is several times as fast
+        after = np.empty_like(order)
+        after[order] = self.starts.searchsorted(stops[order])
         return np.asarray(
             (self.starts[after] == stops) & self.library.documents.are_rows[after - 1]
         )

@@ -49,18 +49,19 @@ def gather_rows(batches: Iterable[Batch]) -> Gathering:
     numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
     for batch in batches:
         texts = list(map(str.strip, batch.texts))
-        if normalise(joined := "\n".join(texts)) != joined:
-            texts = [normalise(text).strip() for text in texts]
+        joined = "\n".join(texts)
+        if normalise(printable(joined)) != joined:  # JSON can hold half an emoji
+            texts = [normalise(printable(text)).strip() for text in texts]
         if batch.groups is not None:
             kept = itertools.compress(batch.groups, texts)
             groups.append(np.fromiter(map(numbers.__getitem__, kept), np.int32))
         texts = list(filter(None, texts))
         characters += sum(map(len, texts))
-        encoded = texts if joined.isascii() else [text.encode(errors="replace") for text in texts]
+        encoded = list(map(str.encode, texts))
         sizes.append(np.fromiter(map(len, encoded), np.int32, len(texts)) + 1)
-        for block in _packed(texts, sizes[-1]):
-            blocks.append(block.encode(errors="replace"))
-            yield len(blocks[-1])
+        for block in _packed(encoded, sizes[-1]):
+            blocks.append(block)
+            yield len(block)
         yield 0
     if not blocks:
         raise Unreadable("That column is empty.", "Choose another column.", column=None)
@@ -78,15 +79,16 @@ def in_memory(name: str, content: str | list[str]) -> File:
     return File(name, len(data), hashlib.sha256(data).hexdigest(), "utf-8", *gathered)
 
 
-def _packed(texts: list[str], sizes: Ints) -> Iterator[str]:
+def _packed(texts: list[bytes], sizes: Ints) -> Iterator[bytes]:
     """A block is either whole rows, or a piece of one long row."""
     ends, start = sizes.cumsum(), 0
     while start < len(texts):
         stop = int(ends.searchsorted(ends[start] - sizes[start] + 2 * BLOCK, "right"))
         if stop > start:
-            yield "\n".join(texts[start:stop]) + "\n"
+            yield b"\n".join(texts[start:stop]) + b"\n"
         else:
-            yield from filter(None, cut_into_blocks([texts[start] + "\n"]))
+            pieces = cut_into_blocks([texts[start].decode() + "\n"])
+            yield from map(str.encode, filter(None, pieces))
         start = max(stop, start + 1)
 
 

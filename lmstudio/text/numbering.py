@@ -15,6 +15,8 @@ from lmstudio.text.tokenizers.protocol import Tokenizer
 from lmstudio.text.tokenizers.words import Whitespace
 from lmstudio.text.vocabulary import EOS
 
+_BETWEEN = "qzxq"  # stands between rows: a word that every cleaning keeps, and no language has
+
 
 class Numbering:
     """Both methods give ids, and how many of them each block has."""
@@ -32,15 +34,34 @@ class Numbering:
         return self._each(self._tokenizer, [block.text], block.closed)
 
     def rows(self, data: bytes, ends: Ints) -> tuple[Ints, Ints]:
-        """A call to the tokenizer costs more than a short row, so rows go in together as lines."""
+        """A call to the tokenizer costs more than a short row, so rows go in together if their
+        ends can be found again afterwards."""
+        if together := self._as_characters(data, ends) or self._as_words(data, ends):
+            return together
         if data.count(b"\n") == len(ends) and EOS.encode() not in data.lower():
             ids = self._each(self._by_lines, [data.decode()])[0]
-            is_end = ids == self.index[EOS]
-            if np.count_nonzero(is_end) == len(ends):  # or the cleaning has erased a row
-                counts = np.diff(np.flatnonzero(is_end), prepend=-1)
-                return (ids, counts) if self._tokenizer.lines else (ids[~is_end], counts - 1)
+            if together := _parted(ids, self.index[EOS], len(ends), self._tokenizer.lines):
+                return together
         edges = itertools.pairwise([0, *ends.tolist()])
         return self._each(self._tokenizer, [data[at : end - 1].decode() for at, end in edges])
+
+    def _as_characters(self, data: bytes, ends: Ints) -> tuple[Ints, Ints] | None:
+        own = self._tokenizer
+        if type(own) is not Characters or own.lines or own.words_only or own.cleaning != "none":
+            return None
+        ids = self._each(own, [data.decode()])[0]
+        continuing = np.flatnonzero(np.frombuffer(data, np.uint8) >> 6 == 2)  # a character's bytes
+        stops = ends - continuing.searchsorted(ends)
+        return np.delete(ids, stops - 1), np.diff(stops, prepend=0) - 1
+
+    def _as_words(self, data: bytes, ends: Ints) -> tuple[Ints, Ints] | None:
+        own = self._tokenizer
+        if own.keeps_spaces or own.lines or own.split(_BETWEEN) != [_BETWEEN]:
+            return None
+        marked = np.frombuffer(data, np.uint8).copy()
+        marked[ends - 1] = 0xFF  # no byte of UTF-8
+        text = marked.tobytes().replace(b"\xff", f" {_BETWEEN} ".encode()).decode()
+        return _parted(self._each(own, [text])[0], self.index[_BETWEEN], len(ends), False)
 
     def _each(
         self, tokenizer: Tokenizer, texts: list[str], closed: bool = True
@@ -61,3 +82,12 @@ class Numbering:
             self.index[EOS if tokenizer.lines and c == "\n" else c] for c in map(chr, present)
         ]
         return table.take(codes), np.fromiter(map(len, cleaned), np.int32)
+
+
+def _parted(ids: Ints, end: int, rows: int, keep_ends: bool) -> tuple[Ints, Ints] | None:
+    """Nothing if a row holds the mark itself, or the cleaning has erased one."""
+    is_end = ids == end
+    if np.count_nonzero(is_end) != rows:
+        return None
+    counts = np.diff(np.flatnonzero(is_end), prepend=-1)
+    return (ids, counts) if keep_ends else (ids[~is_end], counts - 1)

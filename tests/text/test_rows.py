@@ -25,7 +25,7 @@ def rows_in(ids, dataset):
 
 @pytest.mark.parametrize("tokens", ["char", "word", "whitespace", "subword"])
 @pytest.mark.parametrize("clean", ["none", "letters", "textbook"])
-@pytest.mark.parametrize("odd", [[], ["\n", "\n\n"], ["<eos>", "42", "\u200b"]], ids=len)
+@pytest.mark.parametrize("odd", [[], ["\n", "\n\n"], ["<eos>", " qzxq ", "42", "\u200b"]], ids=len)
 def test_rows_cut_together_have_the_tokens_of_rows_cut_alone(save, tokens, clean, odd):
     chance = random.Random(1)
     parts = ["soup", "It's", " ", " ", "  ", "é", "图书馆", ",", '"', "😂", "\t", *odd]

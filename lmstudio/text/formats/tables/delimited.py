@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -127,7 +127,7 @@ def _rows(batches: Iterable[list[str]], dialect: dict[str, Any], remarks: list[R
             rows.append(_cut_alone(lines[start], dialect))
             irregular.append(passed + start + 1)
             start += 1
-        if max(map(len, rows), default=0) > _MOST_COLUMNS:
+        if rows and max(len(rows[0]), len(rows[-1])) > _MOST_COLUMNS:
             raise Unreadable(
                 f"It has more than {_MOST_COLUMNS:,} columns.", "Read it as plain text.", plain=True
             )
@@ -147,15 +147,14 @@ def _regular_rows(
     lines: list[str], start: int, dialect: dict[str, Any], rows: list[list[str]]
 ) -> tuple[int, bool]:
     """Add rows until one fails. Gives its first line, and whether it ran on to the last."""
-    remaining: Iterator[str] = map(lines.__getitem__, range(start, len(lines)))
-    reader, done = csv.reader(remaining, strict=True, **dialect), 0
+    remaining = map(lines.__getitem__, range(start, len(lines))) if start else lines
+    reader, before = csv.reader(remaining, strict=True, **dialect), len(rows)
     try:
-        for row in reader:
-            rows.append(row)
-            done = reader.line_num
+        rows.extend(reader)
     except csv.Error:
-        pass
-    return start + done, start + reader.line_num == len(lines)
+        breaks = "".join(itertools.chain.from_iterable(rows[before:])).count("\n")
+        return start + len(rows) - before + breaks, start + reader.line_num == len(lines)
+    return len(lines), True
 
 
 def _cut_alone(line: str, dialect: dict[str, Any]) -> list[str]:

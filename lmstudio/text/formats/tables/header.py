@@ -19,7 +19,7 @@ _TOP = 30  # rows that may stand above a header
 
 def find_table(grid: Grid, wanted: str | None, title: str = "") -> Table:
     """`wanted` is the name that the user gave for a column, which shows where the header is."""
-    first, rest = peek([row for row in batch if any(row)] for batch in grid)
+    first, rest = peek(list(filter(any, batch)) for batch in grid)
     first = [row for row in first if "".join(row).strip()]
     width = max(map(len, first[:SAMPLE]), default=0)
     rows = [[*map(str.strip, row), *[""] * (width - len(row))] for row in first[:SAMPLE]]
@@ -30,9 +30,13 @@ def find_table(grid: Grid, wanted: str | None, title: str = "") -> Table:
         header = header[:-1]
     batches: Grid = itertools.chain([first[start + has_header :]], rest)
     if has_header:  # files that were joined, and printed reports, repeat it
-        batches = ([row for row in batch if row != first[start]] for batch in batches)
+        batches = (_without(first[start], batch) for batch in batches)
     sample = [row[: len(header)] for row in sample if not has_header or row != rows[start]]
     return Table(_distinct(header), sample, batches, cells, title)
+
+
+def _without(header: list[str], rows: list[list[str]]) -> list[list[str]]:
+    return [row for row in rows if row != header] if header in rows else rows
 
 
 def is_header(row: list[str], wanted: str | None) -> bool:

@@ -105,7 +105,7 @@ def _table(batches: Grid, wanted: str | None, title: str = "", lists: bool = Tru
         path = paths[number]
         if len(path) == 1 and set(map(type, records)) == {dict}:
             values = [record.get(path[0]) for record in records]
-            return values if set(map(type, values)) == {str} else list(map(_joined, values))
+            return list(map(str if set(map(type, values)) <= {str, int} else _joined, values))
         return [_field(record, path) for record in records]
 
     columns = [column(first[:SAMPLE], number) for number in range(len(paths))]

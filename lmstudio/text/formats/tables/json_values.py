@@ -6,12 +6,15 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
 from lmstudio.text.formats.extracted import Remark, Uninterpreted
 from lmstudio.text.formats.tables.table import Grid
 from lmstudio.text.sources import Unreadable
 
 # The standard library reads what real exports hold: NaN, half an emoji, a tab inside a string.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
+_STRICT = msgspec.json.Decoder()
 _BETWEEN = re.compile(r"[\s,\x1e]*")
 DEEPEST = 100
 
@@ -26,7 +29,8 @@ def values_of(pieces: Iterable[str], in_list: bool, remarks: list[Remark]) -> Gr
         size += len(waiting[-1])
         if piece is not None and size < 2 * unfinished:  # a long value is parsed few times
             continue
-        text, values, place = "".join(waiting), list[Any](), 0
+        text, values = "".join(waiting), list[Any]()
+        place = 0 if in_list else _whole_lines(text, values)
         while True:
             place, failed_at = _scan(text, place, values, final=piece is None)
             if in_list and text[place : place + 1] == "]":
@@ -51,6 +55,16 @@ def values_of(pieces: Iterable[str], in_list: bool, remarks: list[Remark]) -> Gr
         remarks.append(
             Remark(f"Lines that are not JSON were left out: {len(bad):,}, from line {bad[0]:,}.")
         )
+
+
+def _whole_lines(text: str, values: list[Any]) -> int:
+    """Add them in one quick call, if they are all regular JSON Lines. Gives where they end."""
+    end = text.rfind("\n") + 1
+    try:
+        values += _STRICT.decode_lines(text[:end])
+    except (ValueError, RecursionError):
+        return 0
+    return end
 
 
 def _scan(text: str, place: int, values: list[Any], final: bool) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import datetime
 import itertools
 import json
+import operator
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -61,6 +62,8 @@ def as_text(value: Any) -> str:
     """A cell as a spreadsheet would show it."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
@@ -69,7 +72,10 @@ def as_text(value: Any) -> str:
 
 
 def cells(rows: list[Any], column: int) -> list[str]:
-    return [row[column] if column < len(row) else "" for row in rows]
+    try:
+        return list(map(operator.itemgetter(column), rows))
+    except IndexError:
+        return [row[column] if column < len(row) else "" for row in rows]
 
 
 def peek(batches: Grid) -> tuple[list[Any], Grid]:
