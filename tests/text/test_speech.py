@@ -108,6 +108,7 @@ def test_subtitles_without_cues_are_plain_text_with_a_remark(read, ending):
         ("3/12/24, 6:05\u202fPM - ", "<Media omitted>"),
         ("[12/03/2024, 18:05:01] ", "\u200eimage omitted"),
         ("\u200e[3/12/24, 6:05:01\u202fPM] ", "\u200e<attached: 00000012-PHOTO-2024-03-12.jpg>"),
+        ("12/03/2024,\u00a018:05\u00a0-\u00a0", "null"),
         ("12.03.24, 18:05 - ", "<Medien ausgeschlossen>"),
         ("[12.03.24, 18:05:01] ", "\u200eBild weggelassen"),
         ("12/3/24, 6:05 p. m. - ", "<Multimedia omitido>"),

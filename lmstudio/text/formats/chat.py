@@ -11,10 +11,10 @@ _DATE = r"\d{1,4}\u200f?[./-] ?\d{1,2}\u200f?[./-] ?\d{1,4}\.?"
 _HALF_DAY = r"(?:[^\W\d][^\d\]\n:,-]{0,11}?)?"  # PM, p. m., 下午
 _CLOCK = r"\d{1,2}[:.h]\d\d"
 _STAMPS = [
-    re.compile(rf"[\u200e\u200f]*{pattern}\s+")
+    re.compile(rf"[\u200e\u200f ]*{pattern}\s+")
     for pattern in (
-        rf"(?P<date>{_DATE})[,،]? (?P<time>{_HALF_DAY}{_CLOCK}\s?{_HALF_DAY}) [-–]",
-        rf"\[(?P<date>{_DATE})[,،]? (?P<time>{_HALF_DAY}{_CLOCK}(?:[:.]\d\d)?\s?{_HALF_DAY})\]",
+        rf"(?P<date>{_DATE})[,،]?\s+(?P<time>{_HALF_DAY}{_CLOCK}\s?{_HALF_DAY})\s+[-–]",
+        rf"\[(?P<date>{_DATE})[,،]?\s+(?P<time>{_HALF_DAY}{_CLOCK}(?:[:.]\d\d)?\s?{_HALF_DAY})\]",
         rf"\[(?P<time>{_HALF_DAY}{_CLOCK}\s?{_HALF_DAY}), (?P<date>{_DATE})\]",  # copied by hand
     )
 ]
