@@ -22,6 +22,12 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def steady_pace(monkeypatch):
+    """Plans must not follow the speed of the machine that runs the tests."""
+    monkeypatch.setattr("lmstudio.training.pace.layer_seconds", lambda precision, threads: 0.015)
+
+
 @pytest.fixture(scope="session")
 def corpora():
     if not CORPORA.is_dir():

@@ -21,7 +21,7 @@ def check_manifest(manifest: Manifest) -> None:
         "created": _is_date(manifest.created),
         "budget": all(map(_is_budget, (plan.budget, *manifest.extensions))),
         "schedule": plan.schedule in ("constant", "linear", "plateau"),
-        "initialisation": plan.initialisation in ("auto", "textbook", "classic"),
+        "initialisation": plan.initialisation in ("auto", "textbook", "classic", "adapter"),
         "input_dropout": plan.input_dropout < 1,
         "validation_tokens": plan.validation_tokens > 0,
         "vocabulary": plan.architecture.vocabulary > (plan.architecture.eos or 0),

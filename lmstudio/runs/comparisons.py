@@ -11,7 +11,7 @@ from lmstudio.runs.manifest import Manifest
 from lmstudio.text.options import TextOptions
 from lmstudio.text.samples import SAMPLES
 from lmstudio.text.sources import Source
-from lmstudio.training.costs import step_seconds, token_cost
+from lmstudio.training.costs import plan_step_seconds
 from lmstudio.training.settings import BUDGETS, TrainSettings
 
 _SHARED = TrainSettings(
@@ -116,8 +116,7 @@ def _steps(base: Prepared) -> int:
     plan = base.plan
     if plan.budget.unit == "steps":
         return round(plan.budget.end)
-    cost = token_cost(plan.neural, plan.sampled_softmax) * plan.batch * plan.bptt
-    steps = plan.budget.end / step_seconds(cost, plan.bptt, base.hardware, plan.precision)
+    steps = plan.budget.end / plan_step_seconds(plan, base.hardware)
     return max(round(float(f"{steps:.2g}")), 1)
 
 

@@ -16,7 +16,9 @@ from lmstudio.text.corpus import Corpus
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
+from lmstudio.training.costs import plan_step_seconds
 from lmstudio.training.devices import choose_device, cpu_memory
+from lmstudio.training.pace import timed
 from lmstudio.training.plan import Hardware, Plan
 from lmstudio.training.presets import TEXT_OPTIONS, make_plan, shape_of
 from lmstudio.training.settings import TrainSettings
@@ -79,6 +81,15 @@ class Prepared:
     hardware: Hardware
     plan: Plan
 
+    def expected_seconds(self) -> float | None:
+        """About how long training will take, if that can be said. It may time the processor."""
+        plan = self.plan
+        if plan.budget.unit == "seconds":
+            return plan.budget.end
+        if not plan.architecture.trainable or plan.architecture.borrowed:
+            return None
+        return plan.budget.end * plan_step_seconds(plan, timed(self.hardware, plan.precision))
+
 
 def prepare(
     experiment: Experiment, loaded: Corpus | None = None, devices: list[Hardware] | None = None
@@ -94,6 +105,8 @@ def prepare(
     )
     if given.kind.trainable:
         hardware = choose_device(given.device, devices)
+        if given.preset == "auto" and not (given.steps or given.epochs):
+            hardware = timed(hardware, given.precision)
     else:  # counting never needs torch
         hardware = Hardware("cpu", "this computer", cpu_memory())
     plan = make_plan(given, shape_of(dataset), hardware, model.architecture if model else None)

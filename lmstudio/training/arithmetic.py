@@ -13,7 +13,7 @@ from lmstudio.training.plan import Plan
 from lmstudio.training.team import Team
 
 _LOSS_SCALE = 256
-_MEASURED_LOGITS = 1_200_000  # a step; the price of an honest curve beside a sampled softmax
+_MEASURED_LOGITS = 300_000  # a step; the price of an honest curve beside a sampled softmax
 
 
 class Arithmetic:

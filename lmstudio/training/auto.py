@@ -1,11 +1,14 @@
 """The `auto` preset: rules about size, vocabulary and budget.
 
-The budget says how many tokens a model of each size will get to read. The largest model that still
-reads enough is chosen, and the number of passes over the text then sets the regularisation.
+With no budget given, the text and the machine's speed set one. The budget says how many tokens a
+model of each size will get to read. The largest model that still reads enough is chosen, and the
+number of passes over the text then sets the regularisation.
 """
 
 import math
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from lmstudio.models.neural.architecture import NetworkArchitecture
 from lmstudio.models.sizes import TextShape
@@ -13,7 +16,9 @@ from lmstudio.training.costs import step_seconds, token_cost
 from lmstudio.training.plan import Hardware, Recipe
 from lmstudio.training.settings import TrainSettings
 
-DEFAULT_SECONDS = 30.0
+_SHORTEST_DEFAULT = 30.0  # seconds
+# The longest wait by default, for a text of so many characters: stories, a novel, a library.
+_PATIENCE = {130_000: _SHORTEST_DEFAULT, 280_000: 100, 2_600_000: 100, 10_000_000: 240}
 _HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
 _SAMPLED_VOCABULARY = 2500  # from here on a sampled softmax saves more than it loses
 _WEIGHTS_PER_TOKEN = 5  # the largest model that a text can keep honest
@@ -41,7 +46,8 @@ def auto_recipe(
     given: TrainSettings, text: TextShape, hardware: Hardware, pretrained: bool = False
 ) -> Recipe:
     """A value for every setting, chosen to suit those that are given."""
-    chosen = _choose_size(given, text, hardware)
+    seconds = None if given.has_budget else _default_seconds(given, text, hardware)
+    chosen = _choose_size(replace(given, seconds=seconds) if seconds else given, text, hardware)
     model, passes = chosen.model, chosen.tokens / text.tokens
     useful = _useful_passes(model, text)
     ends_early = passes > 2 * useful and not given.has_budget
@@ -57,7 +63,7 @@ def auto_recipe(
         decay = min(decay, 0.03)
     settings = TrainSettings(
         model=model.kind,
-        seconds=None if ends_early else DEFAULT_SECONDS,
+        seconds=None if ends_early else seconds,
         epochs=useful if ends_early else None,
         dropout=dropout,
         batch=chosen.batch,
@@ -78,6 +84,16 @@ def auto_recipe(
         sampled_softmax=chosen.sampled,
         validation_tokens=_validation_tokens(chosen, passes * text.tokens),
     )
+
+
+def _default_seconds(given: TrainSettings, text: TextShape, hardware: Hardware) -> float:
+    """Long enough to pass the counting line with room to spare, if the user can wait that long."""
+    characters = text.tokens * max(math.log2(text.vocabulary) / 6.5, 1)  # in an alphabet's terms
+    tokens = 2_500_000 * (characters / 1_000_000) ** 0.35
+    usual = _option(given.hidden or 256, replace(given, seconds=100), text, hardware)
+    needed = tokens / (usual.batch * usual.bptt) * usual.step_seconds
+    longest = np.interp(characters, list(_PATIENCE), list(_PATIENCE.values()))
+    return max(10.0 * round(min(needed, longest) / 10), _SHORTEST_DEFAULT)
 
 
 def _choose_size(given: TrainSettings, text: TextShape, hardware: Hardware) -> _Option:
@@ -113,7 +129,7 @@ def _option(hidden: int, given: TrainSettings, text: TextShape, hardware: Hardwa
         if given.epochs:
             steps = given.epochs * max(text.tokens / (batch * bptt), 1)
         else:
-            steps = given.steps or (given.seconds or DEFAULT_SECONDS) / seconds
+            steps = given.steps or (given.seconds or _SHORTEST_DEFAULT) / seconds
         enough = steps >= model.fewest_steps * min(batch / 64, 4) or (given.steps and batch <= 32)
         if enough and seconds < _LONGEST_STEP:
             break

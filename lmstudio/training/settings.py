@@ -29,7 +29,10 @@ class _Outline(Settings):
         choices={name: kind.label for name, kind in KINDS.items()},
     )
     seconds: float | None = setting(
-        None, "Seconds", "How long to train; auto is 30 seconds.", bounds=(0.01, 10_000_000)
+        None,
+        "Seconds",
+        "How long to train; auto follows the text and the speed of this computer.",
+        bounds=(0.01, 10_000_000),
     )
     epochs: int | None = setting(
         None, "Epochs", "How many times to go through the training text.", bounds=(1, 1_000_000)

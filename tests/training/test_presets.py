@@ -2,11 +2,18 @@ import dataclasses
 import re
 
 import pytest
+import torch
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import finish
 from lmstudio.models.sizes import TextShape
+from lmstudio.runs.experiment import Experiment, prepare
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Source
+from lmstudio.training import pace
 from lmstudio.training.devices import choose_device, list_devices
-from lmstudio.training.plan import Hardware
+from lmstudio.training.pace import layer_seconds
+from lmstudio.training.plan import Budget, Hardware
 from lmstudio.training.presets import make_plan
 from lmstudio.training.settings import TrainSettings
 
@@ -37,7 +44,46 @@ def test_more_time_buys_a_larger_and_more_regularised_model():
 
 def test_a_tiny_text_ends_early_unless_a_budget_is_given():
     assert plan_for(180).budget.unit == "steps"
-    assert plan_for(180, seconds=30).budget == plan_for(1_000_000).budget
+    assert plan_for(180, seconds=30).budget == Budget("seconds", 30)
+
+
+def test_the_default_length_follows_the_text_and_the_machine():
+    def seconds(tokens, slowness, vocabulary=70):
+        hardware = dataclasses.replace(CPU, slowness=slowness)
+        return plan_for(tokens, vocabulary, hardware).budget.end
+
+    assert seconds(122_000, 1) == seconds(122_000, 9) == 30  # the bundled stories
+    assert 30 == seconds(10**6, 0.3) < seconds(10**6, 1.2) < seconds(10**6, 3)
+    assert seconds(2 * 10**6, 9) == seconds(10**6, 9, vocabulary=4000) == 100
+    assert seconds(10**6, 3) < seconds(10**8, 3) == seconds(10**8, 50) < 300
+
+
+def test_a_slow_machine_gets_a_smaller_model_for_the_same_seconds():
+    slow = dataclasses.replace(CPU, slowness=4)
+    sizes = [plan_for(10**6, hardware=each, seconds=40).architecture.hidden for each in (slow, CPU)]
+    assert sizes[0] < sizes[1]
+
+
+@pytest.mark.parametrize("budget", [{}, {"seconds": 9}, {"steps": 900}, {"epochs": 3}])
+def test_only_a_plan_for_seconds_heeds_the_measured_speed(budget, monkeypatch):
+    experiment = Experiment(
+        Source.of("sample:stories"), TextOptions(), TrainSettings(device="cpu", **budget)
+    )
+    plans, estimates = [], []
+    for seconds in (0.01, 0.1):
+        monkeypatch.setattr(pace, "layer_seconds", lambda *_, seconds=seconds: seconds)
+        prepared = finish(prepare(experiment, devices=[CPU]))
+        plans.append(prepared.plan)
+        estimates.append(prepared.expected_seconds())
+    counted = bool(budget.keys() & {"steps", "epochs"})
+    assert (plans[0] == plans[1]) == counted
+    assert estimates[1] == pytest.approx(estimates[0] * (10 if counted else 1))
+
+
+def test_timing_the_processor_draws_no_random_numbers():
+    before = torch.get_rng_state()
+    assert layer_seconds.__wrapped__("float32", 1) > 0
+    assert torch.equal(before, torch.get_rng_state())
 
 
 def test_a_large_vocabulary_is_tied_and_sampled_only_by_auto():

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QMenu
 
-from lmstudio.base.display import byte_size, counted
+from lmstudio.base.display import byte_size, counted, duration
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import describe
+from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.suggestions import keep_the_text, suggest_options
 from lmstudio.gui.tabs.train.batches import Batches
@@ -177,8 +178,10 @@ class TrainTab(Page):
             return
         workspace.preferences.set("train", experiment.settings)
         if workspace.corpus and (self._trainer.devices or not experiment.settings.kind.trainable):
-            task = prepare(experiment, workspace.corpus, self._trainer.devices)
-            workspace.jobs.start("plan", task, self._show_plan, failed=self._show_refusal)
+            task = _foresee(prepare(experiment, workspace.corpus, self._trainer.devices))
+            workspace.jobs.start(
+                "plan", task, lambda found: self._show_plan(*found), failed=self._show_refusal
+            )
 
     def _meet_corpus(self) -> None:
         if self._workspace.source != self._source:
@@ -199,7 +202,7 @@ class TrainTab(Page):
         loaded = self._workspace.corpus
         self._trainer.add(*(partial(run_experiment, each, loaded=loaded) for each in planned))
 
-    def _show_plan(self, prepared: Prepared) -> None:
+    def _show_plan(self, prepared: Prepared, seconds: float | None) -> None:
         self.prepared, plan, tokens = prepared, prepared.plan, len(prepared.dataset.train)
         if self.notice.words.text() == self._refused:
             self.notice.hide()
@@ -211,6 +214,7 @@ class TrainTab(Page):
         size = f"{counted(model.parameters, 'parameter')}, " * model.trainable
         self.estimate.setText(
             f"{model.summary}: {size}about {byte_size(plan.memory(tokens))} of memory."
+            + (f" It will take about {duration(float(f'{seconds:.2g}'))}." if seconds else "")
             + (f" Tested on {valid.name}." if valid else "")
         )
 
@@ -285,3 +289,8 @@ class TrainTab(Page):
             experiments, note = sweep(prepared, which.value, values.text())
             self._queue(experiments)
             self.notice.show_hint(note)
+
+
+def _foresee(preparing: Task[Prepared]) -> Task[tuple[Prepared, float | None]]:
+    prepared = yield from preparing
+    return prepared, prepared.expected_seconds()
