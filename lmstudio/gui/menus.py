@@ -127,6 +127,7 @@ def _help(menu: QMenu, window: "MainWindow") -> None:
         f"Language Model Studio {lmstudio.__version__}, under the MIT licence. Your runs are kept "
         f"in {home()}."
     )
+    add_action(menu, "&Lessons", window.toggle_lessons, "F2")
     add_action(menu, "&Manual", window.show_manual, "F1")
     add_action(
         menu, "Show the &data folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))

@@ -18,6 +18,7 @@ class Preferences:
 
     def __init__(self) -> None:
         self._store = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat)
+        self.held: tuple[str, ...] = ()  # keys that stay as they are, while a lesson is on
 
     def get(self, key: str, default: T) -> T:
         try:
@@ -33,6 +34,8 @@ class Preferences:
             return group()
 
     def set(self, key: str, value: Any) -> None:
+        if key in self.held:
+            return
         self._store.setValue(
             key, json.dumps(value.changed() if isinstance(value, Settings) else value)
         )

@@ -1,12 +1,14 @@
 """The main window: the tabs, and whatever is opened or dropped on them."""
 
+import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from lmstudio.classroom.assignment import is_assignment
 from lmstudio.classroom.work import holds_work
@@ -29,6 +31,9 @@ from lmstudio.runs.request import is_experiment
 from lmstudio.runs.saved import is_saved_model
 from lmstudio.stats.study import is_study
 from lmstudio.text.sources import Source
+
+if TYPE_CHECKING:
+    from lmstudio.gui.lessons.panel import LessonPanel
 
 TABS = {
     "corpus": "Corpus",
@@ -58,9 +63,10 @@ class MainWindow(QMainWindow):
         self.corpus, self.vocabulary = CorpusTab(workspace), VocabularyTab(workspace)
         self.train, self.generate = TrainTab(workspace), GenerateTab(workspace)
         self.evaluate, self.inspect = EvaluateTab(workspace), InspectTab(workspace)
-        self.pages: dict[str, Page] = {key: getattr(self, key) for key in TABS}
+        self.pages: dict[str, QWidget] = {key: getattr(self, key) for key in TABS}
         self.classroom = Classroom(self)
         self.manual: Manual | None = None
+        self.lessons: LessonPanel | None = None
         self._state_before_presenting = self.windowState()
         self._arrange()
         build_menus(self)
@@ -99,12 +105,17 @@ class MainWindow(QMainWindow):
         )
         self._header = QFrame()
         self._header.setObjectName("header")
-        layout = row(self.tabs, None, self.train_button)
+        self.lessons_button = button(
+            "Lessons", self.toggle_lessons, "Learn how it works, step by step (F2).", "book"
+        )
+        self.lessons_button.setFlat(True)
+        layout = row(self.tabs, None, self.lessons_button, self.train_button)
         layout.setContentsMargins(6, 0, 10, 0)
         self._header.setLayout(layout)
         main = column(self._header, self.notice, self.classroom, self._stack, gap=0)
         main.setStretchFactor(self._stack, 1)
-        self.setCentralWidget(holding(main, "page"))
+        self._sides = row(main, gap=0)
+        self.setCentralWidget(holding(self._sides, "page"))
         self.status = StatusBar(self.workspace)
         self.setStatusBar(self.status)
 
@@ -144,7 +155,7 @@ class MainWindow(QMainWindow):
 
     def _show_clicked(self, index: int) -> None:
         if index >= 0:  # not the empty part of the bar
-            self.show_tab(list(TABS)[index])
+            self.show_tab(list(self.pages)[index])
 
     def search_words(self) -> None:
         self.show_tab("vocabulary")
@@ -153,6 +164,36 @@ class MainWindow(QMainWindow):
     def start_training(self) -> None:
         self.show_tab("train")
         self.train.start()
+
+    def add_page(self, key: str, title: str, picture: str, page: QWidget) -> None:
+        """A further tab, for as long as it is needed."""
+        if key not in self.pages:
+            self.pages[key] = page
+            self._stack.addWidget(page)
+            self.tabs.addTab(icon(picture), title)
+
+    def remove_page(self, key: str) -> None:
+        if key in self.pages:
+            self.tabs.removeTab(list(self.pages).index(key))
+            self._stack.removeWidget(self.pages.pop(key))
+
+    def toggle_lessons(self) -> None:
+        if not self.lessons:
+            from lmstudio.gui.lessons.panel import LessonPanel
+            from lmstudio.gui.lessons.stage import Stage
+
+            self.lessons = LessonPanel(self.workspace, Stage(self))
+            self.lessons.close_wanted.connect(self.toggle_lessons)
+            self._sides.addWidget(self.lessons)
+            self.lessons.hide()
+        opening = self.lessons.isHidden()
+        self._make_room(self.lessons.width() * opening)
+        self.lessons.setVisible(opening)
+        self.lessons_button.setVisible(not opening)
+        if opening:
+            self.lessons.set_up.setFocus()
+        else:
+            self.lessons.stage.leave()
 
     def show_manual(self) -> None:
         self.manual = self.manual or Manual(self)
@@ -170,6 +211,15 @@ class MainWindow(QMainWindow):
             Qt.WindowState.WindowFullScreen if presenting else self._state_before_presenting
         )
         self.generate.present(presenting)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.lessons and not self.lessons.isHidden():
+            self._make_room(self.lessons.width())
+
+    def _make_room(self, taken: int) -> None:
+        for page in self.findChildren(Page):
+            page.fit_into(self.width() - taken if taken else math.inf)
+        self._stack.updateGeometry()  # Qt keeps the old least width of pages that are not on show
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():
@@ -197,6 +247,8 @@ class MainWindow(QMainWindow):
         self.hide()
         for error in self.workspace.jobs.shut_down():
             print(error, file=sys.stderr)
+        if self.lessons:
+            self.lessons.stage.close()
         event.accept()
 
     def _restyle(self) -> None:

@@ -127,9 +127,9 @@ def test_queued_runs_overlay_with_what_differs(window):
     for hidden in (8, 12):
         start_training(window, **SMALL | {"hidden": hidden, "embedding": 8, "steps": 5})
     settle(window)
-    assert [row[4:] for row in window.train.runs.table.rows] == [
-        ("finished", "hidden 12"),
-        ("finished", "hidden 8"),
+    assert [(row[0], row[4]) for row in window.train.runs.table.rows] == [
+        ("LSTM 12 on stories  ·  hidden 12", "finished"),
+        ("LSTM 8 on stories  ·  hidden 8", "finished"),
     ]
     assert [s.name for s in window.train.curves.plot.series if s.style == "line"] == [
         "LSTM 8 on stories",

@@ -1,5 +1,6 @@
 """Small makers of labels, buttons and layouts. Users' text stays plain text in all of them."""
 
+import re
 from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any, TypeVar
@@ -39,6 +40,11 @@ Offer = tuple[str, Action]  # the text of a button, and what it does
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so make it HTML that shows the text as it is."""
     return f"<p style='white-space:pre-wrap'>{escape(text)}</p>" if text else ""
+
+
+def subscripted(text: str) -> str:
+    """As HTML, in which an underscore has started a subscript."""
+    return re.sub(r"_([a-z0-9−]+)", r"<sub>\1</sub>", escape(text))
 
 
 def raw_text(editor: QPlainTextEdit) -> str:

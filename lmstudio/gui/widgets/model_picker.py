@@ -1,5 +1,6 @@
 """Choosing the model in use, and ticking models to compare."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -94,6 +95,11 @@ class ModelTicks(QListWidget):
             for path, entry in self._shelf.entries.items()
             if path in self._ticked and path in self._listed
         ]
+
+    def tick_only(self, paths: Sequence[Path]) -> None:
+        self._ticked, self._listed = set(paths) - {self._shelf.chosen}, {}
+        self._update()
+        self.changed.emit()
 
     def _update(self) -> None:
         others = {

@@ -110,6 +110,11 @@ class Sentences(View):
         self._model = model
         self.invalidate()
 
+    def look_at(self, line: int) -> None:
+        """Its chain rule is shown once the text is scored."""
+        self._chosen = (line, 0)
+        self.details.bar.setCurrentIndex(0)
+
     def refresh(self) -> None:
         if model := self._model:
             text = self.editor.text

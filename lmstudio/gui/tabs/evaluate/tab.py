@@ -130,7 +130,7 @@ class EvaluateTab(Page):
             return
         constant = laplace_constant(saved.model) or 0
         self.constant.blockSignals(True)
-        self.constant.setValue(round(_NOTCHES * math.log10(constant)) if constant else _LOWEST)
+        self.set_constant(constant)
         self.constant.blockSignals(False)
         self._constant_name.setText(f"Laplace's constant ε = {constant:,.3g}")
         self.sentences.editor.offer_example(saved.examples.rivals)
@@ -150,6 +150,9 @@ class EvaluateTab(Page):
         self._workspace.jobs.cancel(self.marking)
         self.views.reveal(self.sentences)
         self.views.offer(self.marking, False)
+
+    def set_constant(self, constant: float) -> None:
+        self.constant.setValue(round(_NOTCHES * math.log10(constant)) if constant else _LOWEST)
 
     def _use(self, model: TextModel) -> None:
         self.sentences.set_model(model)

@@ -34,8 +34,10 @@ class AttentionView(View):
             "Each row is a token, and its colours show how it shares out its attention among the "
             "tokens up to itself. The map follows the token that you click in the text."
         )
+        layout = column(label(about, "quiet", wrap=True), self.map)
+        layout.setStretch(1, 1)
         self.arrange(
-            holding(column(label(about, "quiet", wrap=True), self.map)),
+            holding(layout),
             self.layer,
             self.head,
             *self.map.controls,

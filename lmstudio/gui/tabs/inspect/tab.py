@@ -171,6 +171,7 @@ class InspectTab(Page):
         chosen = bar.currentIndex()
         for index, visible_now in enumerate(able):
             bar.setTabVisible(index, visible_now)
+        bar.setFixedWidth(bar.sizeHint().width())  # or Qt scrolls the bar before it has grown
         bar.setCurrentIndex(chosen if able[chosen] else able.index(True))
 
     def _paint(self) -> None:

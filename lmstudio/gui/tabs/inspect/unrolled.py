@@ -1,7 +1,6 @@
 """The network unrolled over the last few tokens, with its equations and shared matrices."""
 
 import math
-import re
 from html import escape
 from itertools import pairwise
 
@@ -14,6 +13,7 @@ from lmstudio.base.arrays import Floats
 from lmstudio.base.display import visible
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.heat_map import heat_image
+from lmstudio.gui.widgets.layout import subscripted
 from lmstudio.inference.inspection import Inspection, prediction_after
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import Unrolls
@@ -162,10 +162,6 @@ def _arrow(painter: QPainter, start: QPointF, end: QPointF, colour: str) -> None
     painter.drawPolyline([end - along + across, end, end - along - across])
 
 
-def _subscripted(text: str) -> str:
-    return re.sub(r"_([\w−]+)", r"<sub>\1</sub>", escape(text))
-
-
 class Equations(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()
@@ -179,7 +175,7 @@ class Equations(QTextBrowser):
             return
         self._shown, (lines, note, matrices) = architecture, model.core.equations()
         rows = [
-            (_subscripted(symbol), " × ".join(f"{n:,}" for n in shape), f"{math.prod(shape):,}")
+            (subscripted(symbol), " × ".join(f"{n:,}" for n in shape), f"{math.prod(shape):,}")
             for symbol, shape in matrices
         ]
         rows.append(("<b>All</b>", "", f"<b>{architecture.parameters:,}</b>"))
@@ -187,7 +183,7 @@ class Equations(QTextBrowser):
             f"<tr><td>{a}</td><td>{b}</td><td align='right'>{c}</td></tr>" for a, b, c in rows
         )
         self.setHtml(
-            f"<b>{escape(architecture.summary)}</b><br>{'<br>'.join(map(_subscripted, lines))}"
-            f"<p>Every step shares these weights. {_subscripted(note)}</p>"
+            f"<b>{escape(architecture.summary)}</b><br>{'<br>'.join(map(subscripted, lines))}"
+            f"<p>Every step shares these weights. {subscripted(note)}</p>"
             f"<table width='100%'>{table}</table>"
         )

@@ -2,11 +2,12 @@
 
 import dataclasses
 import itertools
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 from lmstudio.base.display import duration, figure, percent, perplexity
@@ -37,7 +38,7 @@ class RunList(View):
         self.table = Table(
             "Runs",
             [
-                Column("Run"),
+                Column("Run", help="After the name of a ticked run come the settings that differ."),
                 number(
                     "Perplexity",
                     figure,
@@ -52,10 +53,10 @@ class RunList(View):
                 ),
                 number("Time", duration, 5),
                 Column("State", width=8),
-                Column("Differs in", help="The settings in which the ticked runs differ."),
             ],
         )
         self.table.ticks = {}
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 50)
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self.fill_menu)
         self.actions_button = button(
@@ -93,6 +94,12 @@ class RunList(View):
         self._focus = path
         self._update()
 
+    def tick_only(self, paths: Sequence[Path]) -> None:
+        listed = [path for path in paths if path in self._shelf.runs]
+        self.ticked = {path: colour for colour, path in enumerate(listed)}
+        self._focus = listed[-1] if listed else self._focus
+        self._update()
+
     def refresh(self) -> None:
         runs, shown = self._shelf.runs, self.shown()
         self._paths = list(runs)
@@ -107,24 +114,24 @@ class RunList(View):
             loss = run.valid_loss
             rows.append(
                 (
-                    run.name,
+                    "  ·  ".join(filter(None, [run.name, differing.get(path)])),
                     None if loss is None else perplexity(loss),
                     manifest.corpus.unknown_rate,
                     seconds,
                     state,
-                    differing.get(path, ""),
                 )
             )
         self.table.ticks = {self._paths.index(path): colour for path, colour in self.ticked.items()}
         self.table.show_rows(rows, self._paths.index(self._focus) if self._focus in runs else None)
         self.table.fit_column(4, {row[4] for row in rows})
-        self.table.setColumnHidden(5, not any(differing.values()))
-        self.table.setColumnHidden(2, not any(row[2] for row in rows))
         allow(self.actions_button, "" if self.focus else "Select a run first.")
         if rows:
             self.show_content()
         else:
             self.show_message("Every run is saved by itself and listed here.")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.setColumnHidden(3, self.width() < 1.2 * self.minimumWidth())  # for the names
 
     def fill_menu(self) -> None:
         self.menu.clear()

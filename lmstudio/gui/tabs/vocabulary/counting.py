@@ -49,6 +49,10 @@ class Counting(QObject):
 
         self._workspace.jobs.call("study", partial(read_study, path), load)
 
+    def expect(self, study: Study | None) -> None:
+        """Ask its questions again, once the workspace has loaded its text."""
+        self._opening = study
+
     def count(self) -> None:
         def ended() -> None:
             if job.cancelled and job is self._job:

@@ -1,0 +1,44 @@
+"""The pictures that only the lessons have."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.lessons.exhibits.code import Code
+from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
+from lmstudio.gui.lessons.exhibits.product import Product
+from lmstudio.gui.lessons.exhibits.sentence import OneSentence
+from lmstudio.gui.lessons.exhibits.sine import Sine
+from lmstudio.gui.lessons.exhibits.surprise import Surprise
+from lmstudio.gui.theme import GAP
+from lmstudio.lessons.steps import Scene
+
+
+class Exhibits(QStackedWidget):
+    kinds: ClassVar[dict[str, type[Exhibit]]] = {
+        "sine": Sine,
+        "surprise": Surprise,
+        "product": Product,
+        "code": Code,
+        "sentence": OneSentence,
+    }
+    current: Exhibit
+
+    def __init__(self, jobs: Jobs, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._jobs = jobs
+        self._made: dict[str, Exhibit] = {}
+        self.setContentsMargins(GAP, GAP, GAP, GAP)
+        self.hide()
+
+    def present(self, scene: Scene, paths: Mapping[str, Path]) -> Exhibit:
+        if scene.place not in self._made:
+            self._made[scene.place] = self.kinds[scene.place](self._jobs)
+            self.addWidget(self._made[scene.place])
+        self.current = self._made[scene.place]
+        self.setCurrentWidget(self.current)
+        self.current.present(scene, paths)
+        return self.current

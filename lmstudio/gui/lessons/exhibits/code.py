@@ -1,0 +1,67 @@
+"""A run's script, to read and to save."""
+
+import keyword
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from PySide6.QtGui import QFontDatabase, QSyntaxHighlighter
+from PySide6.QtWidgets import QPlainTextEdit
+
+from lmstudio.base.tasks import as_task
+from lmstudio.export.script import script_source
+from lmstudio.gui import actions
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
+from lmstudio.gui.theme import theme
+from lmstudio.gui.widgets.layout import button, label, named
+from lmstudio.lessons.steps import Scene
+from lmstudio.runs.saved import open_run
+
+_COLOURS = {rf"\b({'|'.join(keyword.kwlist)})\b": "link", r'""".*|#.*': "quiet"}
+
+
+class _Colouring(QSyntaxHighlighter):
+    def highlightBlock(self, text: str) -> None:
+        was_quoted = self.previousBlockState() == 1
+        self.setCurrentBlockState((text.count('"""') + was_quoted) % 2)
+        for pattern, colour in ({".*": "quiet"} if was_quoted else _COLOURS).items():
+            for found in re.finditer(pattern, text):
+                self.setFormat(found.start(), len(found[0]), theme().colour(colour))
+
+
+class Code(Exhibit):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self._from = ""
+        self.source = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "The script")
+        self.source.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setPointSizeF(self.font().pointSizeF())
+        self.source.setFont(font)
+        theme().changed.connect(_Colouring(self.source.document()).rehighlight)
+        self._length = label(role="quiet")
+        save = button("Save the script…", self.save, "Write it, and its token ids.", "export")
+        self.arrange("The run as plain PyTorch", self._length, self.source, save)
+
+    @property
+    def _path(self) -> Path:
+        return next(iter(self._paths.values()))
+
+    def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
+        self._from = scene.view
+        super().present(scene, paths)
+
+    def refresh(self) -> None:
+        path = self._path
+        self.work(
+            as_task(lambda: script_source(open_run(path).manifest, Path("train.py"))), self._show
+        )
+
+    def save(self) -> None:
+        actions.export_model(self, "train", self._path, ".py")
+
+    def _show(self, source: str) -> None:
+        self.source.setPlainText(source)
+        self._length.setText(f"{len(source.splitlines())} lines")
+        self.source.verticalScrollBar().setValue(source[: source.find(self._from)].count("\n"))

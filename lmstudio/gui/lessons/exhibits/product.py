@@ -1,0 +1,90 @@
+"""One recurrent step with all its numbers: as two products, and as one."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtWidgets import QTextBrowser
+
+from lmstudio.base.arrays import Floats
+from lmstudio.base.display import visible
+from lmstudio.base.tasks import as_task
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
+from lmstudio.gui.theme import scaled_font, theme
+from lmstudio.gui.widgets.layout import named, subscripted
+from lmstudio.lessons.product import WorkedStep, last_step
+from lmstudio.lessons.steps import Scene
+from lmstudio.runs.saved import open_model
+
+_TOKEN, _STATE, _BOTH = 0, 1, "border"  # the colours of what comes from each
+
+
+class Product(Exhibit):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self._joined = False
+        self.page = named(QTextBrowser(), "The numbers of one step")
+        self.page.setFont(scaled_font(1.2))
+        self.arrange("The step that reads the last character", self.text_line(), self.page)
+        theme().changed.connect(self.refresh)
+
+    def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
+        self._joined = scene.view == "one"
+        super().present(scene, paths)
+
+    def refresh(self) -> None:
+        path, text = next(iter(self._paths.values())), self.text
+        self.work(as_task(lambda: last_step(open_model(path).model, text)), self._show)
+
+    def _show(self, step: WorkedStep) -> None:
+        colours = [_TOKEN] * len(step.x) + [_STATE] * len(step.h)
+        lines = [
+            _product(
+                _matrix(f"X_t (“{visible(step.token)}”)", step.x, _TOKEN),
+                _matrix("W_xh", step.w_xh, _TOKEN),
+                _matrix("X_t W_xh", step.x @ step.w_xh, _TOKEN),
+            ),
+            _product(
+                _matrix("H_t−1", step.h, _STATE),
+                _matrix("W_hh", step.w_hh, _STATE),
+                _matrix("H_t−1 W_hh", step.h @ step.w_hh, _STATE),
+            ),
+            ["", "", "", "", _matrix("The sum of the two", step.two_products, _BOTH)],
+        ]
+        if self._joined:
+            lines.append(
+                _product(
+                    _matrix("X_t beside H_t−1", np.r_[step.x, step.h], [colours]),
+                    _matrix("W_xh on top of W_hh", np.r_[step.w_xh, step.w_hh], np.c_[colours]),
+                    _matrix("The single product", step.one_product, _BOTH),
+                )
+            )
+        else:
+            lines.append(["", "", "", "", _matrix("b_h", step.b_h, _BOTH)])
+            lines.append(["", "", "", "", _matrix("H_t = tanh(sum + b_h)", step.new_h, _STATE)])
+        cells = ("".join(f"<td valign=middle align=right>{c}</td>" for c in line) for line in lines)
+        rows = "".join(f"<tr>{line}</tr>" for line in cells)
+        self.page.setHtml(f"<table align=center cellpadding=3>{rows}</table>")
+
+
+def _product(left: str, right: str, result: str) -> list[str]:
+    return [left, "<br>×", right, "<br>=", result]
+
+
+def _matrix(name: str, values: Floats, colours: object) -> str:
+    """`colours` is one for all the cells, or one for each row or column."""
+    grid = np.atleast_2d(values)
+    washes = np.broadcast_to(np.array(colours, object), grid.shape)
+    rows = "".join(_row(*each) for each in zip(grid.tolist(), washes.tolist(), strict=True))
+    title = f"<tr><td colspan={grid.shape[1]} align=center>{subscripted(name)}</td></tr>"
+    return f"<table align=right cellspacing=1 cellpadding=1>{title}{rows}</table>"
+
+
+def _row(values: Sequence[float], colours: Sequence[int | str]) -> str:
+    cells = ""
+    for value, colour in zip(values, colours, strict=True):
+        wash = theme().colour(colour, 1 if colour == _BOTH else 0.25)
+        style = f"background:{wash.name(wash.NameFormat.HexArgb)}"
+        cells += f"<td width=54 align=right style='{style}'>{value:.2f}&nbsp;</td>"
+    return f"<tr>{cells}</tr>"

@@ -1,0 +1,70 @@
+"""The noisy sine, and what a small network predicts of it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from lmstudio.base.arrays import Floats
+from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import describe
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
+from lmstudio.gui.widgets.form import Form
+from lmstudio.gui.widgets.layout import Choice, holding, row
+from lmstudio.gui.widgets.plot import Plot, Series
+from lmstudio.lessons.sine import (
+    HORIZONS,
+    LENGTH,
+    TIMES,
+    TRAINED,
+    Forecaster,
+    SineSettings,
+    fit_sine,
+)
+from lmstudio.lessons.steps import Scene
+
+_VIEWS = {"one_step": "One step ahead", "unaided": "Its own predictions", "horizons": "k steps"}
+
+
+class Sine(Exhibit):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self.forms = {name: Form(SineSettings, [name]) for name in describe(SineSettings)}
+        self.view = Choice("Show", "How far ahead the network predicts.", _VIEWS).fitted()
+        self.plot = Plot("Predictions of a noisy sine")
+        self.plot.set_axes("Time t", "Value")
+        self.plot.bands = [("Learnt from", 0, TRAINED), ("Never seen", TRAINED, LENGTH)]
+        top = holding(row(*self.forms.values(), gap=24))
+        self.arrange("A noisy sine", top, self.plot, self.view, *self.plot.controls)
+        for form in self.forms.values():
+            form.changed.connect(self.refresh)
+        self.view.activated.connect(self.refresh)
+
+    def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
+        self.view.choose(scene.view)
+        super().present(scene, paths)
+
+    def refresh(self) -> None:
+        try:
+            settings = SineSettings(**{n: form.values()[n] for n, form in self.forms.items()})
+        except StudioError:
+            return  # the form is saying why
+        self.work(fit_sine(settings), self._show)
+
+    def _show(self, sine: Forecaster) -> None:
+        self.forecaster = sine
+        horizons = HORIZONS if self.view.value == "horizons" else (1,)
+        lines: list[tuple[str, Floats]] = []
+        for k in horizons:
+            predicted = sine.ahead(k)
+            lines.append((f"k = {k}: error {sine.error(predicted):.3g}", predicted))
+        if self.view.value == "unaided":
+            error = sine.error(sine.unaided)
+            lines.append((f"Fed its own predictions: error {error:.3g}", sine.unaided))
+        reach = float(abs(sine.series).max())
+        self.plot.draw(
+            [
+                Series("The data", TIMES, sine.series, "disabled", "points"),
+                *(Series(name, TIMES, values, n) for n, (name, values) in enumerate(lines)),
+            ],
+            y_range=(-reach, reach),  # a prediction that runs away must not flatten the rest
+        )

@@ -1,0 +1,78 @@
+"""A sentence's −log p token by token, and the perplexity that they come to."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from lmstudio.base.display import figure, visible
+from lmstudio.base.tasks import Task
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
+from lmstudio.gui.widgets.layout import above, beside, column, holding, label
+from lmstudio.gui.widgets.plot import Mark, Plot, Series
+from lmstudio.gui.widgets.table import Column, Table, number
+from lmstudio.lessons.steps import Scene
+from lmstudio.lessons.surprise import CASES, Surprises, cases_of
+from lmstudio.runs.saved import open_model
+
+
+class Surprise(Exhibit):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self._cases: dict[str, Surprises] = {}
+        self._case = 0
+        self.plot = Plot("Surprise at each token")
+        self.plot.set_axes("Token", "−log p")
+        self.plot.across.whole = True
+        self.tokens = Table(
+            "Surprise at each token",
+            [Column("Token", visible), number("p", figure, 8), number("−log p", figure, 7)],
+        )
+        self.models = Table(
+            "Four models",
+            [Column("Model"), number("Cross-entropy", figure), number("Perplexity", figure)],
+        )
+        self.sum = label(role="heading", wrap=True)
+        left = above((holding(column(self.plot, self.sum)), 9), (self.models, 4))
+        body = beside((left, 5), (self.tokens, 2))
+        self.arrange("From −log p to perplexity", self.text_line(), body, *self.plot.controls)
+        self.models.chosen.connect(self._choose)
+
+    def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
+        self._case = list(CASES).index(scene.view)
+        super().present(scene, paths)
+
+    def refresh(self) -> None:
+        self.work(_cases(next(iter(self._paths.values())), self.text), self._show)
+
+    def _show(self, cases: dict[str, Surprises]) -> None:
+        self._cases = cases
+        rows = [(CASES[case], own.cross_entropy, own.perplexity) for case, own in cases.items()]
+        self.models.show_rows(rows, self._case)
+        self._choose(self._case)
+
+    def _choose(self, case: int) -> None:
+        self._case, own = case, list(self._cases.values())[case]
+        tokens, nats = own.tokens, own.nats.tolist()
+        self.tokens.show_rows([(t, math.exp(-n), n) for t, n in zip(tokens, nats, strict=True)])
+        mean, total = figure(own.cross_entropy), figure(sum(nats))
+        self.sum.setText(
+            f"Cross-entropy = {total} / {len(tokens)} = {mean}.   "
+            f"Perplexity = exp({mean}) = {figure(own.perplexity)}."
+        )
+        finite = np.r_[self._cases["model"].nats, self._cases["uniform"].nats]
+        top, places = finite[np.isfinite(finite)].max(), np.arange(1, len(tokens) + 1)
+        marks = [
+            Mark(x, top, f"{visible(token)} ∞", True)
+            if math.isinf(y)
+            else Mark(x, y, visible(token))
+            for x, y, token in zip(places.tolist(), nats, tokens, strict=True)
+        ]
+        levels = [(f"mean {mean}", own.cross_entropy)] * math.isfinite(own.cross_entropy)
+        self.plot.draw([Series("", places, nats, 1, "dots")], levels, marks, y_range=(0, top))
+
+
+def _cases(path: Path, text: str) -> Task[dict[str, Surprises]]:
+    return (yield from cases_of(open_model(path).model, text))

@@ -1,0 +1,195 @@
+"""The side panel: one step at a time, with its button and its question."""
+
+import re
+from functools import partial
+from html import escape
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QLabel, QLineEdit, QScrollArea
+
+from lmstudio.base.display import byte_size
+from lmstudio.base.errors import StudioError
+from lmstudio.gui.lessons.stage import Stage
+from lmstudio.gui.widgets.errors import worded
+from lmstudio.gui.widgets.layout import (
+    Choice,
+    allow,
+    button,
+    column,
+    holding,
+    label,
+    named,
+    row,
+    subscripted,
+    tool,
+)
+from lmstudio.gui.workspace import Workspace
+from lmstudio.lessons.course import COURSE
+from lmstudio.lessons.downloads import bytes_lacking
+from lmstudio.lessons.steps import Facts, Step
+
+_STEPS = [(lesson, step) for lesson in COURSE for step in lesson.steps]
+
+
+class LessonPanel(QFrame):
+    close_wanted = Signal()
+
+    def __init__(self, workspace: Workspace, stage: Stage) -> None:
+        super().__init__()
+        self._workspace, self.stage = workspace, stage
+        self._place = 0
+        self._shown: object = None
+        self.facts: Facts = {}
+        titles = {lesson.id: f"{n}. {lesson.title}" for n, lesson in enumerate(COURSE, 1)}
+        self.lesson = Choice("Lesson", "The lessons follow the order of the chapter.", titles)
+        self._title, self._count = label(role="heading", wrap=True), label(role="quiet")
+        self._words, self._look_for, self._question = (_paragraph() for _ in range(3))
+        self.set_up = button(
+            "",
+            self._set_up,
+            "Opens what this step needs. Your own work comes back when you close the lessons.",
+            primary=True,
+        )
+        self.state, self.verdict = label(role="quiet", wrap=True), label(wrap=True)
+        self.guess = named(QLineEdit(placeholderText="A number"), "Your answer")
+        self.check = button("Check", self._check, "Compare your answer with your own run.")
+        self.reveal = button("Show", partial(self._measure, None), "Show the answer.")
+        self.back = button("Back", partial(self._move, -1), "The step before.", "left")
+        self.next = button("Next", partial(self._move, 1), "The next step.", "right")
+        self._arrange()
+        self.lesson.activated.connect(self._open_lesson)
+        self.guess.returnPressed.connect(self.check.click)
+        stage.changed.connect(self._show_state)
+        stage.failed.connect(self._explain)
+        self.go_to(workspace.preferences.get("lesson", ""))
+
+    def _arrange(self) -> None:
+        self.setObjectName("lessons")
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 24 + 80)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        step = column(
+            self._title,
+            self._words,
+            column(self.set_up, self.state, gap=4),
+            column(label("Look for", "heading"), self._look_for, gap=2),
+            column(label("Question", "heading"), self._question, gap=2),
+            row(self.guess, self.check, self.reveal),
+            self.verdict,
+            None,
+            margin=12,
+            gap=10,
+        )
+        step.setContentsMargins(12, 4, 12, 4)
+        self.scroller.setWidget(holding(step))
+        close = tool("close", self.close_wanted.emit, "Close the lessons, and go back to your work")
+        top = row(self.lesson, close, margin=8)
+        top.setStretch(0, 1)
+        foot = row(self.back, None, self._count, None, self.next, margin=8)
+        self.setLayout(column(top, self.scroller, foot, gap=0))
+
+    @property
+    def step(self) -> Step:
+        return _STEPS[self._place][1]
+
+    def go_to(self, step_id: str) -> None:
+        self._place = next((n for n, (_, step) in enumerate(_STEPS) if step.id == step_id), 0)
+        lesson, step = _STEPS[self._place]
+        if self.stage.busy:
+            self.stage.stop()
+        self._workspace.preferences.set("lesson", step.id)
+        self._workspace.jobs.cancel(self)
+        self.lesson.choose(lesson.id)
+        self._count.setText(f"{lesson.steps.index(step) + 1} of {len(lesson.steps)}")
+        self._title.setText(step.title)
+        self._words.setText(_rich(step.words))
+        self._look_for.setText(_rich(step.look_for))
+        self._question.setText(_rich(step.question))
+        self.guess.clear()
+        self.verdict.clear()
+        self.scroller.verticalScrollBar().setValue(0)
+        allow(self.back, "" if self._place else "This is the first step.")
+        allow(self.next, "This is the last step." if step is _STEPS[-1][1] else "")
+        self._shown = None
+        self._show_state()
+
+    def _move(self, by: int) -> None:
+        self.go_to(_STEPS[self._place + by][1].id)
+
+    def _open_lesson(self) -> None:
+        self.go_to(COURSE[self.lesson.currentIndex()].steps[0].id)
+
+    def _set_up(self) -> None:
+        self.verdict.clear()
+        self._shown = None
+        if self.stage.busy:
+            self.stage.stop()
+        else:
+            self.stage.play(self.step.scene)
+
+    def _show_state(self) -> None:
+        stage, scene = self.stage, self.step.scene
+        ready, note = stage.scene == scene, stage.doing
+        if self._shown == (state := (ready, stage.busy, note)):
+            return
+        self._shown = state
+        if stage.busy:
+            title = "Stop"
+        elif lacking := bytes_lacking(scene):
+            title = f"Download {byte_size(lacking)} and set up"
+            note = "This step needs the internet. Next skips it."
+        elif stage.untrained(scene):
+            title = "Set up and train"
+        else:
+            title = "Set up again" if ready else "Set up"
+        self.set_up.setText(title)
+        self.state.setText(note)
+        self.state.setVisible(bool(note))
+        for control in (self.guess, self.check, self.reveal):
+            allow(control, "" if ready else "Set this step up first.")
+
+    def _check(self) -> None:
+        self._measure(self.guess.text())
+
+    def _measure(self, typed: str | None) -> None:
+        step, evidence = self.step, self.stage.evidence()
+
+        def judge(facts: Facts) -> None:
+            self.facts = facts
+            try:
+                if typed is None:
+                    self._say(step.explained(facts))
+                elif step.accepts(typed, facts):
+                    self._say(f"✓ {step.explained(facts)}")
+                else:
+                    self._say("That is not what your run gives. Look again, or click Show.")
+            except StudioError as error:
+                self._explain(error)
+
+        self._say("Looking…")
+        self._workspace.jobs.call(self, partial(step.measure, evidence), judge, self._explain)
+
+    def _explain(self, error: StudioError) -> None:
+        self._say(worded(error), "error")
+
+    def _say(self, text: str, role: str = "") -> None:
+        self.verdict.setProperty("role", role)
+        self.verdict.style().polish(self.verdict)
+        self.verdict.setText(text)
+        QTimer.singleShot(0, self, partial(self.scroller.ensureWidgetVisible, self.verdict))
+
+
+def _paragraph() -> QLabel:
+    made = label(wrap=True)
+    made.setTextFormat(Qt.TextFormat.RichText)  # only ever for the lessons' own words
+    return made
+
+
+def _rich(words: str) -> str:
+    """See `lessons/steps.py` for the marks."""
+    pieces = [
+        f"<code>{escape(piece)}</code>" if quoted % 2 else subscripted(piece)
+        for quoted, piece in enumerate(words.split("`"))
+    ]
+    return re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", "".join(pieces))

@@ -1,0 +1,1 @@
+"""The lessons, for the window's panel and for docs/lessons.md alike."""

@@ -1,0 +1,53 @@
+"""The runs that the lessons train. Each is counted in steps, so all machines see the same."""
+
+from dataclasses import replace
+from typing import Any
+
+from lmstudio.runs.comparisons import CONTRASTS
+from lmstudio.runs.experiment import Experiment
+from lmstudio.text.options import TextOptions
+from lmstudio.text.sources import Source
+from lmstudio.training.settings import TrainSettings
+
+_STORIES = Source(("sample:stories",))
+_OPENING = TextOptions(clean="textbook", max_tokens=1500)
+_BY_HEART = TrainSettings(preset="textbook", steps=800, hidden=256, batch=8, optimizer="adam")
+
+
+def _from(contrast: str, name: str, **changes: Any) -> Experiment:
+    """With the text and settings of one of the Train tab's comparisons."""
+    base = CONTRASTS[contrast].base(_STORIES, TextOptions())
+    return replace(base, name=name, settings=replace(base.settings, device="cpu", **changes))
+
+
+def _counted(name: str, order: int) -> Experiment:
+    settings = TrainSettings(model="ngram", order=order, smoothing="laplace")
+    return Experiment(_STORIES, TextOptions(), settings, name=name)
+
+
+def _by_heart(name: str, sampling: str) -> Experiment:
+    settings = replace(_BY_HEART, device="cpu", sampling=sampling)
+    return Experiment(_STORIES, _OPENING, settings, name=name)
+
+
+RUNS = {
+    "bigram": _counted("Bigram", 2),
+    "trigram": _counted("Trigram", 3),
+    "window": _from("cells", "Window of 3", model="window", window=3),
+    "tiny": _from("cells", "Tiny RNN", model="rnn-tanh", embedding=3, hidden=4, steps=200),
+    "tanh": _from("cells", "tanh RNN", model="rnn-tanh"),
+    "relu": _from("cells", "ReLU RNN", model="rnn-relu"),
+    "gru": _from("cells", "GRU", model="gru"),
+    "lstm": _from("cells", "LSTM", model="lstm"),
+    "transformer": _from(
+        "cells", "Transformer", model="transformer", hidden=64, layers=2, embedding=None
+    ),
+    "sequential": _from("sampling", "Sequential", sampling="sequential"),
+    "random": _from("sampling", "Random", sampling="random"),
+    "clipped": _from("clipping", "Clipped", clip=0.2),
+    "unclipped": _from("clipping", "Not clipped", clip=0.0),
+    "recall_tanh": _from("recall", "Recall, tanh RNN", model="rnn-tanh"),
+    "recall_gru": _from("recall", "Recall, GRU", model="gru"),
+    "by_heart": _by_heart("By heart, sequential", "sequential"),
+    "by_heart_random": _by_heart("By heart, random", "random"),
+}
