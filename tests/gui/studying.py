@@ -1,8 +1,30 @@
 """Going through the lessons as a student does."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QLabel, QPushButton, QTabBar
 
+from lmstudio.base.errors import StudioError
+from lmstudio.base.tasks import as_task
+from lmstudio.gui.lessons import stage
+from lmstudio.inference import horizon
+from lmstudio.lessons.runs import RUNS
 from tests.gui.driving import click, settle, type_into, wait_until
+
+
+def make_lessons_tiny(patch):
+    """Two steps on a page of text, and a computer that is offline."""
+    for key, run in RUNS.items():
+        small = {"steps": 2, "batch": 2, "hidden": min(run.settings.hidden or 8, 8)}
+        options, settings = replace(run.options, max_tokens=600), replace(run.settings, **small)
+        patch.setitem(RUNS, key, replace(run, options=options, settings=settings))
+    patch.setattr(horizon, "_TRIALS", 5)
+    patch.setattr(horizon, "_TOKENS", 200)
+    patch.setattr(stage, "fetch_for", lambda scene: as_task(_offline))
+
+
+def _offline():
+    raise StudioError("This computer seems to be offline.")
 
 
 def open_lessons(window, step_id=""):

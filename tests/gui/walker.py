@@ -29,6 +29,7 @@ from lmstudio.gui.window import MainWindow
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 from tests.gui.driving import dispose, settle
+from tests.gui.studying import make_lessons_tiny
 
 TYPED = [
     "",
@@ -64,6 +65,7 @@ class Walker:
     def __init__(self, seed, folder, patch):
         self.chance, self.folder = random.Random(seed), Path(folder)
         self.answer_dialogs(patch)
+        make_lessons_tiny(patch)
         self.window = None
         self.reopen()
 

@@ -1,0 +1,147 @@
+"""The panel leads through every step, and gives the student's own work back."""
+
+from dataclasses import replace
+
+import pytest
+
+from lmstudio.base.hub import Published
+from lmstudio.base.tasks import as_task
+from lmstudio.gui.lessons import stage
+from lmstudio.lessons import downloads
+from lmstudio.lessons.course import COURSE
+from lmstudio.lessons.runs import RUNS
+from lmstudio.training.settings import TrainSettings
+from tests.gui.driving import click, drop, go_to, settle, train, type_into, wait_until, write
+from tests.gui.studying import (
+    answer,
+    clipped,
+    close_lessons,
+    make_lessons_tiny,
+    open_lessons,
+    set_up,
+)
+from tests.pretrained import tiny
+
+
+@pytest.fixture(autouse=True)
+def tiny_lessons(monkeypatch):
+    make_lessons_tiny(monkeypatch)
+
+
+@pytest.fixture
+def downloaded(monkeypatch, tmp_path):
+    """Stand-ins for the book and the pretrained model."""
+
+    def fetch(scene):
+        if book := downloads.book_of(scene):
+            book.path.parent.mkdir(exist_ok=True)
+            book.path.write_text("The Time Traveller!")
+
+    monkeypatch.setattr(stage, "fetch_for", lambda scene: as_task(lambda: fetch(scene)))
+    monkeypatch.setattr(downloads, "BASE", Published(str(tiny.make(tmp_path / "tiny", "gpt2"))))
+
+
+def test_every_step_sets_up_fits_the_screen_and_accepts_its_answer(downloaded, window):
+    assert window.lessons is None
+    panel = open_lessons(window)
+    for step in (step for lesson in COURSE for step in lesson.steps):
+        assert panel.step is step
+        set_up(window)
+        place = list(window.pages)[window.tabs.currentIndex()]
+        assert place == (step.scene.place if step.scene.place in window.pages else "lesson")
+        assert answer(window) == step.explained(panel.facts), step.id
+        assert step.accepts(f"{next(iter(panel.facts.values())):.6g}", panel.facts), step.id
+        assert (clipped(window), window.width(), window.height()) == ([], 1280, 720), step.id
+        if panel.next.isEnabled():
+            click(panel.next)
+    assert not panel.next.isEnabled()
+
+
+def test_the_answer_follows_what_the_student_has_changed(window):
+    panel = open_lessons(window, "sine.one_step")
+    assert not panel.check.isEnabled()
+    set_up(window)
+    assert "number" in answer(window, "small")
+    assert answer(window, "0.9").startswith("That is not")
+    assert answer(window, f"{panel.facts['error']:.3f}".replace(".", ",")).startswith("✓")
+    type_into(panel.stage.exhibits.current.forms["noise"].fields["noise"], "1")
+    settle(window)
+    answer(window)
+    assert 0.9 < panel.facts["error"] < 1.3
+
+
+def test_the_students_work_comes_back_when_the_panel_closes(window, home):
+    drop(window, text="my own text, my own. " * 20)
+    window.workspace.change_options(tokens="word")
+    run = train(window, model="gru", hidden=4, steps=1)
+    written = write(window, "my ", length=5, temperature=0.3)
+    go_to(window, "evaluate").sentences.editor.setPlainText("my sentence")
+    go_to(window, "vocabulary").inquiry.set(kept=("own",))
+    workspace, corpus = window.workspace, window.workspace.corpus
+
+    panel = open_lessons(window)
+    for step in ("zipf.law", "state.train", "smoothing.none", "by_heart.recite", "product.one"):
+        panel.go_to(step)
+        set_up(window)
+    assert workspace.corpus is not corpus
+    close_lessons(window)
+
+    assert workspace.corpus is corpus
+    assert list(workspace.shelf.runs) == list(window.train.runs.ticked) == [run.folder.path]
+    assert list((home / "runs").iterdir()) == [run.folder.path] == [workspace.shelf.chosen]
+    assert window.train.setup.settings() == run.manifest.settings
+    assert (window.generate.writer.editor.text, window.generate.sampling.settings.length) == (
+        written,
+        5,
+    )
+    assert window.generate.writer.editor.generated_tail() == 3
+    assert window.evaluate.sentences.editor.text == "my sentence"
+    assert window.vocabulary.isVisible() and window.vocabulary.sidebar.isVisible()
+    assert window.vocabulary.study().queries == ("own",)
+    assert window.tabs.count() == 6
+
+
+def test_quitting_in_a_lesson_keeps_the_students_settings_and_the_place(open_window):
+    window = open_window()
+    go_to(window, "train").setup.set_settings(TrainSettings(hidden=17))
+    folder = open_lessons(window, "by_heart.train").stage.folder
+    set_up(window)
+    window.close()
+    again = open_window()
+    assert (again.train.setup.settings().hidden, again.workspace.options.clean) == (17, "none")
+    click(again.lessons_button)
+    assert again.lessons.step.id == "by_heart.train"
+    assert not folder.exists()
+
+
+def test_a_text_that_is_opened_during_a_lesson_stays_open(window):
+    open_lessons(window, "tokens.words")
+    set_up(window)
+    drop(window, text="opened meanwhile")
+    close_lessons(window)
+    assert window.workspace.corpus.library.source.pasted == "opened meanwhile"
+
+
+def test_a_download_is_offered_and_can_fail_or_be_skipped(window):
+    panel = open_lessons(window, "tokens.book")
+    assert panel.set_up.text() == "Download 179.0 KB and set up"
+    click(panel.set_up)
+    settle(window)
+    assert "offline" in panel.verdict.text()
+    click(panel.next)
+    set_up(window)
+    assert panel.step.id == "zipf.law"
+
+
+def test_a_run_that_was_stopped_is_trained_anew(window, monkeypatch):
+    short = RUNS["tanh"]
+    monkeypatch.setitem(RUNS, "tanh", replace(short, settings=replace(short.settings, steps=10**6)))
+    panel = open_lessons(window, "state.train")
+    click(panel.set_up)
+    wait_until(lambda: window.train.isVisible())
+    click(window.train.stop_button)
+    settle(window)
+    assert "stopped" in panel.verdict.text()
+    monkeypatch.setitem(RUNS, "tanh", short)
+    set_up(window)
+    assert window.train.runs.focus.manifest.result.steps == 2
