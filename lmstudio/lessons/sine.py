@@ -13,7 +13,7 @@ from lmstudio.base.tasks import Progress, Task
 LENGTH, TRAINED = 1000, 600  # values in all, and those that the network learns from
 HORIZONS = (1, 4, 16, 64)
 TIMES = np.arange(1, LENGTH + 1)
-_HIDDEN, _EPOCHS, _BATCH, _RATE = 10, 5, 16, 0.01
+_HIDDEN, _EPOCHS, _BATCH, _RATE = 10, 10, 16, 0.05
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,11 @@ def fit_sine(settings: SineSettings) -> Task[Forecaster]:
         np.zeros(()),
     )
     w_1, b_1, w_2, b_2 = weights = [torch.tensor(each, requires_grad=True) for each in starts]
-    optimizer = torch.optim.Adam(weights, _RATE)
     for epoch in range(_EPOCHS):
         yield Progress("Training", epoch / _EPOCHS)
         for batch in examples[random.permutation(len(examples))].split(_BATCH):
             predicted = (batch[:, :-1] @ w_1 + b_1).relu() @ w_2 + b_2
-            optimizer.zero_grad()
-            torch.autograd.backward((predicted - batch[:, -1]).square().mean())
-            optimizer.step()
+            loss = (predicted - batch[:, -1]).square().mean()
+            for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
+                weight.data -= _RATE * gradient
     return Forecaster(settings, series, tuple(each.detach().numpy() for each in weights))

@@ -65,8 +65,9 @@ def clipped(window):
         for widget in window.findChildren(kind)
         if widget.isVisible() and not (isinstance(widget, QLabel) and widget.wordWrap())
     ]
-    return [
+    texts = [
         widget.tabText(0) if isinstance(widget, QTabBar) else widget.text()
         for widget in found
         if widget.width() < widget.sizeHint().width()
     ]
+    return list(filter(None, texts))
