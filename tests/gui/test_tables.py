@@ -1,7 +1,7 @@
 from PySide6.QtCore import QPoint
 
-from tests.gui.driving import click, drop, settle
-from tests.text.files import INPUTS, as_csv
+from tests.gui.driving import click, drop, go_to, settle, train
+from tests.text.files import INPUTS, as_csv, texts_of
 
 PAIRS = [("stars", "question", "answer")]
 PAIRS += [
@@ -33,3 +33,14 @@ def test_a_click_chooses_the_text_column_and_the_next_text_forgets_it(open_windo
     click(tab.notice.button)
     settle(window)
     assert "café" in tab.pipeline.panes[0].toPlainText()
+
+
+def test_a_model_of_a_table_invents_whole_rows(open_window):
+    window = open_window(INPUTS / "reviews.xlsx")
+    train(window, model="ngram", order=8, smoothing="none")
+    tab = go_to(window, "generate")
+    tab.views.reveal(tab.items)
+    settle(window)
+    known = {item for item, state in tab.items.table.rows if state == "known"}
+    assert known
+    assert known <= set(texts_of(window.workspace.corpus.library))

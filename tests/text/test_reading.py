@@ -10,6 +10,7 @@ import pytest
 from lmstudio.base.errors import StudioError
 from lmstudio.text import sources
 from lmstudio.text.corpus import Erased
+from lmstudio.text.formats import plain
 from tests.support import corpus_at, corpus_of, tokens_of
 from tests.text.files import zipped
 
@@ -51,6 +52,14 @@ def test_accents_that_come_late_in_a_large_file_are_read(tmp_path, encoding):
     text = "No accent in a line.\n" * 20_000 + FRENCH * 9
     corpus = corpus_at(saved(tmp_path / "t.txt", text.encode(encoding)))
     assert "".join(tokens_of(corpus)) == text
+
+
+def test_accents_beyond_what_the_detector_reads_are_utf8_or_remarked_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(plain, "_EVIDENCE", 1000)
+    text = "No accent in a line.\n" * 200 + FRENCH
+    assert "".join(tokens_of(corpus_at(saved(tmp_path / "t.txt", text.encode())))) == text
+    library = corpus_at(saved(tmp_path / "t.txt", text.encode("cp1252"))).library
+    assert "choose another encoding" in library.remarks()[0]
 
 
 def test_chinese_is_read_and_printed_under_the_c_locale(tmp_path):

@@ -31,6 +31,17 @@ def workbook(**sheets):
     return data.getvalue()
 
 
+def repeated_row():
+    cell = f"<table:table-cell><text:p>{'a' * 1000}</text:p></table:table-cell>"
+    row = f'<table:table-row table:number-rows-repeated="99999">{cell}</table:table-row>'
+    return zipped({"content.xml": row})
+
+
+def repeated_string():
+    strings, sheet = f"<si><t>{'a' * 30_000}</t></si>", '<c t="s"><v>0</v></c>' * 3000
+    return zipped({"xl/sharedStrings.xml": strings, "xl/worksheets/sheet1.xml": sheet})
+
+
 @pytest.mark.parametrize("separator", ",;\t|")
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -88,11 +99,12 @@ def test_any_cells_come_back_whatever_stands_around_them(read, seed):
         f'# exported 2024-01-05\n# rows: 2\nid,text\n1,{SOUP}\nid,text\n2,"{BREAD}"\nTotal,\n',
         f'id,text,url\n1,{SOUP},https://example.org/a/long/address/of/a/page\n2,"{BREAD}",\n',
         f'编号,评分,评论内容\n1,5,{SOUP}\n2,1,"{BREAD}"\n',
+        f'Id,Q1\nId,And the food?\n{{"ImportId":1}},{{"ImportId":2}}\n1,{SOUP}\n2,"{BREAD}"',
         f'id,text,,\n1,{SOUP},,\n2,"{BREAD}",,\n,,,\n',
     ],
     ids=[
         *("separator line", "index", "no header", "all quoted", "form", "summary", "typed"),
-        *("spaced", "one column", "comments", "addresses", "chinese", "padded"),
+        *("spaced", "one column", "comments", "addresses", "chinese", "survey", "padded"),
     ],
 )
 def test_exports_of_many_programs_give_their_text(read, content):
@@ -202,6 +214,8 @@ def test_delimited_text_that_calls_itself_a_workbook_is_read(read):
         ("locked.xlsx", lambda: b"\xd0\xcf\x11\xe0" + bytes(2000), "locked"),
         ("cut.xls", lambda: (INPUTS / "titled.xls").read_bytes()[:1500], "not a complete"),
         ("tight.xlsx", lambda: zipped({"xl/a.xml": bytes(60_000_000)}), "unpacks to"),
+        ("repeated.ods", repeated_row, "unpacks to"),
+        ("repeated.xlsx", repeated_string, "unpacks to"),
         ("wide.csv", lambda: "a," * 20_000 + "\n" + "b," * 20_000, "columns"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

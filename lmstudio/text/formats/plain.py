@@ -12,6 +12,7 @@ from lmstudio.text.sources import Unreadable
 
 # Plain ASCII can look like the first two. The others win on short texts and are all but extinct.
 _NEVER_GUESSED = ("hz", "utf-7", "cp1006", "iso8859-4", "mac-iceland", "mac-latin2")
+_EVIDENCE = 16_000_000  # bytes; chardet holds the interpreter, and so the window, while it reads
 _SURE = 0.5  # chardet's confidence; it gives UTF-8 with one stray byte less than 0.3
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 
@@ -20,7 +21,7 @@ def read_text(data: bytes, encoding: str | None) -> Extracted:
     if encoding:
         return decode(data, encoding)
     guess = chardet.detect(
-        data, max_bytes=len(data), prefer_superset=False, exclude_encodings=_NEVER_GUESSED
+        data, max_bytes=_EVIDENCE, prefer_superset=False, exclude_encodings=_NEVER_GUESSED
     )
     if guess["encoding"] is None:
         raise Unreadable(
@@ -28,7 +29,9 @@ def read_text(data: bytes, encoding: str | None) -> Extracted:
             "If it should, give it the right ending or choose its encoding.",
             encoding=None,
         )
-    return decode(data, guess["encoding"], doubted=guess["confidence"] < _SURE)
+    is_unsettled = guess["encoding"] == "ascii" and len(data) > _EVIDENCE  # UTF-8 includes it
+    encoding = "utf-8" if is_unsettled else guess["encoding"]
+    return decode(data, encoding, doubted=guess["confidence"] < _SURE)
 
 
 def decode(data: bytes, encoding: str, doubted: bool = False) -> Extracted:

@@ -29,6 +29,7 @@ class Items(PrefixView):
             ],
         )
         self.table.setWordWrap(True)  # a review takes several lines
+        self.table.setShowGrid(True)
         self.table.setVerticalScrollMode(Table.ScrollMode.ScrollPerPixel)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.summary = label(role="quiet")

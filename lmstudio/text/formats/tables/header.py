@@ -25,10 +25,13 @@ def find_table(grid: Grid, wanted: str | None, title: str = "") -> Table:
     rows = [[*map(str.strip, row), *[""] * (width - len(row))] for row in first[:SAMPLE]]
     start, has_header = _beginning(rows, wanted) if rows else (0, False)
     header = rows[start] if has_header else [""] * width
-    sample = rows[start + has_header :]
+    body = start + has_header
+    if any(cell.startswith('{"ImportId"') for row in rows[body + 1 : body + 2] for cell in row):
+        body += 2  # Qualtrics puts each question, and its id, below the header
+    sample = rows[body:]
     while len(header) > 1 and not header[-1] and not any(row[len(header) - 1] for row in sample):
         header = header[:-1]
-    batches: Grid = itertools.chain([first[start + has_header :]], rest)
+    batches: Grid = itertools.chain([first[body:]], rest)
     if has_header:  # files that were joined, and printed reports, repeat it
         batches = (_without(first[start], batch) for batch in batches)
     sample = [row[: len(header)] for row in sample if not has_header or row != rows[start]]

@@ -5,11 +5,13 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from lmstudio.text.archives import check_size
 from lmstudio.text.formats.extracted import Extracted
 from lmstudio.text.formats.package import opened
 from lmstudio.text.formats.plain import read_text
 from lmstudio.text.formats.tables.delimited import read_delimited
 from lmstudio.text.formats.tables.header import find_table
+from lmstudio.text.formats.tables.repeats import repeated_bytes
 from lmstudio.text.formats.tables.table import Grid, as_text, read_tables
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Unreadable
@@ -53,8 +55,8 @@ def _sheets(data: bytes) -> list[Any]:
         "It is locked or not a complete workbook.", "Save it again without a password."
     )
     if data.startswith(_ZIP):
-        with opened(data, damaged):
-            pass  # which checks what it unpacks to
+        with opened(data, damaged) as package:
+            check_size(repeated_bytes(package), len(data))
     try:
         book = calamine.load_workbook(io.BytesIO(data))
         sheets = [
