@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QRectF
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.axes import linear_ticks, log_ticks, tick_label
@@ -24,6 +25,11 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def value(self, place: float) -> float:
         return float(10 ** min(place, 300) if self.log else place)
+
+    def boundingRect(self) -> QRectF:
+        """With room for a label at either end, which pyqtgraph would otherwise leave out."""
+        box: QRectF = super().boundingRect()
+        return box.adjusted(*((0, -8, 0, 8) if self.orientation == "left" else (-16, 0, 16, 0)))
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         room = 15 if self.names else 34 if self.orientation == "left" else 75

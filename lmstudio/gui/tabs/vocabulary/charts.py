@@ -12,7 +12,7 @@ from lmstudio.stats.growth import Coverage, Growth, Sparsity
 from lmstudio.stats.ngrams import NgramTable
 from lmstudio.stats.survey import Survey
 
-_LABELLED_RANKS = 8
+_LABEL_STEP = 2  # each labelled rank is this many times the last, so labels run down the curve
 
 
 def shown_gram(table: NgramTable, row: int) -> str:
@@ -58,7 +58,11 @@ def draw_zipf(plot: Plot, surveys: Sequence[Survey], main: Survey | None) -> Non
 
 
 def mark_zipf(plot: Plot, table: NgramTable, listed: Sequence[int], selected: int | None) -> None:
-    rows = dict.fromkeys([*([] if selected is None else [selected]), *listed[:_LABELLED_RANKS]])
+    landmarks: list[int] = []
+    for row in listed:
+        if not landmarks or row + 1 >= _LABEL_STEP * (landmarks[-1] + 1):
+            landmarks.append(row)
+    rows = dict.fromkeys([*([] if selected is None else [selected]), *landmarks])
     plot.set_marks(
         [
             Mark(row + 1, int(table.counts[row]), shown_gram(table, row), row == selected)

@@ -33,7 +33,7 @@ class Listing:
         self.table, self.rows = table, select_rows(table, options)
         top, words = self.rows[: 50 * MOST_WORDS], is_word(table.corpus)
         columns = [words[table.corpus.ids[table.first[top] + n]] for n in range(table.order)]
-        self.words: list[int] = top[np.all(columns, axis=0)][:MOST_WORDS].tolist()  # no marks
+        self.words: list[int] = top[np.all(columns, axis=0)].tolist()  # those without marks
 
     def query(self, row: int) -> str:
         return query_for(self.table.corpus, self.table.tokens(row))
@@ -216,9 +216,9 @@ class WordCloud(Answer):
 
     def answer(self, corpus: Corpus) -> None:
         if listing := self._counts.listing:
-            table, rows, row = listing.table, listing.words, self._counts.row
+            table, rows, row = listing.table, listing.words[:MOST_WORDS], self._counts.row
             self._queries = list(map(listing.query, rows))
-            self.cloud.heading = f"The commonest words of {corpus.name}"
+            self.cloud.heading = f"The commonest words: {corpus.name}"
             words = [(shown_gram(table, n)[:40], int(table.counts[n])) for n in rows]
             self.cloud.show_words(words, rows.index(row) if row in rows else None)
             self.show_content() if rows else self.show_message("No words are left to draw.")

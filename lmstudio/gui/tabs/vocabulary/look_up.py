@@ -1,9 +1,10 @@
 """The query field, with the way back and the queries that are kept."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QIcon, QKeySequence, QPainter, QPixmap
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
+from lmstudio.base.errors import StudioError
 from lmstudio.gui.tabs.vocabulary.inquiry import MOST_KEPT, Inquiry
 from lmstudio.gui.theme import icon, theme
 from lmstudio.gui.widgets.layout import allow, column, label, named, row, tool, tooltip
@@ -42,6 +43,10 @@ class LookUp(QWidget):
         theme().changed.connect(self._list)
         self._follow({"selection", "kept"})
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._list()
+
     def _look_up(self) -> None:
         if self.field.text().strip():
             self._inquiry.select(self.field.text().strip())
@@ -51,7 +56,14 @@ class LookUp(QWidget):
         kept, query = self._inquiry.kept, self._inquiry.selection.query
         others = tuple(each for each in kept if each != query)
         if query:
-            self._inquiry.set(kept=others if query in kept else (*others, query)[-MOST_KEPT:])
+            if query not in kept and len(kept) >= MOST_KEPT:
+                full = StudioError(
+                    f"Up to {MOST_KEPT} queries can be kept, so that each has a colour of its own.",
+                    "Choose one of them and click the bookmark to drop it.",
+                )
+                self._inquiry.failed.emit(full)
+            else:
+                self._inquiry.set(kept=others if query in kept else (*others, query))
 
     def _follow(self, changed: set[str]) -> None:
         inquiry, selection = self._inquiry, self._inquiry.selection

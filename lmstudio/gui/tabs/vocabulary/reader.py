@@ -62,6 +62,6 @@ class Reader(Card):
         self.title.setToolTip(tooltip(name))
         self.opened.emit()
         self.text.setPlainText(text)
-        self.text.set_marks(Marks(starts, stops, lambda _: (4, 0.35), lambda _: ""))
+        self.text.set_marks(Marks(starts, stops, lambda _: (4, 0.25), lambda _: ""))
         self.text.scroll_to_token(0)
         self.text.centerCursor()

@@ -114,11 +114,11 @@ class Surprises(Plotted):
             Series(name, *points, style="points", describe=lambda n: _read_out(passages[n])),
             Series("Mean", 100 * through, mean, 1, hoverable=False),
         ]
-        self.plot.heading = f"How {self.inquiry.group_name or corpus.name} surprises {model}"
+        self.plot.heading = f"Surprise: {self.inquiry.group_name or corpus.name}, read by {model}"
         self.plot.set_axes("Place in the text", "Bits per character")
         books = stretches(corpus) if self.inquiry.group is None else []
         self.plot.bands = [(name, 100 * start, 100 * stop) for name, start, stop in books]
-        self.plot.draw(series, x_range=(-2, 103))
+        self.plot.draw(series, x_range=(0, 100))
         names = list(map(corpus.library.documents.name, documents))
         table = self.passages.table
         table.setColumnHidden(3, len(set(documents)) == 1)

@@ -126,6 +126,7 @@ class VocabularyTab(Page):
         self.groups.table.chosen.connect(lambda: self.show_view("keywords"))
         self.reader.opened.connect(partial(self._side.setCurrentWidget, self.reader))
         self.reader.closed.connect(partial(self._side.setCurrentWidget, self.lists))
+        self._side.currentChanged.connect(self._switch)
         self.pictures.switched.connect(self._switch_picture)
         self.usage.switched.connect(self._name_selection)
         for switched in (self.lists.switched, *(each.switched for each in self._families)):
@@ -215,7 +216,7 @@ class VocabularyTab(Page):
         if not surprising and self.usage.current is self.surprise.passages:
             self.usage.reveal(self.concordance)
         bar.setTabVisible(list(self.usage.views).index("passages"), surprising)
-        bar.setFixedWidth(bar.sizeHint().width())  # or Qt scrolls the bar before it has grown
+        bar.resize(bar.sizeHint())  # or Qt scrolls the bar before it has grown
         if surprising:
             self.usage.reveal(self.surprise.passages)
         self._switch()
@@ -225,6 +226,7 @@ class VocabularyTab(Page):
         picture: Any = self.pictures.current
         picture = picture.current if isinstance(picture, Family) else picture
         self._caption.setText(picture.caption)
+        listed = self.lists.current if self._side.currentWidget() is self.lists else None
         for view in self._with_settings:
             assert view.settings
-            view.settings.setVisible(view in (picture, self.lists.current))
+            view.settings.setVisible(view in (picture, listed))

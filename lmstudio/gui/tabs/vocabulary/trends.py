@@ -135,7 +135,7 @@ class BySegment(_Rates):
             )
             for colour, (query, own) in enumerate(trends.items())
         ]
-        self.plot.heading, self.plot.across.whole = f"Rise and fall through {text}", True
+        self.plot.heading, self.plot.across.whole = f"Rise and fall: {text}", True
         self.plot.set_axes("Segment of the text", _RATE)
         books = stretches(corpus) if self.inquiry.group is None else []
         self.plot.bands = [(name, 0.5 + a * segments, 0.5 + b * segments) for name, a, b in books]
@@ -185,7 +185,7 @@ class ByGroup(_Rates):
             )
             for n, (query, own) in enumerate(trends.items())
         ]
-        self.plot.heading = f"How the groups of {corpus.name} differ"
+        self.plot.heading = f"Rates by group: {corpus.name}"
         self.plot.note = _of_many(len(rows), corpus)
         self.plot.set_axes(_RATE, "")
         widest = max(each.x.max() for each in series) or 1
@@ -229,7 +229,7 @@ class Dispersion(Plotted):
         self.plot.note = _of_many(len(names), corpus)
         self.plot.set_axes("Place in the text", "")
         ticks = Series("", x, y, style="ticks", describe=describe)
-        self.plot.draw([ticks], x_range=(-1, 103), y_range=self.plot.name_rows(names))
+        self.plot.draw([ticks], x_range=(0, 100), y_range=self.plot.name_rows(names))
 
     def _pick(self, series: Series, mark: Mark) -> None:
         if strokes := self._strokes:
