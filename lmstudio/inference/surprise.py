@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,13 +15,14 @@ from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.scoring import score_ids
 from lmstudio.stats.concordance import Place
-from lmstudio.stats.groups import groups_of
+from lmstudio.stats.groups import documents_in, groups_of
 from lmstudio.stats.richness import sentence_starts
 from lmstudio.text.corpus import Corpus
 
 MOST_PASSAGES = 5000  # of a longer text, this many are read, evenly spread
 
 _SIZE = 280  # bytes, which hold about as much in any script
+_FOREIGN = 0.3  # with more unknown tokens than this, the model has not learnt the language
 _FIRST_NEWS = 16  # passages, which even a large model reads in a few seconds
 
 
@@ -73,6 +74,23 @@ def surprise(
             "The model's cleaning leaves nothing of this text.", "Choose a model of its language."
         )
     return Surprise([scored[n] for n in sorted(scored)], total)
+
+
+def caution(found: Surprise, corpus: Corpus, group: int | None, learnt: Collection[str]) -> str:
+    """Why the figures may mislead. `learnt` are the hashes of the model's training files."""
+    if found.unknown > _FOREIGN:
+        return (
+            f"The model has never seen {found.unknown:.0%} of these tokens. Train one on another "
+            "text in this language."
+        )
+    files = corpus.library.documents.files
+    read = np.unique(files if group is None else files[documents_in(corpus, group)])
+    if {corpus.library.files[n].sha256 for n in read.tolist()} & set(learnt):
+        return (
+            "The model was trained on this text, so the part that was held out looks more "
+            "surprising than it is. Open another text."
+        )
+    return ""
 
 
 def _scored(model: TextModel, passage: Passage) -> Passage | None:

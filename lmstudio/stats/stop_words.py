@@ -26,14 +26,19 @@ def stop_list(code: str) -> list[str]:
 
     language = re.split("[-_]", code.lower())[0]
     if language == "en":  # the library's English list would hide man, home, good and world
-        return bundled("data/stop-words-en.txt").read_text(encoding="utf-8").split()
+        return _own_list("en")
     if not stopwordsiso.has_lang(language):
         raise StudioError(
             f"There is no stop list for the language “{code}”.",
             f"List your own words, or choose from {', '.join(sorted(stopwordsiso.langs()))}.",
             stop_list=None,
         )
-    return sorted(stopwordsiso.stopwords(language))
+    # Its Chinese list is of modern, simplified text alone.
+    return sorted(stopwordsiso.stopwords(language)) + (_own_list("zh") if language == "zh" else [])
+
+
+def _own_list(language: str) -> list[str]:
+    return bundled(f"data/stop-words-{language}.txt").read_text(encoding="utf-8").split()
 
 
 def listed_words(typed: str) -> list[str]:

@@ -84,6 +84,8 @@ def test_the_stop_list_can_be_that_of_the_text(cli):
     assert {"的", "，"} <= set(top())
     assert top("--stop-list", "auto") == top("--stop-list", "zh")
     assert not {"的", "，"} & set(top("--stop-list", "zh"))
+    older = lmstudio.statistics(text="曹操 曰：我們 沒有 將軍。", stop_list="zh-TW")
+    assert [token for token, _ in older["top"]] == ["曹操", "將軍"]
 
 
 def test_the_terminal_answers_plainly(cli, shelf):

@@ -94,6 +94,10 @@ def test_one_click_hides_the_stop_words_in_every_view(tab, monkeypatch):
     click(tab.stop_words.edit)
     rest(tab)
     assert {"whale", "the"} & listed()[0] == {"the"}
+    click_row(tab, show(tab, "frequencies").table, 0)
+    tab.frequencies.table.actions()[0].trigger()
+    rest(tab)
+    assert not {"whale", "the"} & listed()[0]
 
 
 def test_counting_by_lemma_leaves_the_text_for_training_alone(tab):
@@ -134,6 +138,28 @@ def test_the_concordance_sorts_by_the_nearest_word_and_opens_the_passage(tab):
     assert (tab.reader.title.text(), tab.reader.text.text.split()) == ("sea.txt", (SEA * 2).split())
 
 
+def test_a_hit_deep_in_a_long_paragraph_is_scrolled_into_view(explore, tmp_path):
+    (tmp_path / "t.txt").write_text(f"{'We sailed on. ' * 1200}Kraken! {'On. ' * 3000}", "utf-8")
+    tab = explore(tmp_path / "t.txt")
+    ask(tab, "kraken")
+    click_row(tab, tab.concordance.table, 0)
+    text = tab.reader.text
+    assert [token for token, _ in text.token_boxes(text.viewport().rect().toRectF())] == [0]
+
+
+def test_the_rows_of_a_table_are_listed_and_counted_by_group(explore, tmp_path):
+    rows = "stars,review\n5,a fine red fox\n1,a poor fox and a sad dog\n5,the best fox\n"
+    (tmp_path / "t.csv").write_text(rows, "utf-8")
+    tab = explore(tmp_path / "t.csv")
+    tab.window().workspace.change_options(column="review", group="stars")
+    rest(tab)
+    ask(tab, "fox")
+    assert cells(tab.concordance.table, 4) == ["5", "1", "5"]
+    plot = show(tab, "by_group").plot
+    rates = dict(zip(plot.up.names, plot.series[0].x, strict=True))
+    assert rates == pytest.approx({"1": 10_000 / 7, "5": 20_000 / 7})
+
+
 def test_a_figure_leads_to_the_lines_behind_it(tab):
     lines = tab.concordance.table
     ask(tab, "whale")
@@ -170,7 +196,7 @@ def test_groups_are_compared_with_the_rest_or_a_second_corpus(tab, shelf, monkey
     tab.keywords.against.choose("files")
     tab.keywords.against.activated.emit(0)
     rest(tab)
-    assert tab.keywords.about.text() == "sea.txt against stories"
+    assert tab.keywords.about.text() == "“sea.txt” against “stories”"
     assert "I" in cells(tab.keywords.table, 0)
 
 

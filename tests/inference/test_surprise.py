@@ -5,7 +5,7 @@ import pytest
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.inference import surprise as module
-from lmstudio.inference.surprise import surprise
+from lmstudio.inference.surprise import caution, surprise
 from lmstudio.stats.concordance import excerpt
 from tests.stats.support import books, words
 from tests.support import count_model
@@ -38,6 +38,23 @@ def test_one_book_of_several_is_read_and_a_long_one_is_sampled(monkeypatch):
     assert {passage.document for passage in found.passages} == {1}
     assert [p.through for p in found.passages] == pytest.approx([0, 0.2, 0.4, 0.6, 0.8], abs=0.02)
     assert found.total == 50
+
+
+def test_a_model_of_the_same_text_or_of_another_script_is_pointed_out():
+    corpus, model = books(USUAL, USUAL * 2, "我们喜欢语言。"), count_model(USUAL, 2)
+    learnt = [corpus.library.files[0].sha256]
+    own, other, foreign = (
+        caution(finish(surprise(model, corpus, group)), corpus, group, learnt) for group in range(3)
+    )
+    assert (own[:30], other) == ("The model was trained on this ", "")
+    assert "never seen 100%" in foreign
+
+
+def test_a_passage_that_a_model_rules_out_leaves_the_mean_finite():
+    model = count_model(USUAL * 20, 1, "laplace", (0.0, 0.0, 0.0))
+    found = finish(surprise(model, words(USUAL * 60 + ODD * 10)))
+    assert found.passages[-1].bits == math.inf
+    assert 3 < found.smoothed()[1].max() < 4
 
 
 def test_a_model_that_cannot_read_the_text_says_so():

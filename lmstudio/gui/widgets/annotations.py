@@ -15,7 +15,7 @@ from lmstudio.gui.widgets.series import Series
 _SWATCH = 18
 _LEADER_STEPS = (7, 12, 17, 22, 28, 34)  # pixels up and to the right where a label may find room
 _WIDTHS = {"line": 2.2, "dots": 2.2, "dashed": 1.4, "dotted": 1.4, "bars": 8}
-_STRENGTHS = {"faint": 0.55, "points": 0.4}
+_STRENGTHS = {"faint": 0.55, "points": 0.5}
 _DASHES = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 
 

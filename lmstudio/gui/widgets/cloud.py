@@ -76,6 +76,7 @@ class Cloud(QWidget):
         self.setMouseTracking(True)
         self.words: Sequence[tuple[str, int]] = ()
         self.chosen: int | None = None
+        self.pressed: str | None = None  # the word that a button of the mouse last went down on
         self.heading = name  # the title that a figure of it is offered
         self._laid_out: tuple[QSizeF, list[Placed]] | None = None
         self.controls = [
@@ -123,7 +124,9 @@ class Cloud(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor if on_word else Qt.CursorShape.ArrowCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (number := self._at(event.position())) is not None:
+        number = self._at(event.position())
+        self.pressed = None if number is None else self.words[number][0]
+        if number is not None and event.button() == Qt.MouseButton.LeftButton:
             self.picked.emit(number)
 
     def _at(self, point: QPointF) -> int | None:

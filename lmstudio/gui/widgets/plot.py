@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import figure
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets import annotations, pictures
-from lmstudio.gui.widgets.axis import Axis
+from lmstudio.gui.widgets.axis import ROW, Axis
 from lmstudio.gui.widgets.figure import paint_figure
 from lmstudio.gui.widgets.layout import tool
 from lmstudio.gui.widgets.series import STROKE, Frame, Mark, Series
@@ -26,6 +26,7 @@ _REACH = 40  # pixels within which the mouse is at a curve
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
     picked = Signal(object, object)  # a series, and the mark on it
+    resized = Signal()  # in height, once that has come to rest
 
     def __init__(self, name: str) -> None:
         across, up = Axis("bottom"), Axis("left")
@@ -43,6 +44,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self._full_view: tuple[Any, Any] | None = None
         self._hover: tuple[Series, Mark] | None = None
         self._pressed_at, self._zoomed = QPointF(), False
+        self._resizing = QTimer(self, singleShot=True, interval=150)
+        self._resizing.timeout.connect(self.resized)
         self.setAccessibleName(name)
         self.setMinimumSize(160, 110)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -98,6 +101,11 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box.invertY(True)
         self.showGrid(y=False)
         return -0.5, len(names) - 0.5
+
+    def room_for_rows(self, bars: int = 1) -> int:
+        """How many rows of so many bars can each have their name beside them."""
+        room = 0.88 * (self.height() - 4.5 * self.fontMetrics().height())
+        return max(int(room / max(ROW, 5 * bars)), 5)
 
     def set_marks(self, marks: Sequence[Mark]) -> None:
         self.marks = marks
@@ -165,6 +173,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().resizeEvent(event)
         if "titles" in vars(self):  # pyqtgraph resizes once while it is being built
             self._make_room()
+            if self.up.names and event and event.size().height() != event.oldSize().height():
+                self._resizing.start()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)

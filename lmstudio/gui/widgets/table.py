@@ -158,6 +158,9 @@ class Table(QTableView):
         ranges = self.selectionModel().selection()
         return self.order[ranges.first().top()] if ranges.count() else None
 
+    def selected_cell(self, place: int) -> Any:
+        return None if self.selected is None else self.rows[self.selected][place]
+
     def show_rows(self, rows: Rows, selected: int | None = None) -> None:
         order: Sequence[int] = range(len(rows))
         if self.sorting and isinstance(rows, ArrayRows):

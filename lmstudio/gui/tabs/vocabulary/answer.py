@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from lmstudio.base.display import visible
 from lmstudio.gui.jobs import Job
 from lmstudio.gui.tabs.vocabulary.inquiry import Found, Inquiry
-from lmstudio.gui.widgets.layout import Choice, holding, row
+from lmstudio.gui.widgets.layout import Choice, column, holding, label, row
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.plot import Plot
 from lmstudio.stats.groups import groups_of
@@ -92,7 +92,11 @@ class Plotted(Answer):
     def __init__(self, inquiry: Inquiry, name: str) -> None:
         super().__init__(inquiry)
         self.plot = Plot(name)
-        self.arrange(self.plot, *self.plot.controls)
+        self.remark = label(role="error", wrap=True)
+        self.remark.hide()
+        layout = column(self.plot, self.remark, gap=0)
+        layout.setStretchFactor(self.plot, 1)
+        self.arrange(holding(layout), *self.plot.controls)
 
     def follow(self, changed: set[str]) -> None:
         if "corpus" in changed:

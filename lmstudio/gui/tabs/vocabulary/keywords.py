@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from lmstudio.base.display import visible
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
-from lmstudio.gui.tabs.vocabulary.answer import Answer, GroupChoice
+from lmstudio.gui.tabs.vocabulary.answer import Answer, GroupChoice, quoted
 from lmstudio.gui.tabs.vocabulary.collocates import look_up_token
 from lmstudio.gui.tabs.vocabulary.inquiry import STOPPING, Inquiry
 from lmstudio.gui.widgets.layout import Choice, column, fields, holding, label
@@ -68,9 +68,9 @@ class Keywords(Answer):
             group = int(groups.tokens.astype(bool).argmax())
         self.of.choose(group)
         here = corpus.name if group is None else groups.names[group]
-        about = f"{here[:60]} against the rest"
+        about = f"{quoted(here)} against the rest"
         if inquiry.reference:
-            about = f"{here[:60]} against {inquiry.reference.name[:60]}"
+            about = f"{quoted(here)} against {quoted(inquiry.reference.name)}"
         task = self._compare(
             corpus, group, inquiry.reference, inquiry.options, self.direction.value
         )

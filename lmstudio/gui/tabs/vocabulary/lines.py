@@ -20,10 +20,11 @@ from lmstudio.gui.tabs.vocabulary.reader import passage_at
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.table import MOST_ROWS, Column, Index, Table
 from lmstudio.stats.concordance import Excerpt, by_context, concordance
+from lmstudio.stats.groups import groups_of
 from lmstudio.stats.query import Hits
 from lmstudio.text.corpus import Corpus
 
-_DOCUMENT, _BEFORE, _MATCH, _AFTER = range(4)
+_DOCUMENT, _BEFORE, _MATCH, _AFTER, _GROUP = range(5)
 _PAGE = 40  # lines that are gathered at a time, beyond those on show
 _REMEMBERED = 5000
 _BLANKS = re.compile(r"\s+")
@@ -40,12 +41,13 @@ class _Lines(Sequence[Any]):
         return len(self.hits)
 
     def __getitem__(self, row: Any) -> Any:
-        return self.cells(self.known[row]) if row in self.known else ("", "", "", "")
+        return self.cells(self.known[row]) if row in self.known else ("",) * 5
 
-    def cells(self, line: Excerpt) -> tuple[str, str, str, str]:
+    def cells(self, line: Excerpt) -> tuple[str, ...]:
         before, after = (_BLANKS.sub(" ", side).strip() for side in (line.before, line.after))
         match = _BLANKS.sub(" ", line.match) if line.match.strip() else line.match
-        return self.hits.corpus.library.documents.name(line.document), before, match, after
+        documents = self.hits.corpus.library.documents
+        return documents.name(line.document), before, match, after, documents.group(line.document)
 
     def gather(self, rows: list[int]) -> Task[dict[int, Excerpt]]:
         lines = yield from concordance(self.hits.take(np.array(rows, int)))
@@ -61,13 +63,13 @@ class _InContext(QStyledItemDelegate):
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        option.text = option.text if index.column() == _DOCUMENT else ""
+        option.text = option.text if index.column() in (_DOCUMENT, _GROUP) else ""
         option.textElideMode = Qt.TextElideMode.ElideMiddle
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         lines, place = self._table.lines, index.column()
-        if place == _DOCUMENT or not lines or not (line := lines.known.get(index.row())):
+        if place in (_DOCUMENT, _GROUP) or not lines or not (line := lines.known.get(index.row())):
             return
         text, box, font = str(index.data()), option.rect.adjusted(4, 0, -4, 0), option.font
         font.setBold(place == _MATCH)
@@ -116,6 +118,7 @@ class _Table(Table):
             ),
             Column("Match", width=8),
             Column("After", help="Sort by the nearest word to the right, then the next."),
+            Column("Group", width=10),
         ]
         super().__init__("Concordance", columns, sorts_itself=False)
         self.lines: _Lines | None = None
@@ -154,6 +157,8 @@ class Concordance(Answer):
         found, selection = self.with_hits(), self.inquiry.selection
         if found and found.query == selection.query:
             self.table.setColumnHidden(_DOCUMENT, len(corpus.library.documents) == 1)
+            grouped = any(file.rows and file.rows.group_names for file in corpus.library.files)
+            self.table.setColumnHidden(_GROUP, not grouped)
             self.work(_arranged(found.hits, selection.narrowing, self.table.sorting), self._show)
 
     def _show(self, lines: _Lines) -> None:
@@ -201,7 +206,9 @@ def _arranged(
     if narrowing:
         hits = yield from narrowing.apply(hits)
     place, descending = sorting or (_DOCUMENT, False)
-    if place != _DOCUMENT:
+    if place == _GROUP:
+        hits = hits.take(groups_of(hits.corpus).of[hits.documents].argsort(kind="stable"))
+    elif place != _DOCUMENT:
         hits = hits.take((yield from by_context(hits, place - _MATCH)))
     lines = _Lines(hits.take(slice(None, None, -1)) if descending else hits)
     if len(hits):

@@ -2,7 +2,7 @@
 
 import re
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QMouseEvent
 
 from lmstudio.base.tasks import Task
@@ -40,6 +40,8 @@ class Reader(Card):
         text = _Text("Passage", read_only=True)
         super().__init__("", text, tool("close", lambda: self.closed.emit(), "Close the passage"))
         self.text, self._inquiry = text, inquiry
+        self._centring = QTimer(self, singleShot=True, interval=0)
+        self._centring.timeout.connect(self._centre)
         text.word_chosen.connect(lambda word: inquiry.select(literal(word)))
         inquiry.passage_wanted.connect(self._read)
         inquiry.changed.connect(self._follow)
@@ -63,5 +65,13 @@ class Reader(Card):
         self.opened.emit()
         self.text.setPlainText(text)
         self.text.set_marks(Marks(starts, stops, lambda _: (4, 0.25), lambda _: ""))
+        self._centring.start()
+
+    def _centre(self) -> None:
+        """Once the card has its size. Qt can scroll only as far as it has laid the text out."""
+        block = self.text.document().begin()
+        while block.isValid():
+            self.text.blockBoundingRect(block)
+            block = block.next()
         self.text.scroll_to_token(0)
         self.text.centerCursor()

@@ -1,5 +1,8 @@
 """One click that hides the stop words, and their list."""
 
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
@@ -35,7 +38,6 @@ class StopWords(QWidget):
         self.edit = tool("more", self._edit, "Edit the list of stop words")
         self.edit.setIcon(QIcon())
         self.edit.setText("Edit…")
-        self.edit.setProperty("role", "link")
         self.setLayout(row(self.tick, None, self.edit))
         self.tick.clicked.connect(self.apply)
         inquiry.changed.connect(self._follow)
@@ -52,6 +54,16 @@ class StopWords(QWidget):
         if paths := dialogs.choose_files(self, "Open a list of stop words"):
             self._inquiry.jobs.start(self, _words_in(paths), self._adopt)
 
+    def offer_on(self, view: QWidget, word: Callable[[], str | None]) -> None:
+        """A right click in a view hides the word there."""
+
+        def add() -> None:
+            if (corpus := self._inquiry.corpus) and word():
+                self._adopt(f"{self._listed(corpus)} {word()}")
+
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        view.addAction("Add to the stop words").triggered.connect(add)
+
     def _hide(self, language: str) -> None:
         own = self._preferences.get(f"stop_words_{language}", "")
         if self.tick.isChecked():
@@ -64,14 +76,18 @@ class StopWords(QWidget):
             options = self._inquiry.options
             self.tick.setChecked(bool(options.stop_list or options.stop_words))
 
+    def _listed(self, corpus: Corpus) -> str:
+        """Those that are hidden, or that the tick would hide."""
+        options = self._inquiry.options
+        if not (options.stop_list or options.stop_words):
+            own = self._preferences.get(f"stop_words_{_list_of(corpus)}", "")
+            options = StatsOptions(stop_list=OWN if own else AUTO, stop_words=own)
+        return " ".join(stop_words(corpus, options))
+
     def _edit(self) -> None:
         if corpus := self._inquiry.corpus:
-            options = self._inquiry.options
-            if not (options.stop_list or options.stop_words):
-                own = self._preferences.get(f"stop_words_{_list_of(corpus)}", "")
-                options = StatsOptions(stop_list=OWN if own else AUTO, stop_words=own)
-            listed = " ".join(stop_words(corpus, options))
-            if (typed := dialogs.ask_text(self, "Stop words", _PROMPT, listed)) is not None:
+            typed = dialogs.ask_text(self, "Stop words", _PROMPT, self._listed(corpus))
+            if typed is not None:
                 self._adopt(typed)
 
     def _adopt(self, typed: str) -> None:

@@ -10,17 +10,16 @@ from lmstudio.gui.shelf import Shelf
 from lmstudio.gui.tabs.vocabulary.answer import GroupChoice, Plotted
 from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
 from lmstudio.gui.tabs.vocabulary.reader import AROUND
-from lmstudio.gui.widgets.layout import Choice, Offer, column, fields, holding, label
+from lmstudio.gui.widgets.layout import Choice, Offer, column, fields, holding
 from lmstudio.gui.widgets.model_picker import ModelPicker
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.plot import Mark, Series
 from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
-from lmstudio.inference.surprise import Passage, Surprise, surprise
+from lmstudio.inference.surprise import Passage, Surprise, caution, surprise
+from lmstudio.runs.model_file import Origin
 from lmstudio.stats.concordance import excerpt
 from lmstudio.stats.groups import groups_of, stretches
 from lmstudio.text.corpus import Corpus
-
-_FOREIGN = 0.3  # with more unknown tokens than this, the model has not learnt the language
 
 
 class Passages(View):
@@ -64,9 +63,8 @@ class Surprises(Plotted):
         self.passages, self.models = Passages(), ModelPicker(shelf)
         self.reads = GroupChoice(inquiry, "Reads", "The text that the model is surprised by.")
         self._reads = holding(fields(("Reads", self.reads)))
-        self._warning = label(role="error", wrap=True)
-        self._warning.hide()
-        self.settings = holding(column(self.models, self._reads, self._warning))
+        self.settings = holding(column(self.models, self._reads))
+        self._chosen: Passage | None = None
         self.plot.across.suffix = "%"
         self.plot.picked.connect(self._pick)
         self.passages.table.chosen.connect(self._read)
@@ -82,7 +80,7 @@ class Surprises(Plotted):
             self.show_message("The model is being opened.")
             return
         self._asked = self._model_in_use()
-        show = partial(self._show, corpus, saved.origin.name)
+        show = partial(self._show, corpus, saved.origin)
         task = surprise(saved.model, corpus, self.inquiry.group)
         self.show_message("The model is reading.")
         self.work(task, show)
@@ -97,24 +95,24 @@ class Surprises(Plotted):
         if self._model_in_use() != self._asked:
             self.start_again()
 
-    def _show(self, corpus: Corpus, model: str, found: Surprise) -> None:
+    def _show(self, corpus: Corpus, origin: Origin, found: Surprise) -> None:
         self._shown, passages = (corpus, found), found.passages
         _, documents, places, texts, bits, unknown = zip(*passages, strict=True)
         through, mean = found.smoothed()
         name = counted(len(passages), "passage")
         if len(passages) < 0.99 * found.total:
             name = f"{len(passages):,} of about {found.total:,} passages"
-        self._warning.setText(
-            f"The model has never seen {found.unknown:.0%} of these tokens. Train one on a text "
-            "in this language, with characters as its unit."
-        )
-        self._warning.setVisible(found.unknown > _FOREIGN)
+        warning = caution(found, corpus, self.inquiry.group, origin.hashes)
+        self.remark.setText(warning)
+        self.remark.setVisible(bool(warning))
         points = 100 * np.array(places), np.array(bits)
         series = [
             Series(name, *points, style="points", describe=lambda n: _read_out(passages[n])),
             Series("Mean", 100 * through, mean, 1, hoverable=False),
         ]
-        self.plot.heading = f"Surprise: {self.inquiry.group_name or corpus.name}, read by {model}"
+        self.plot.heading = (
+            f"Surprise: {self.inquiry.group_name or corpus.name}, read by {origin.name}"
+        )
         self.plot.set_axes("Place in the text", "Bits per character")
         books = stretches(corpus) if self.inquiry.group is None else []
         self.plot.bands = [(name, 100 * start, 100 * stop) for name, start, stop in books]
@@ -122,7 +120,8 @@ class Surprises(Plotted):
         names = list(map(corpus.library.documents.name, documents))
         table = self.passages.table
         table.setColumnHidden(3, len(set(documents)) == 1)
-        table.show_rows(ArrayRows(*map(np.array, (bits, unknown, places)), names, texts))
+        chosen = passages.index(self._chosen) if self._chosen in passages else None
+        table.show_rows(ArrayRows(*map(np.array, (bits, unknown, places)), names, texts), chosen)
         self.passages.show_content()
 
     def _pick(self, series: Series, mark: Mark) -> None:
@@ -132,6 +131,7 @@ class Surprises(Plotted):
     def _read(self, number: int) -> None:
         if self._shown:
             corpus, passage = self._shown[0], self._shown[1].passages[number]
+            self._chosen = passage
             self.plot.set_marks([Mark(100 * passage.through, passage.bits, "", ringed=True)])
             task = as_task(lambda: excerpt(corpus, passage.place, AROUND))
             self.inquiry.passage_wanted.emit(corpus, task)

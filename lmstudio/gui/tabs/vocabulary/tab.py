@@ -127,6 +127,13 @@ class VocabularyTab(Page):
         self.reader.opened.connect(partial(self._side.setCurrentWidget, self.reader))
         self.reader.closed.connect(partial(self._side.setCurrentWidget, self.lists))
         self._side.currentChanged.connect(self._switch)
+        for table, place in (
+            (self.frequencies.table, 1),
+            (self.collocates.table, 0),
+            (self.keywords.table, 0),
+        ):
+            self.stop_words.offer_on(table, partial(table.selected_cell, place))
+        self.stop_words.offer_on(self.cloud.cloud, lambda: self.cloud.cloud.pressed)
         self.pictures.switched.connect(self._switch_picture)
         self.usage.switched.connect(self._name_selection)
         for switched in (self.lists.switched, *(each.switched for each in self._families)):
@@ -216,7 +223,7 @@ class VocabularyTab(Page):
         if not surprising and self.usage.current is self.surprise.passages:
             self.usage.reveal(self.concordance)
         bar.setTabVisible(list(self.usage.views).index("passages"), surprising)
-        bar.resize(bar.sizeHint())  # or Qt scrolls the bar before it has grown
+        bar.setMinimumWidth(bar.sizeHint().width())  # or Qt scrolls the bar before it has grown
         if surprising:
             self.usage.reveal(self.surprise.passages)
         self._switch()

@@ -33,8 +33,6 @@ from lmstudio.stats.trends import (
 from lmstudio.text.corpus import Corpus
 
 _RATE = "Hits per 10,000 tokens"
-_MOST_BARS = 48
-_MOST_ROWS = 20  # groups down the side of a plot
 _PLACES = 500  # in a group, that the dispersion tells apart
 _MOST_DOTS = 40
 
@@ -159,6 +157,7 @@ class ByGroup(_Rates):
     def __init__(self, inquiry: Inquiry) -> None:
         super().__init__(inquiry, "Rates by group")
         self._rows: list[tuple[int, str]] = []
+        self.plot.resized.connect(self.invalidate)
 
     def answer(self, corpus: Corpus) -> None:
         if len(groups_of(corpus)) > 1:
@@ -169,7 +168,7 @@ class ByGroup(_Rates):
     def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
         groups = groups_of(corpus)
         hits = np.sum([own.hits for own in trends.values()], axis=0)
-        rows = groups.leading(hits, min(_MOST_BARS // len(trends), _MOST_ROWS)).tolist()
+        rows = groups.leading(hits, self.plot.room_for_rows(len(trends))).tolist()
         names = [groups.names[n] for n in rows]
         thickness = min(0.72 / len(trends), 0.09 * len(rows))  # or two bars would fill the plot
         self._rows = list(zip(rows, names, strict=True))
@@ -194,7 +193,7 @@ class ByGroup(_Rates):
 
     def narrowing(self, point: int) -> Narrowing:
         group, name = self._rows[point]
-        return Narrowing.at_once(f"In {name}", lambda hits: hits_in_group(hits, group))
+        return Narrowing.at_once(f"In {quoted(name)}", lambda hits: hits_in_group(hits, group))
 
 
 def _of_many(shown: int, corpus: Corpus) -> str:
@@ -212,11 +211,13 @@ class Dispersion(Plotted):
     def __init__(self, inquiry: Inquiry) -> None:
         super().__init__(inquiry, "Dispersion")
         self._strokes: Hits | None = None
+        self.plot.resized.connect(self.invalidate)
         self.plot.picked.connect(self._pick)
 
     def answer(self, corpus: Corpus) -> None:
         if found := self.with_hits():
-            self.work(as_task(lambda: _strokes(found.hits)), lambda made: self._draw(found, *made))
+            task = as_task(partial(_strokes, found.hits, self.plot.room_for_rows()))
+            self.work(task, lambda made: self._draw(found, *made))
 
     def _draw(self, found: Found, strokes: Hits, x: Floats, y: Ints, names: list[str]) -> None:
         corpus, self._strokes = found.hits.corpus, strokes
@@ -237,10 +238,10 @@ class Dispersion(Plotted):
             self.inquiry.passage_wanted.emit(strokes.corpus, task)
 
 
-def _strokes(hits: Hits) -> tuple[Hits, Floats, Ints, list[str]]:
+def _strokes(hits: Hits, most: int) -> tuple[Hits, Floats, Ints, list[str]]:
     """One hit for each place that has any, with its share of the way through its row."""
     groups, counts = groups_of(hits.corpus), across_groups(hits).hits
-    shown = groups.leading(counts, _MOST_ROWS)
+    shown = groups.leading(counts, most)
     rows = np.full(len(groups), -1)
     rows[shown] = np.arange(len(shown))
     owners, places = places_in_groups(hits)
