@@ -20,7 +20,7 @@ from lmstudio.gui.window import MainWindow
 from lmstudio.training.settings import TrainSettings
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-IN_THE_MANUAL = {"corpus", "zipf", "train", "write", "sentences", "unrolled"}
+IN_THE_MANUAL = {"corpus", "zipf", "trends", "train", "write", "sentences", "unrolled"}
 
 
 class Tour:
@@ -58,17 +58,28 @@ class Tour:
         self.window.train.setup.set_settings(TrainSettings(**settings))
         self.window.start_training()
 
+    def explore(self):
+        tab = self.window.vocabulary
+        self.window.show_tab("vocabulary")
+        self.shoot("zipf")
+        tab.stop_words.tick.click()
+        tab.inquiry.set(kept=("letter*",), segments=20)
+        tab.inquiry.select("river*|water")
+        tab.show_view("collocates")
+        tab.show_view("by_segment")
+        self.settle()
+        tab.collocates.table.selectRow(0)
+        self.shoot("trends")
+        for key in tab.views if self.given.all else ():
+            tab.show_view(key)
+            self.shoot(f"vocabulary-{key}")
+
     def run(self):
         window, shelf = self.window, self.workspace.shelf
         self.settle()
         window.show_tab("Corpus")
         self.shoot("corpus")
-        window.show_tab("Vocabulary")
-        self.each_view(
-            window.vocabulary.pictures, ["zipf", "growth", "coverage", "sparsity", "dispersion"]
-        )
-        window.vocabulary.lists.bar.setCurrentIndex(1)
-        self.each_view(window.vocabulary.usage, ["keywords", "neighbours"])
+        self.explore()
         window.show_tab("Train")
         self.shoot("untrained")
         for order, smoothing in ((2, "laplace"), (6, "kneser-ney")):

@@ -12,6 +12,7 @@ from lmstudio.gui.widgets.layout import named, row
 
 PAGES = (
     "tour",
+    "exploring",
     "lessons",
     "texts",
     "words",
