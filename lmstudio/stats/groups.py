@@ -55,7 +55,7 @@ def groups_of(corpus: Corpus) -> Groups:
     return Groups(names, np.bincount(of, minlength=len(names)), tokens, of, shifts)
 
 
-def stretches(corpus: Corpus, most: int = 30) -> list[tuple[str, float, float]]:
+def stretches(corpus: Corpus, most: int = 8) -> list[tuple[str, float, float]]:
     """Where each group begins and ends, from 0 to 1, if a few of them follow one another."""
     groups = groups_of(corpus)
     if not 1 < len(groups) <= most or (np.diff(groups.of) < 0).any():

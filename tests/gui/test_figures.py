@@ -77,13 +77,16 @@ def test_no_labels_overlap_in_a_figure_of_any_size(explore, monkeypatch):
         box = QRectF(at.x(), at.y() - height / 2, metrics.horizontalAdvance(text), height)
         boxes.append((text, painter.transform().mapRect(box)))
 
-    paint = partial(paint_figure, explore("sample:stories").plots["zipf"])
+    tab = explore("sample:stories")
+    tab.show_view("group_zipf")
+    settle(tab.window())
     monkeypatch.setattr(annotations, "write", note)
-    for width, height in itertools.product((6, 9, 16, 60), (4, 7, 10, 40)):
+    for key, width, height in itertools.product(("zipf", "group_zipf"), (6, 10, 60), (4, 7, 40)):
         boxes = []
+        paint = partial(paint_figure, tab.plots[key])
         figure_bytes(Figure("Zipf's law", width, height, "svg"), paint)
-        assert {"the", "Rank"} <= {text for text, _ in boxes}
-        assert overlapping(boxes) == [], (width, height)
+        assert {"Rank", "the" if key == "zipf" else "1"} <= {text for text, _ in boxes}
+        assert overlapping(boxes) == [], (key, width, height)
 
 
 @pytest.mark.parametrize("letters", ["abcdefghij", "曹操孔明玄德", "אבגדהו"])

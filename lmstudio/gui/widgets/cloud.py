@@ -46,7 +46,7 @@ def lay_out(words: Sequence[tuple[str, int]], base: QFont, size: QSizeF) -> list
     for number, (text, _) in enumerate(words):
         font = _sized(base, max(round(sizes[number]), _SMALLEST), weights[number] > 0.4)
         ink = QFontMetricsF(font).tightBoundingRect(text)
-        half = np.array([ink.width(), ink.height()]) / 2 + (3.5, 2.5)
+        half = np.array([ink.width(), ink.height()]) / 2 + (2 + font.pixelSize() / 8, 2.5)
         free = centres[((centres >= half) & (centres <= room - half)).all(axis=1)]
         for other in taken:
             gaps = np.abs(free - other[:2])

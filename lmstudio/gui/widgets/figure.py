@@ -39,7 +39,8 @@ def paint_figure(plot: "Plot", painter: QPainter, page: QRectF) -> None:
     _centred(painter, below, area.center().x(), x_title)
     painter.save()
     painter.rotate(-90)
-    _centred(painter, QRectF(-page.height(), 0, page.height(), line), -area.center().y(), y_title)
+    beside = QRectF(-page.height(), 0, page.height() - top, line)  # up to the legend
+    _centred(painter, beside, -area.center().y(), y_title)
     painter.restore()
     painter.save()
     painter.setClipRect(area)

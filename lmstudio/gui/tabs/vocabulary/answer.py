@@ -92,9 +92,9 @@ class Plotted(Answer):
     def __init__(self, inquiry: Inquiry, name: str) -> None:
         super().__init__(inquiry)
         self.plot = Plot(name)
-        self.remark = label(role="error", wrap=True)
+        self.remark = label(role="quiet", wrap=True)
         self.remark.hide()
-        layout = column(self.plot, self.remark, gap=0)
+        layout = column(self.plot, self.remark, gap=4)
         layout.setStretchFactor(self.plot, 1)
         self.arrange(holding(layout), *self.plot.controls)
 

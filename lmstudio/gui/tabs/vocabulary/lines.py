@@ -25,6 +25,7 @@ from lmstudio.stats.query import Hits
 from lmstudio.text.corpus import Corpus
 
 _DOCUMENT, _BEFORE, _MATCH, _AFTER, _GROUP = range(5)
+_CONTEXT = 110  # characters on each side, which fill a wide screen
 _PAGE = 40  # lines that are gathered at a time, beyond those on show
 _REMEMBERED = 5000
 _BLANKS = re.compile(r"\s+")
@@ -50,7 +51,7 @@ class _Lines(Sequence[Any]):
         return documents.name(line.document), before, match, after, documents.group(line.document)
 
     def gather(self, rows: list[int]) -> Task[dict[int, Excerpt]]:
-        lines = yield from concordance(self.hits.take(np.array(rows, int)))
+        lines = yield from concordance(self.hits.take(np.array(rows, int)), _CONTEXT)
         return dict(zip(rows, lines, strict=True))
 
 
@@ -128,7 +129,7 @@ class _Table(Table):
         lines, header = self.lines, [column.title for column in self.columns]
 
         def every_hit() -> Task[None]:
-            rows = map(lines.cells, (yield from concordance(lines.hits))) if lines else ()
+            rows = map(lines.cells, (yield from concordance(lines.hits, _CONTEXT))) if lines else ()
             yield from write_csv(path, header, rows)
 
         return every_hit()

@@ -32,6 +32,7 @@ class VocabularyTab(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
+        self._lines: int | None = None  # in the concordance, once they are known
         self.inquiry = inquiry = Inquiry(self, workspace.jobs)
         self.counting, self.counts = Counting(self, workspace), Counts(inquiry)
         self._make_views()
@@ -122,7 +123,7 @@ class VocabularyTab(Page):
         self.keywords.boilerplate_found.connect(self._mention_boilerplate)
         self.inquiry.changed.connect(self._follow)
         self.inquiry.failed.connect(self.notice.show_error)
-        self.concordance.counted.connect(self._name_selection)
+        self.concordance.counted.connect(self._note_lines)
         self.groups.table.chosen.connect(lambda: self.show_view("keywords"))
         self.reader.opened.connect(partial(self._side.setCurrentWidget, self.reader))
         self.reader.closed.connect(partial(self._side.setCurrentWidget, self.lists))
@@ -207,15 +208,19 @@ class VocabularyTab(Page):
         if chosen and (selection.narrowing or self.usage.current is self.surprise.passages):
             self.usage.reveal(self.concordance)
         if changed & {"found", "selection"}:
-            self._name_selection()
+            self._note_lines(None)
 
-    def _name_selection(self, lines: int | None = None) -> None:
+    def _note_lines(self, lines: int | None) -> None:
+        self._lines = lines
+        self._name_selection()
+
+    def _name_selection(self) -> None:
         found, selection = self.inquiry.found, self.inquiry.selection
         if not found or self.usage.current is self.surprise.passages:
             self.usage.title.clear()
         elif found.query == selection.query:
             narrowing = selection.narrowing if self.usage.current is self.concordance else None
-            self.usage.title.setText(heading(found, narrowing, lines))
+            self.usage.title.setText(heading(found, narrowing, self._lines))
 
     def _switch_picture(self) -> None:
         """The passages are offered only beside the plot that they belong to."""
