@@ -91,7 +91,13 @@ def against_reference(
 def load_reference(source: Source, corpus: Corpus, loaded: Corpus | None = None) -> Task[Corpus]:
     """A second corpus, whole, and cut into tokens exactly as the first."""
     options = dataclasses.replace(corpus.options, max_tokens=None, group=None)
-    return load_corpus(source, options, corpus.tokenizer, loaded)
+    try:
+        return (yield from load_corpus(source, options, corpus.tokenizer, loaded))
+    except StudioError as error:
+        if not (options.column and "column" in error.settings):
+            raise
+    options = dataclasses.replace(options, column=None)  # another table, with other columns
+    return (yield from load_corpus(source, options, corpus.tokenizer, loaded))
 
 
 def _counts(corpus: Corpus, documents: Ints) -> Ints:

@@ -21,7 +21,8 @@ LONGEST = 2000  # characters in a query
 Phrase = list[Bools]  # for each place, the ids that may stand there
 
 _ESCAPED = re.compile(r"\[([*?|\[])\]")  # [?] is a real question mark
-_NARROW = str.maketrans("＊？｜", "*?|")  # as a Chinese or Japanese keyboard types them
+# Signs as a Chinese or Japanese keyboard types them, and the quotation marks of a web search.
+_AS_MEANT = str.maketrans("＊？｜", "*?|", '"“”')
 _BLANKS = {ord(visible(blank)): blank for blank in " \t\n\u00a0\u3000"}
 
 
@@ -66,8 +67,8 @@ def find(corpus: Corpus, query: str) -> Task[Hits]:
             f"A query can have up to {LONGEST:,} characters.", "Look it up in several parts."
         )
     hits = yield from _find(corpus, query)
-    if not len(hits) and len(query) > 1 and (narrow := query.translate(_NARROW)) != query:
-        return (yield from _find(corpus, narrow))
+    if not len(hits) and len(query) > 1 and (meant := query.translate(_AS_MEANT)) != query:
+        return (yield from _find(corpus, meant))
     return hits
 
 
@@ -126,7 +127,9 @@ def _readings(corpus: Corpus, typed: str) -> list[Phrase]:
         else:  # a subword at the start of a word carries the space before it
             cuts = [[typed], _cut(corpus, typed), _cut(corpus, " " + typed.lstrip())]
     else:
-        cuts = [typed.split(), [term for part in typed.split() for term in _cut(corpus, part)]]
+        ways = [typed.split(), re.sub("['’]", r"\g<0> ", typed).split()]  # l'h* is two tokens
+        ways = ways if _has_wildcard(typed) else ways[:1]
+        cuts = [*ways, [term for part in typed.split() for term in _cut(corpus, part)]]
     phrases = []
     allowed = functools.cache(functools.partial(_allowed, corpus))
     for terms in dict.fromkeys(tuple(corpus.tokenizer.fold(term) for term in cut) for cut in cuts):

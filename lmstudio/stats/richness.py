@@ -14,6 +14,7 @@ from lmstudio.text.corpus import Corpus
 
 RUN = 500  # tokens in the moving window of MATTR (Covington and McFall, 2010)
 
+_LONGEST_SENTENCE = 500  # words on average; beyond that, the text does not mark its sentences
 _PART = 1 << 16  # small enough to be sorted inside the processor's cache
 _SHORT_FORMS = ("Mr|Ms|Dr|St|vs", r"Mrs|Mme|e\.g|i\.e", "Prof")  # one look back for each length
 _NO_SHORT_FORM = "".join(rf"(?<!\b(?:{forms})\.)" for forms in _SHORT_FORMS)
@@ -62,6 +63,7 @@ def richness(corpus: Corpus) -> Task[Richness]:
     else:
         sentences = _per_document(corpus, np.arange(len(corpus.types)) == corpus.eos)
     lengths = _ratio(groups.total(words), groups.total(sentences * (words > 0)))
+    lengths[lengths > _LONGEST_SENTENCE] = np.nan
     return Richness(groups, types, mattr, lengths)
 
 

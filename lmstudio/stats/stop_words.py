@@ -33,8 +33,9 @@ def stop_list(code: str) -> list[str]:
             f"List your own words, or choose from {', '.join(sorted(stopwordsiso.langs()))}.",
             stop_list=None,
         )
-    # Its Chinese list is of modern, simplified text alone.
-    return sorted(stopwordsiso.stopwords(language)) + (_own_list("zh") if language == "zh" else [])
+    # It lacks literary and traditional Chinese, and the endings that Japanese is cut into.
+    more = _own_list(language) if language in ("zh", "ja") else []
+    return sorted({*stopwordsiso.stopwords(language), *more})
 
 
 def _own_list(language: str) -> list[str]:

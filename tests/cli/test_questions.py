@@ -88,6 +88,17 @@ def test_the_stop_list_can_be_that_of_the_text(cli):
     assert [token for token, _ in older["top"]] == ["曹操", "將軍"]
 
 
+def test_a_second_table_may_have_other_columns(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("stars,review\n5,the red fox ran\n1,the red hen sat\n")
+    (tmp_path / "b.csv").write_text("id,text\n1,the old dog ran home\n2,the old cat sat down\n")
+    flags = ("--column", "review", "--group", "stars", "--reference", tmp_path / "b.csv")
+    report = cli.json("stats", tmp_path / "a.csv", *flags)
+    assert (report["keywords"][0]["token"], report["underused"][0]["token"]) == ("red", "old")
+    assert (
+        cli.json("stats", tmp_path / "a.csv", *flags, "--keywords", "5")["keywords"][0]["here"] == 1
+    )
+
+
 def test_the_terminal_answers_plainly(cli, shelf):
     output = cli("stats", shelf, "--query", "kraken", "--query", "*", "--query", "whale")
     assert "“kraken”: 0 hits\nNothing matches." in output

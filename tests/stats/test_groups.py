@@ -90,6 +90,7 @@ def test_mattr_is_right_beyond_65536_distinct_words():
         ("a b. c d\ne f\n", {"lines": True}, 3),
         ("a b c. d e f. g h i. j k l.", {"max_tokens": 8}, 3),
         ("a b. c d.", {"tokens": "char"}, None),
+        pytest.param("no marks at all\n" * 200, {}, None, id="unpunctuated"),
     ],
 )
 def test_words_per_sentence(text, options, expected):

@@ -24,6 +24,7 @@ WHALES = "The Sperm Whale, a whale? Whalers hunt whales; don’t ask why. A well
         ("[whale]", ["[ whale ]"]),
         ("[wh*]", ["[ whale ]"]),
         ("don't", ["don’t"]),
+        ('"sperm whale"|“ask”', ["Sperm Whale", "ask"]),
         ("wha.e", []),
         ("(", []),
         ("", []),
@@ -38,6 +39,10 @@ def test_a_hyphenated_query_is_cut_as_the_text_was():
     assert len(matches(words(WHALES), "well-known")) == 1
     assert len(matches(words(WHALES), "well-kn*")) == 1
     assert matches(words(WHALES, clean="textbook"), "well-kn*") == ["well known"]
+
+
+def test_a_wildcard_reaches_past_a_french_elision():
+    assert matches(words("L’homme aime l'eau.", language="fr"), "l'h*") == ["L' homme"]
 
 
 def test_a_phrase_stays_inside_its_document_and_its_line():
