@@ -10,8 +10,8 @@ from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 
 _STORIES = Source(("sample:stories",))
-_OPENING = TextOptions(clean="textbook", max_tokens=1500)
-_BY_HEART = TrainSettings(preset="textbook", steps=800, hidden=256, batch=8, optimizer="adam")
+_OPENING = TextOptions(clean="textbook", max_tokens=1000)
+_BY_HEART = TrainSettings(preset="textbook", steps=1200, hidden=256, batch=4, optimizer="adam")
 
 
 def _from(contrast: str, name: str, **changes: Any) -> Experiment:

@@ -1,5 +1,5 @@
 """What a lesson is made of. In its words, **stars** mark a control, `backticks` a piece of text,
-and an underscore starts a subscript."""
+an underscore starts a subscript, and ^ a superscript."""
 
 import math
 import re

@@ -192,4 +192,5 @@ def _rich(words: str) -> str:
         f"<code>{escape(piece)}</code>" if quoted % 2 else subscripted(piece)
         for quoted, piece in enumerate(words.split("`"))
     ]
-    return re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", "".join(pieces))
+    marked = re.sub(r"\^(\w)", r"<sup>\1</sup>", "".join(pieces))
+    return re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", marked)

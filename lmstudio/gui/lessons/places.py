@@ -61,7 +61,9 @@ class Places:
         tab = self._window.evaluate
         editor, by_line = tab.sentences.editor, tab.sentences.by_line
         if scene.view == "chain":
-            tab.chain.token.setText(scene.text)
+            token = tab.chain.token
+            self._own.keep(token, partial(token.setText, token.text()))
+            token.setText(scene.text)
             tab.chain.steps.setValue(1)
         elif scene.text:
             self._own.type(editor, scene.text, editor.setPlainText)
@@ -85,6 +87,7 @@ class Places:
         tab.go_to(len(scene.text))
 
     def _show(self, tab: str, switch: Switch, view: str) -> None:
+        self._own.keep(switch, partial(switch.reveal, switch.current))
         switch.reveal(switch.views[view])
         self._window.show_tab(tab)
 

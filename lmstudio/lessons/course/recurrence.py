@@ -10,8 +10,8 @@ from lmstudio.lessons.steps import Evidence, Facts, Lesson, Scene, Step
 from lmstudio.runs.texts import training_text
 
 _SENTENCE = "She put the kettle on the stove."
-_WORD = "the"
-_RECITING = {"temperature": 0, "length": 300}
+_WORD = "cat"
+_RECITING = {"temperature": 0, "length": 200}
 
 
 def _against_counts(seen: Evidence) -> Facts:
@@ -188,7 +188,7 @@ BY_HEART = Lesson(
             "by_heart.train",
             "A perplexity near 1",
             "The chapter trains on a short text, hundreds of times over, and gets a perplexity "
-            "near 1. This is its recipe in small, on 1,500 characters, but with a tenth of them "
+            "near 1. This is its recipe in small, on 1,000 characters, but with a tenth of them "
             "held out. The **Textbook** preset has it at full size.",
             Scene("train", "curves", ("by_heart",)),
             "The two curves part: one sinks towards 1, while the held-out one turns and climbs.",
@@ -203,7 +203,7 @@ BY_HEART = Lesson(
             "It recites",
             "Now the latest checkpoint writes, always taking its likeliest character. Any long "
             "stretch that stands in the training text is underlined in green.",
-            Scene("generate", "write", ("by_heart",), "latest", "a gap in the wall", _RECITING),
+            Scene("generate", "write", ("by_heart",), "latest", "the wall between", _RECITING),
             "It reads well, because it is copied. Try a prefix that the text does not have.",
             "What percentage of the text in the editor is copied?",
             "{copied}% is. A low training perplexity shows memory, and not skill.",

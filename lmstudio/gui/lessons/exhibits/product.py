@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtWidgets import QTextBrowser
 
 from lmstudio.base.arrays import Floats
@@ -17,7 +18,7 @@ from lmstudio.lessons.product import WorkedStep, last_step
 from lmstudio.lessons.steps import Scene
 from lmstudio.runs.saved import open_model
 
-_TOKEN, _STATE, _BOTH = 0, 1, "border"  # the colours of what comes from each
+_TOKEN, _STATE, _BOTH = -0.3, 0.3, 0.0  # the heat of what comes from each: blue, orange, neither
 
 
 class Product(Exhibit):
@@ -72,19 +73,22 @@ def _product(left: str, right: str, result: str) -> list[str]:
     return [left, "<br>×", right, "<br>=", result]
 
 
-def _matrix(name: str, values: Floats, colours: object) -> str:
+def _matrix(name: str, values: Floats, colours: ArrayLike) -> str:
     """`colours` is one for all the cells, or one for each row or column."""
     grid = np.atleast_2d(values)
-    washes = np.broadcast_to(np.array(colours, object), grid.shape)
+    washes = np.broadcast_to(colours, grid.shape)
     rows = "".join(_row(*each) for each in zip(grid.tolist(), washes.tolist(), strict=True))
     title = f"<tr><td colspan={grid.shape[1]} align=center>{subscripted(name)}</td></tr>"
     return f"<table align=right cellspacing=1 cellpadding=1>{title}{rows}</table>"
 
 
-def _row(values: Sequence[float], colours: Sequence[int | str]) -> str:
+def _row(values: Sequence[float], colours: Sequence[float]) -> str:
     cells = ""
     for value, colour in zip(values, colours, strict=True):
-        wash = theme().colour(colour, 1 if colour == _BOTH else 0.25)
-        style = f"background:{wash.name(wash.NameFormat.HexArgb)}"
-        cells += f"<td width=54 align=right style='{style}'>{value:.2f}&nbsp;</td>"
+        wash = (
+            f"#{theme().heat(np.array(colour)).tobytes().hex()}"
+            if colour
+            else theme().colours.border
+        )
+        cells += f"<td width=54 align=right bgcolor='{wash}'>{value:.2f}&nbsp;</td>"
     return f"<tr>{cells}</tr>"
