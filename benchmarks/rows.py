@@ -1,4 +1,4 @@
-"""A million rows beside the same text as one file: statistics, and getting ready to train.
+"""A million rows beside the same text as one file: statistics, loading, and a short run.
 
     .venv/bin/python -m benchmarks.rows NOVEL.txt [--rows 1000000] [--words 6]
 
@@ -14,6 +14,9 @@ import time
 from pathlib import Path
 
 from benchmarks.apart import apart
+
+JOBS = ("statistics", "dataset", "training")
+TABLES = ("rows.csv", "line-breaks.csv", "rows.jsonl")
 
 
 def make_files(novel, rows, length, folder):
@@ -53,17 +56,29 @@ def dataset(path):
     return {"seconds": time.process_time()}
 
 
+def training(path):
+    import warnings
+
+    import lmstudio
+
+    warnings.simplefilter("ignore")
+    lmstudio.train(path, out=f"{path}.run", steps=20, hidden=64, device="cpu")
+    return {"seconds": time.process_time()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("novel")
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--words", type=int, default=6)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         apart("rows.make_files", given.novel, given.rows, given.words, Path(folder))
-        for job in ("statistics", "dataset"):
+        for job in given.jobs:
             one = None
-            for name in ("one.txt", "rows.csv", "line-breaks.csv", "rows.jsonl"):
+            for name in ("one.txt", *given.tables):
                 found = apart(f"rows.{job}", Path(folder, name))
                 one = one or found
                 seconds, memory = (found[key] / one[key] for key in ("seconds", "memory"))
