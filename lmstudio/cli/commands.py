@@ -120,7 +120,8 @@ def generate(given: Namespace) -> None:
     if given.beam is not None:
         found = with_progress(beam_search(model, given.prefix, settings.length, given.beam))
         best = found[: 1 if given.count is None else max(given.count, 0)]
-        _print_samples([given.prefix + each.text for each in best], given.json)
+        end = "\n" if given.count and model.tokenizer.has_end else ""  # that of an item
+        _print_samples([given.prefix + each.text.removesuffix(end) for each in best], given.json)
         return
     unknown = dict.fromkeys(
         span.token
