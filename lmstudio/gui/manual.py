@@ -14,6 +14,7 @@ PAGES = (
     "tour",
     "exploring",
     "lessons",
+    "class",
     "texts",
     "words",
     "methods",

@@ -114,6 +114,10 @@ def _view(menu: QMenu, window: "MainWindow") -> None:
     menu.addSeparator()
     add_action(menu, "&Look up a word", window.search_words, "Ctrl+F")
     add_action(menu, "&Presentation mode", window.toggle_presentation, keys.shortcut("F11"))
+    larger = add_action(menu, "Zoom &in", partial(window.presenter.step, 1))
+    larger.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
+    add_action(menu, "Zoom &out", partial(window.presenter.step, -1), "Ctrl+-")
+    add_action(menu, "&Usual size", partial(window.presenter.step, 0), "Ctrl+0")
     menu.addSeparator()
     group = QActionGroup(menu)
     for mode, title in MODES.items():

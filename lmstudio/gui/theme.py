@@ -60,9 +60,8 @@ class Theme(QObject):
         self.mode = ""
         self.colours = LIGHT
         QApplication.setStyle("Fusion")
-        font = QApplication.font()
-        font.setPointSizeF(max(font.pointSizeF(), 10))
-        QApplication.setFont(font)
+        self._points = max(QApplication.font().pointSizeF(), 10)
+        self.set_zoom(1.0)
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
 
     def choose(self, mode: str) -> None:
@@ -70,9 +69,16 @@ class Theme(QObject):
             self.mode = mode
             self._apply()
 
+    def set_zoom(self, zoom: float) -> None:
+        self.zoom, font = zoom, QApplication.font()
+        font.setPointSizeF(self._points * zoom)
+        QApplication.setFont(font)
+        self.changed.emit()
+
     def style_sheet(self) -> str:
         sheet = Template(bundled("resources/style.qss").read_text(encoding="utf-8"))
-        return sheet.substitute(vars(self.colours), icons=bundled("resources/icons").as_posix())
+        icons = bundled("resources/icons").as_posix()
+        return sheet.substitute(vars(self.colours), icons=icons, large=round(19 * self.zoom))
 
     def colour(self, name: str | int, alpha: float = 1.0) -> QColor:
         """A colour by its role, or a series colour by its number."""

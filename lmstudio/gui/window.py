@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
 
@@ -24,9 +24,11 @@ from lmstudio.gui.tabs.train.tab import TrainTab
 from lmstudio.gui.tabs.vocabulary.tab import VocabularyTab
 from lmstudio.gui.theme import icon, theme
 from lmstudio.gui.widgets.layout import button, column, holding, named, row
+from lmstudio.gui.widgets.overflow import Overflow
 from lmstudio.gui.widgets.panels import Notice, Page
 from lmstudio.gui.widgets.token_text import TokenText
 from lmstudio.gui.workspace import STORIES, Workspace
+from lmstudio.gui.zoom import Presenter
 from lmstudio.runs.request import is_experiment
 from lmstudio.runs.saved import is_saved_model
 from lmstudio.stats.study import is_study
@@ -67,7 +69,7 @@ class MainWindow(QMainWindow):
         self.classroom = Classroom(self)
         self.manual: Manual | None = None
         self.lessons: LessonPanel | None = None
-        self._state_before_presenting = self.windowState()
+        self.presenter = Presenter(self)
         self._arrange()
         build_menus(self)
         self._restyle()  # last, since moving a styled widget into a layout styles it again
@@ -82,6 +84,7 @@ class MainWindow(QMainWindow):
 
         self.resize(first_size(self.screen().availableSize()))
         self.restoreGeometry(QByteArray.fromHex(workspace.preferences.get("geometry", "").encode()))
+        self.presenter.fit()
         self.show_tab("vocabulary")
         workspace.open(STORIES)
         self.open(paths)
@@ -95,6 +98,7 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(page)
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self._offer_training)
+        self.tabs.currentChanged.connect(self.presenter.follow_tab)
         self.tabs.tabBarClicked.connect(self._show_clicked)
         self.train_button = button(
             "Train a model",
@@ -109,11 +113,14 @@ class MainWindow(QMainWindow):
             "Lessons", self.toggle_lessons, "Learn how it works, step by step (F2).", "book"
         )
         self.lessons_button.setFlat(True)
-        layout = row(self.tabs, None, self.lessons_button, self.train_button)
+        self._header.setMinimumWidth(640)  # however far it is zoomed, it must not widen the window
+        presenting = (self.presenter.settings, self.presenter.leave)
+        layout = row(self.tabs, None, self.lessons_button, self.train_button, *presenting)
         layout.setContentsMargins(6, 0, 10, 0)
         self._header.setLayout(layout)
-        main = column(self._header, self.notice, self.classroom, self._stack, gap=0)
-        main.setStretchFactor(self._stack, 1)
+        self.room = Overflow(self._stack)
+        main = column(self._header, self.notice, self.classroom, self.room, gap=0)
+        main.setStretchFactor(self.room, 1)
         self._sides = row(main, gap=0)
         self.setCentralWidget(holding(self._sides, "page"))
         self.status = StatusBar(self.workspace)
@@ -146,8 +153,6 @@ class MainWindow(QMainWindow):
 
     def show_tab(self, key: str) -> None:
         key = key.lower()
-        if self.generate.presenting and key != "generate":
-            self.toggle_presentation()
         self.tabs.setCurrentIndex(list(self.pages).index(key))
         for editor in self.pages[key].findChildren(TokenText):
             if editor.isVisible() and not editor.isReadOnly():
@@ -187,8 +192,8 @@ class MainWindow(QMainWindow):
             self._sides.addWidget(self.lessons)
             self.lessons.hide()
         opening = self.lessons.isHidden()
-        self._make_room(self.lessons.width() * opening)
         self.lessons.setVisible(opening)
+        self.fit_pages()
         self.lessons_button.setVisible(not opening)
         if opening:
             self.lessons.set_up.setFocus()
@@ -201,25 +206,20 @@ class MainWindow(QMainWindow):
         self.manual.raise_()
 
     def toggle_presentation(self) -> None:
-        presenting = not self.generate.presenting
-        self.show_tab("generate")
-        for chrome in (self.menuBar(), self._header, self.status):
-            chrome.setVisible(not presenting)
-        if presenting:
-            self._state_before_presenting = self.windowState()
-        self.setWindowState(
-            Qt.WindowState.WindowFullScreen if presenting else self._state_before_presenting
-        )
-        self.generate.present(presenting)
+        self.presenter.toggle()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self.lessons and not self.lessons.isHidden():
-            self._make_room(self.lessons.width())
+        self.fit_pages()
 
-    def _make_room(self, taken: int) -> None:
+    def fit_pages(self) -> None:
+        """The tabs' settings give way to a presentation, and if need be to the lessons."""
+        room = math.inf
+        if self.presenter.presenting:
+            room = math.inf if self.presenter.settings.isChecked() else 0
+        elif self.lessons and not self.lessons.isHidden():
+            room = self.width() - self.lessons.width()
         for page in self.findChildren(Page):
-            page.fit_into(self.width() - taken if taken else math.inf)
-        self._stack.updateGeometry()  # Qt keeps the old least width of pages that are not on show
+            page.fit_into(room)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():
@@ -238,7 +238,7 @@ class MainWindow(QMainWindow):
             self.show_tab("corpus")
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.generate.presenting:
+        if self.presenter.presenting:
             self.toggle_presentation()
         preferences = self.workspace.preferences
         preferences.set("geometry", bytes(self.saveGeometry().toHex().data()).decode())

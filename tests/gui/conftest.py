@@ -35,6 +35,7 @@ def open_window(qapp):
     yield make
     while windows:
         dispose(windows.pop())
+    theme().set_zoom(1.0)
     gc.collect()
     gc.enable()
     assert [thread for thread in threading.enumerate() if thread.name == "job"] == []

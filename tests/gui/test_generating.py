@@ -115,6 +115,7 @@ def test_typing_stops_the_stream_at_once(window):
 
 
 def test_presentation_mode_from_the_keyboard(window):
+    go_to(window, "generate")
     window.toggle_presentation()
     wait_until(lambda: window.isActiveWindow() and window.generate.writer.bars.bars)
     tab, editor = window.generate, window.generate.writer.editor

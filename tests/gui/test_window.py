@@ -2,7 +2,7 @@ import ctypes
 import sys
 
 import pytest
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -114,6 +114,7 @@ def test_markup_in_names_and_tokens_is_shown_as_it_is(window, cli, tmp_path):
 
 
 def test_every_control_has_a_name_and_the_window_fits_a_small_screen(window):
+    window.resize(1280, 680)
     kinds = (QAbstractButton, QComboBox, QLineEdit, QAbstractSlider)
     for name, page in window.pages.items():
         go_to(window, name)
@@ -127,8 +128,40 @@ def test_every_control_has_a_name_and_the_window_fits_a_small_screen(window):
             for w in controls
             if not (w.accessibleName() or w.parent().accessibleName() or getattr(w, "text", str)())
         ] == []
-    assert window.minimumSizeHint().width() <= 1280
-    assert window.minimumSizeHint().height() <= 680
+        bars = (window.room.horizontalScrollBar(), window.room.verticalScrollBar())
+        assert [bar.maximum() for bar in bars] == [0, 0]
+    assert window.size().toTuple() == (1280, 680)
+
+
+def test_zoom_enlarges_type_and_lines_and_leaves_no_trace(window):
+    def sizes():
+        editor, plot = window.generate.writer.editor, window.vocabulary.plots["zipf"]
+        return [
+            window.train.start_button.font().pointSizeF(),
+            editor.font().pointSizeF(),
+            plot.listDataItems()[0].opts["pen"].widthF(),
+            window.train.sidebar.width(),
+            window.train.runs.table.verticalHeader().defaultSectionSize(),
+        ]
+
+    usual = sizes()
+    for _ in range(5):
+        QTest.keySequence(window, QKeySequence("Ctrl+="))
+    assert sizes() == pytest.approx([2 * size for size in usual])
+    QTest.keySequence(window, QKeySequence("Ctrl+0"))
+    assert sizes() == pytest.approx(usual)
+
+
+def test_presentation_mode_stays_on_through_every_tab(window):
+    window.toggle_presentation()
+    for name, page in window.pages.items():
+        go_to(window, name)
+        assert (window.isFullScreen(), page.sidebar.isVisible()) == (True, False)
+    assert theme().zoom >= 1.2
+    click(window.presenter.settings)
+    assert page.sidebar.isVisible()
+    QTest.keyClick(window, Qt.Key.Key_Escape)
+    assert (window.isFullScreen(), theme().zoom) == (False, 1)
 
 
 def test_the_theme_reaches_the_plots(window):
@@ -178,4 +211,4 @@ def test_the_keyboard_lands_where_one_types(window):
 
 def test_the_window_fits_a_small_laptop_with_its_title_bar_and_task_bar(window):
     size = first_size(QSize(1366, 768 - 48))
-    assert window.minimumSizeHint().height() <= size.height() <= 768 - 48 - 32
+    assert size.height() <= 768 - 48 - 32

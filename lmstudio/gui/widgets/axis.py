@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.axes import linear_ticks, log_ticks, tick_label
+from lmstudio.gui.theme import theme
 
 ROW = 15  # pixels that a named row needs
 
@@ -34,7 +35,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         return box.adjusted(*((0, -8, 0, 8) if self.orientation == "left" else (-16, 0, 16, 0)))
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        room = ROW if self.names else 34 if self.orientation == "left" else 75
+        room = theme().zoom * (ROW if self.names else 34 if self.orientation == "left" else 75)
         if self.names:
             rows = range(0, len(self.names), int(abs(high - low) * room / max(size, 1)) + 1)
             return [(1, [float(n) for n in rows if min(low, high) <= n <= max(low, high)])]

@@ -85,7 +85,7 @@ class HeatMap(QWidget):
         painter.setFont(self.font())
         painter.setPen(theme().colour("quiet"))
         for row in range(0, height, int(metrics.height() * 0.8 / origin.height()) + 1):
-            box = QRectF(0, self._cell(row, 0).center().y() - 12, origin.left() - 6, 24)
+            box = QRectF(0, self._cell(row, 0).center().y() - 40, origin.left() - 6, 80)
             painter.drawText(
                 box,
                 Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter,
@@ -97,7 +97,7 @@ class HeatMap(QWidget):
             painter.translate(self._cell(0, column).center().x(), origin.top() - 3)
             if self._upright:
                 painter.drawText(
-                    QRectF(-20, -24, 40, 24),
+                    QRectF(-40, -80, 80, 80),
                     Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom,
                     visible(self._columns[column]),
                 )
@@ -131,10 +131,15 @@ class HeatMap(QWidget):
             self.picked.emit(*cell)
 
     def _short(self, token: str) -> str:
-        return self.fontMetrics().elidedText(visible(token), Qt.TextElideMode.ElideRight, 62)
+        return self.fontMetrics().elidedText(
+            visible(token), Qt.TextElideMode.ElideRight, round(62 * theme().zoom)
+        )
 
     def _cell(self, row: int, column: int) -> QRectF:
-        left, top = self._left, self.fontMetrics().height() + 4 if self._upright else 70
+        left, top = (
+            self._left,
+            self.fontMetrics().height() + 4 if self._upright else 70 * theme().zoom,
+        )
         height, width = self.values.shape
         across, down = (
             (self.width() - left) / max(width, 1),

@@ -55,15 +55,11 @@ class Page(Lazy):
         main = column(self.notice, picture, margin=GAP, gap=GAP)
         main.setStretchFactor(picture, 1)
         self.setLayout(row(self.sidebar, main, gap=0))
-        self._folded = False
 
     def fit_into(self, width: float) -> None:
         """Where the picture would be clipped, the settings give way."""
-        needed = self.minimumSizeHint().width() + self.sidebar.width() * self._folded
-        if self._folded != (needed >= width):
-            self._folded = not self._folded
-            self.sidebar.setVisible(not self._folded)
-            self.updateGeometry()
+        needed = self.minimumSizeHint().width() + self.sidebar.width() * self.sidebar.isHidden()
+        self.sidebar.setVisible(needed < width)
 
 
 class Card(QFrame):

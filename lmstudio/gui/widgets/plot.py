@@ -12,7 +12,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import figure
-from lmstudio.gui.theme import theme
+from lmstudio.gui.theme import scaled_font, theme
 from lmstudio.gui.widgets import annotations, pictures
 from lmstudio.gui.widgets.axis import ROW, Axis
 from lmstudio.gui.widgets.figure import paint_figure
@@ -240,7 +240,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         return xs, ys
 
     def _pen(self, series: Series) -> QPen:
-        return annotations.series_pen(series.colour, series.style, self.devicePixelRatioF())
+        density = self.devicePixelRatioF() * theme().zoom
+        return annotations.series_pen(series.colour, series.style, density)
 
     def _legend(self) -> list[annotations.Key]:
         return annotations.flow_legend(self.fontMetrics(), self.series, self.note, self.width())
@@ -302,9 +303,16 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setPen(theme().colour("edge"))
             axis.setTickPen(theme().colour("text"))
             axis.setTextPen(theme().colour("quiet"))
+            axis.setTickFont(scaled_font(1))
+            axis.label.setFont(scaled_font(1))
             axis.setStyle(tickLength=0, tickTextOffset=6, hideOverlappingLabels=False)
             axis.setLabel(title or None, color=theme().colours.quiet)  # always our own words
         self._plot_series()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange and "titles" in vars(self):
+            self._make_room()
 
 
 def _extent(parts: Sequence[Floats]) -> tuple[float, float]:

@@ -31,8 +31,8 @@ class Marking(Comparison):
             "The class",
             [
                 number("#", width=2),
-                Column("Student", width=14),
-                Column("Model", width=12),
+                Column("Student", width=12),
+                Column("Model", width=15),
                 number("Perplexity", figure, 7),
                 number("Bits/char", figure, 7, bits),
                 Column("Note", width=18),

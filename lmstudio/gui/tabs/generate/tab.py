@@ -14,7 +14,7 @@ from lmstudio.gui.tabs.generate.prefix_view import PrefixView
 from lmstudio.gui.tabs.generate.replay import Replay
 from lmstudio.gui.tabs.generate.side_by_side import SideBySide
 from lmstudio.gui.tabs.generate.writer import Sample, Writer
-from lmstudio.gui.theme import icon, scaled_font
+from lmstudio.gui.theme import icon, scaled_font, theme
 from lmstudio.gui.widgets.layout import Action, above, button, column, holding, label, row
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Page, Switch
@@ -118,7 +118,7 @@ class GenerateTab(Page):
     def present(self, presenting: bool) -> None:
         self.presenting = presenting
         self.views.reveal(self.writer)
-        for chrome in (self.sidebar, self.history, self.views.header):
+        for chrome in (self.history, self.views.header):
             chrome.setVisible(not presenting)
         self.keys.setVisible(presenting)
         self._fit_type()
@@ -129,8 +129,9 @@ class GenerateTab(Page):
             self._fit_type()
 
     def _fit_type(self) -> None:
-        self.writer.enlarge(max(self.height() / 400, 1.5) if self.presenting else 1)
-        self.keys.setFont(scaled_font(max(self.height() / 720, 1)))
+        height = self.height() / theme().zoom
+        self.writer.enlarge(max(height / 370, 1.2) if self.presenting else 1)
+        self.keys.setFont(scaled_font(0.75))
 
     def _escape(self) -> None:
         if self.writer.writing:

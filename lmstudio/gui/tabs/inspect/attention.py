@@ -71,7 +71,8 @@ class AttentionView(View):
             return
         tokens, row = attention.tokens, attention.lead + position
         stop = min((row // _ROWS + 1) * _ROWS, len(tokens))
-        rows, columns = slice(max(stop - _ROWS, 0), stop), slice(max(stop - _COLUMNS, 0), stop)
+        width = min(max(self.width() // self.fontMetrics().height() - 6, _ROWS), _COLUMNS)
+        rows, columns = slice(max(stop - _ROWS, 0), stop), slice(max(stop - width, 0), stop)
         shares = attention.of_head(self.head.value, rows)[:, columns]
         self._first_row = rows.start
 

@@ -33,19 +33,23 @@ class Diagram(QWidget):
         self._inspection: Inspection | None = None
         self._position = 0
 
+    @property
+    def _gutter(self) -> float:
+        return _GUTTER * theme().zoom
+
     def show_step(self, inspection: Inspection, position: int) -> None:
         self._inspection, self._position = inspection, position
         self.update()
 
     def _shown(self) -> tuple[range, float]:
         """The positions that have a column, and a column's width."""
-        count = min(max((self.width() - _GUTTER) // _COLUMN, 1), 9)
+        count = min(max(int((self.width() / theme().zoom - _GUTTER) / _COLUMN), 1), 9)
         first = max(self._position - count + 1, 0)
-        return range(first, self._position + 1), (self.width() - _GUTTER) / count
+        return range(first, self._position + 1), (self.width() - self._gutter) / count
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         positions, width = self._shown()
-        if 0 <= (column := int((event.position().x() - _GUTTER) // width)) < len(positions):
+        if 0 <= (column := int((event.position().x() - self._gutter) // width)) < len(positions):
             self.picked.emit(positions[column])
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -67,9 +71,11 @@ class Diagram(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(theme().colour("quiet"))
             for name, top, height in zip(names, tops, heights, strict=True):
-                painter.drawText(QRectF(0, top - line, _GUTTER, height + 2 * line), _MIDDLE, name)
+                painter.drawText(
+                    QRectF(0, top - line, self._gutter, height + 2 * line), _MIDDLE, name
+                )
             for number, position in enumerate(positions):
-                left = _GUTTER + number * width
+                left = self._gutter + number * width
                 if position == self._position:
                     painter.fillRect(
                         QRectF(left + 4, 0, width - 8, self.height()), theme().colour("wash")
