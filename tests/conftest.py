@@ -18,6 +18,7 @@ CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """A data directory of the test's own."""
+    monkeypatch.setenv("LMSTUDIO_LANGUAGE", "en")
     monkeypatch.setenv("LMSTUDIO_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 

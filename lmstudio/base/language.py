@@ -1,0 +1,64 @@
+"""The words that people read, in their language. A language is one file in resources/locale."""
+
+import functools
+import gettext
+import io
+import os
+
+from lmstudio.base.places import bundled
+
+VARIABLE = "LMSTUDIO_LANGUAGE"
+_chosen: str | None = None
+
+
+def tr(text: str, /, **values: object) -> str:
+    """A whole sentence or label, translated, with its `{placeholders}` filled in."""
+    translated = _catalogue(language()).gettext(text) if text else ""
+    return translated.format(**values) if values else translated
+
+
+def tr_count(one: str, many: str, count: int, /, **values: object) -> str:
+    """As `tr`, in the form that suits `{count}`."""
+    return _catalogue(language()).ngettext(one, many, count).format(count=count, **values)
+
+
+def mark(text: str) -> str:
+    """Puts a constant in the catalogue. It goes through `tr` when it is shown."""
+    return text
+
+
+@functools.cache
+def languages() -> tuple[str, ...]:
+    return ("en", *sorted(path.stem for path in bundled("resources/locale").glob("*.po")))
+
+
+def language() -> str:
+    return _chosen or offered(os.environ.get(VARIABLE) or _system_language())
+
+
+def choose_language(code: str | None) -> None:
+    """With None, the variable and the system decide."""
+    global _chosen
+    _chosen = code and offered(code)
+
+
+@functools.cache
+def offered(name: str) -> str:
+    """The language that we have for a name such as zh_CN.UTF-8 or zh-Hans; else English."""
+    code = name.strip().lower().replace("-", "_").split(".")[0]
+    return next((each for each in (code, code.split("_")[0]) if each in languages()), "en")
+
+
+def _system_language() -> str:
+    names = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+    return next(filter(None, map(os.environ.get, names)), "").split(":")[0]
+
+
+@functools.cache
+def _catalogue(code: str) -> gettext.NullTranslations:
+    if code == "en":
+        return gettext.NullTranslations()
+    import polib
+
+    entries = polib.pofile(str(bundled(f"resources/locale/{code}.po")))
+    return gettext.GNUTranslations(io.BytesIO(entries.to_binary()))
