@@ -174,7 +174,7 @@ def _weight_decay(passes: float, epoch_steps: float, rate: float) -> float:
 def _dropout(passes: float, model: NetworkArchitecture, text: TextShape) -> float:
     """None while the text is new, then more for each doubling of the passes."""
     wordy = text.wordy
-    doublings = math.log2(max(passes / (1.5 if wordy else 3), 1))
+    doublings = math.log2(max(passes / (model.fresh_passes / (2 if wordy else 1)), 1))
     capacity = min(model.parameters / text.tokens, 1) ** 0.5  # a small model cannot overfit
     return round(min((0.13 if wordy else 0.1) * doublings * capacity, 0.6 if wordy else 0.5), 2)
 

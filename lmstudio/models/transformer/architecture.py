@@ -24,7 +24,7 @@ LONGEST_CONTEXT = 2048  # attention costs its square
 class Transformer(SlidingArchitecture, frozen=True, kw_only=True, tag="transformer"):
     label, implied_by, sampling = "Transformer", ("heads",), "random"
     sgd_rate, adam_rate, matrix_rate = 0.5, 0.004, 0.018
-    tokens_per_weight, fewest_steps, bfloat16_from = 20, 4800, 128
+    tokens_per_weight, fewest_steps, fresh_passes, bfloat16_from = 20, 9600, 6, 128
     blended: ClassVar[int] = 4  # tokens whose embeddings make up the input at one position
     widening: ClassVar[int] = 3  # of the feed-forward layer
     epsilon: ClassVar[float] = 1e-5  # in the norm
