@@ -28,7 +28,7 @@ def main(arguments: list[str] | None = None) -> int:
             sys.stdout.flush()
             return 0
         for path in arguments:
-            if not path.startswith("sample:") and not os.path.lexists(path):
+            if not path.startswith(("sample:", "hf:")) and not os.path.lexists(path):
                 raise StudioError(
                     f"“{path}” is neither a command ({', '.join(_NOT_THE_WINDOW)}) nor a file.",
                     "See “lmstudio --help”.",

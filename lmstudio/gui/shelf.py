@@ -2,19 +2,23 @@
 
 import dataclasses
 import functools
+import gc
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.hub import NotDownloaded, Published, is_pretrained
 from lmstudio.base.places import bundled
-from lmstudio.base.tasks import Task
-from lmstudio.gui.jobs import Jobs
+from lmstudio.base.tasks import Progress, Task
+from lmstudio.gui.jobs import Job, Jobs
 from lmstudio.gui.preferences import Preferences
+from lmstudio.models.pretrained import download
 from lmstudio.runs.folder import RunFolder
 from lmstudio.runs.model_file import Origin
-from lmstudio.runs.saved import Run, SavedModel, list_runs, open_model, run_paths
+from lmstudio.runs.saved import Run, SavedModel, fetch_named, list_runs, open_model, run_paths
 from lmstudio.runs.texts import training_text
 from lmstudio.runs.train import Update
 from lmstudio.text.dataset import Dataset
@@ -30,6 +34,11 @@ class Entry:
     name: str
     run: Run | None = None
     live: SavedModel | None = None  # a copy of the model that is still training
+    pretrained: bool = False  # as published
+
+    @property
+    def borrowed(self) -> bool:
+        return self.run.manifest.plan.architecture.borrowed if self.run else self.pretrained
 
     def load(self, checkpoint: str | None = None) -> SavedModel:
         return self.live or _open(
@@ -37,15 +46,32 @@ class Entry:
         )
 
 
+def _pretrained(path: Path) -> Entry:
+    return Entry(path, Published.at(path).title, pretrained=True)
+
+
 @functools.lru_cache(6)
 def _open(path: Path, checkpoint: str | None, name: str, version: object) -> SavedModel:
     saved = open_model(path, checkpoint)
+    if (model := saved.model).architecture.borrowed:  # its base loads on first use, so use it here
+        model.core.predict(model.start())
     return dataclasses.replace(saved, origin=dataclasses.replace(saved.origin, name=name))
+
+
+def _loading(entry: Entry, checkpoint: str | None) -> Task[SavedModel]:
+    yield Progress(f"Loading {entry.name}")
+    return entry.load(checkpoint)
+
+
+@functools.cache
+def _freeze_once() -> None:
+    gc.freeze()  # as torch's, the objects of transformers never die and are slow to walk
 
 
 class Shelf(QObject):
     listed = Signal()  # runs or models came, went or were renamed
     run_changed = Signal()  # the run in progress has moved on
+    choosing = Signal()  # a model has begun to load
     model_changed = Signal()
 
     def __init__(self, parent: QObject, jobs: Jobs, preferences: Preferences) -> None:
@@ -58,6 +84,8 @@ class Shelf(QObject):
         self.model: SavedModel | None = None
         self._files = {BUNDLED: "Bundled stories model"}
         self._elsewhere = tuple(map(Path, preferences.get("runs", list[str]())))
+        self.pretrained = list(map(Path, preferences.get("pretrained", list[str]())))
+        self._lacking_base: tuple[Path, str | None] | None = None  # to choose once it is here
         self._live: tuple[Path, SavedModel] | None = None
         self._text: tuple[object, Dataset] | None = None
         self._stamps: dict[Path, object] = {}
@@ -73,7 +101,8 @@ class Shelf(QObject):
     def entries(self) -> dict[Path, Entry]:
         live = dict([self._live] if self._live else [])
         runs = {path: Entry(path, run.name, run, live.get(path)) for path, run in self.runs.items()}
-        return runs | {path: Entry(path, name) for path, name in self._files.items()}
+        files = {path: Entry(path, name) for path, name in self._files.items()}
+        return runs | files | {path: _pretrained(path) for path in self.pretrained}
 
     def rescan(self) -> None:
         self._stamps = self._stamps_now()
@@ -82,23 +111,82 @@ class Shelf(QObject):
     def choose(self, path: Path, checkpoint: str | None = None) -> None:
         entry = self.entries[path]
         self.chosen, self.checkpoint = path, checkpoint
-        self._jobs.call("model", lambda: entry.load(checkpoint), self._adopt_model, self._fall_back)
+        task = _loading(entry, checkpoint)
 
-    def open(self, path: Path) -> None:
-        """Add a run folder or model file from anywhere, and choose it."""
+        def ended() -> None:
+            cancelled_by_user = job.cancelled and not self._jobs.busy("model")
+            if cancelled_by_user and self.chosen == path != BUNDLED and not self._live:
+                self.choose(BUNDLED)
 
-        def adopt(saved: SavedModel) -> None:
-            _open.cache_clear()
-            if saved.run:
+        job = self._jobs.start(
+            "model", task, self._adopt_model, failed=self._fall_back, ended=ended
+        )
+        self.choosing.emit()
+
+    def open(
+        self,
+        path: Path,
+        done: Callable[[], object] | None = None,
+        failed: Callable[[StudioError], object] | None = None,
+        ended: Callable[[], object] | None = None,
+    ) -> Job:
+        """Add a run or model from anywhere, and choose it. hf:OWNER/NAME is downloaded first."""
+
+        def task() -> Task[SavedModel | None]:
+            yield from fetch_named(path)
+            if not is_pretrained(path):
+                return open_model(path)
+            yield from _loading(_pretrained(path), None)
+            return None
+
+        def adopt(saved: SavedModel | None) -> None:
+            if saved:
+                _open.cache_clear()
+            if not saved:
+                self._list_pretrained([*self.pretrained, path])
+            elif saved.run:
                 self._elsewhere = tuple(dict.fromkeys([saved.run.folder.path, *self._elsewhere]))
                 self._preferences.set("runs", list(map(str, self._elsewhere)))
                 self.put(saved.run)
             else:
                 self._files.setdefault(path, path.name)
                 self.listed.emit()
-            self.choose(saved.run.folder.path if saved.run else path)
+            self.choose(saved.run.folder.path if saved and saved.run else path)
+            if done:
+                done()
 
-        self._jobs.call(("open", path), lambda: open_model(path), adopt)
+        return self._jobs.start(("open", path), task(), adopt, failed=failed, ended=ended)
+
+    def fetch_base(self, base: Published) -> None:
+        """Download what a model lacked, and choose that model again."""
+
+        def done(_: None) -> None:
+            wanted, self._lacking_base = self._lacking_base, None
+            if wanted and wanted[0] in self.entries:
+                self.choose(*wanted)
+
+        self._jobs.start(("fetch", base), download.fetch(base), done)
+
+    def discard(
+        self, base: Published, failed: Callable[[StudioError], object], ended: Callable[[], object]
+    ) -> Job:
+        """Take a pretrained model off the shelf, and delete its download."""
+        kept = [path for path in self.pretrained if Published.at(path).name != base.name]
+        if self.entries[self.chosen].borrowed:
+            self.choose(BUNDLED)
+        self._list_pretrained(kept)
+        _open.cache_clear()
+
+        def task() -> Task[None]:
+            yield Progress(f"Deleting {base.title}")
+            download.delete(base)
+
+        return self._jobs.start(("discard", base), task(), failed=failed, ended=ended)
+
+    def _list_pretrained(self, paths: list[Path]) -> None:
+        self.pretrained = list(dict.fromkeys(paths))
+        self._preferences.set("pretrained", list(map(str, self.pretrained)))
+        self.listed.emit()
 
     def put(self, run: Run) -> None:
         path = run.folder.path
@@ -182,11 +270,15 @@ class Shelf(QObject):
 
     def _adopt_model(self, saved: SavedModel) -> None:
         self.model = saved
+        if saved.model.architecture.borrowed:
+            _freeze_once()
         if saved.notice:
             self._jobs.failed.emit(saved.notice)
         self.model_changed.emit()
 
     def _fall_back(self, error: StudioError) -> None:
+        if isinstance(error, NotDownloaded):
+            self._lacking_base = (self.chosen, self.checkpoint)
         self._jobs.failed.emit(error)
         if self.chosen != BUNDLED:
             self.choose(BUNDLED)

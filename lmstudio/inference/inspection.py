@@ -145,7 +145,7 @@ def nearest_tokens(model: TextModel, token: int, most: int = 20) -> list[tuple[s
     """By the cosine between embeddings."""
     assert isinstance(model.core, HasEmbeddings)
     vectors = model.core.embeddings()
-    lengths = np.maximum(np.linalg.norm(vectors, axis=1), 1e-12)
+    lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)
     cosines = vectors @ vectors[token] / (lengths * lengths[token])
     others = [n for n in np.argsort(-cosines)[: most + 1].tolist() if n != token]
     return [(model.vocabulary.tokens[n], float(cosines[n])) for n in others[:most]]

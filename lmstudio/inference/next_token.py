@@ -7,8 +7,9 @@ import numpy as np
 from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.sampling import Sampler, SampleSettings
+from lmstudio.inference.sampling import Sampler, SampleSettings, read_prefix
 from lmstudio.models.protocol import State
+from lmstudio.text.tokenizers.pretrained import is_fragment
 
 _STRIDE = 64  # tokens between remembered states
 
@@ -34,6 +35,18 @@ def next_bars(
         )
         for token in likeliest[np.argsort(-log_probs[likeliest], kind="stable")]
     ]
+
+
+def whole_text(model: TextModel, prefix: str, token: str) -> Task[str]:
+    """What a token adds. A character that it only begins is ended in the likeliest way."""
+    tokens, begun = [token], model.tokenizer.decode([token], prefix)
+    state = yield from read_prefix(model, prefix)
+    while is_fragment(tokens[-1]) and model.tokenizer.decode(tokens, prefix) == begun:
+        if len(tokens) == 4:  # no character has more bytes
+            break
+        state = model.core.advance(state, model.vocabulary.encode(tokens[-1:]))
+        tokens += model.vocabulary.decode([int(model.core.predict(state).argmax())])
+    return model.tokenizer.decode(tokens, prefix)
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,7 +51,10 @@ def requested(
         source, values = stored.source, {**stored.values(), **replaced, **values}
         valid, name, start = valid or stored.valid, name or stored.name, start or stored.start
     options, settings = read_options(values)
-    own = options_for(open_model(Path(start)).model, options) if start else options
+    model = open_model(Path(start)).model if start else None
+    if model and model.architecture.borrowed:  # so that a size that it lacks is remarked on
+        settings = replace(settings, model=settings.model or model.architecture.kind)
+    own = options_for(model, options) if model else options
     for option, declared in describe(TextOptions).items():
         if option != "shuffle" and (given.get(option) or None) not in (None, getattr(own, option)):
             cause = f"A saved model reads text its own way, so it decides on “{declared.label}”."

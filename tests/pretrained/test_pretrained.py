@@ -11,13 +11,18 @@ from lmstudio import api
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import NotDownloaded, Published
 from lmstudio.base.tasks import finish
+from lmstudio.gui import dialogs
+from lmstudio.gui.widgets.catalogue import Catalogue
+from lmstudio.gui.widgets.model_picker import ModelPicker
 from lmstudio.inference.chain_rule import explain_sentences
-from lmstudio.inference.next_token import reread
+from lmstudio.inference.next_token import reread, whole_text
 from lmstudio.models.pretrained import download
 from lmstudio.runs.request import requested
 from lmstudio.runs.saved import open_model
 from lmstudio.runs.train import Update, run_experiment
 from lmstudio.text.sources import Source
+from tests.gui import driving
+from tests.gui.conftest import open_window, qapp_cls  # noqa: F401
 from tests.pretrained import tiny
 from tests.pretrained.hub import COMMIT, Hub
 
@@ -130,6 +135,17 @@ def test_a_character_is_written_whole_or_not_at_all(folders, kind):
     assert tokenizer.decode(["⟨E6⟩", "a", "⟨88⟩", "⟨E6⟩"]) == "a"
     assert tokenizer.decode(tokenizer.split("a “b” 😀\n\tc")).lstrip() == "a “b” 😀\n\tc"
     assert "\ufffd" not in api.load(folders[kind]).generate("a", temperature=2, length=40, seed=1)
+
+
+def test_a_chosen_part_of_a_character_is_ended_in_the_likeliest_way(folders):
+    model = open_model(folders["gpt2"]).model
+    ids = model.encode("a月").tolist()
+
+    def predict(state):
+        return np.arange(len(model.vocabulary)) == ids[len(state)]
+
+    model.core.predict = predict
+    assert finish(whole_text(model, "a", "⟨E6⟩")) == "月"
 
 
 def test_id_zero_is_a_token_like_any_other(folders, cli):
@@ -259,6 +275,47 @@ def test_a_folder_never_runs_its_code_and_must_be_whole(folders, cli, tmp_path):
     assert "damaged or incomplete" in cli.error("generate", deeper)
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     assert "safetensors format" in cli.error("generate", folder)
+
+
+def test_the_window_gets_uses_tunes_and_deletes_a_model(hub, open_window, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+    window = open_window("sample:chinese")
+    shelf, tab = window.workspace.shelf, driving.go_to(window, "generate")
+    models = tab.findChild(ModelPicker).models
+    models.choose(None)
+    models.activated.emit(models.currentIndex())
+    dialog = window.findChild(Catalogue)
+    assert [base.title for base in dialog.rows][:2] == ["SmolLM2-135M", "distilgpt2"]
+    assert not hub.requests
+    for name in ("own/absent", "own/tiny"):
+        dialog.name.setText(name)
+        driving.click(dialog.get_named)
+        driving.settle(window)
+        assert dialog.notice.isVisible() == (name == "own/absent")
+    assert not dialog.isVisible()
+
+    # The typed space is left to the model, whose tokens begin with theirs.
+    expected = api.load("hf:own/tiny").generate("the tide", temperature=0, length=12)
+    assert driving.write(window, "the tide ", temperature=0, length=12) == expected
+
+    setup = driving.go_to(window, "train").setup
+    setup.start_from.choose(str(shelf.chosen))
+    setup.start_from.activated.emit(0)
+    assert setup.experiment().settings.kind.borrowed
+    run = driving.train(window, model="pretrained", steps=2)
+    assert run.name == "tiny + LoRA on chinese"
+
+    Catalogue.show_for(window, shelf)
+    driving.click(dialog.rows[Published("own/tiny")].delete)
+    driving.settle(window)
+    hub.requests.clear()
+    shelf.choose(run.folder.path)
+    driving.settle(window)
+    assert "not on this computer" in window.notice.words.text()
+    assert not hub.requests
+    driving.click(window.notice.button)
+    driving.settle(window)
+    assert shelf.model.origin.name == run.name
 
 
 def test_distilgpt2_by_name_writes_and_scores_as_in_transformers():

@@ -1,9 +1,13 @@
 """An error in the window's terms: it names controls, and offers to set them."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.hub import NotDownloaded
 from lmstudio.base.settings import Setting, find_setting
+from lmstudio.gui.shelf import Shelf
 from lmstudio.gui.widgets.form import Form, as_typed
 from lmstudio.gui.widgets.layout import Offer
 
@@ -12,6 +16,8 @@ def worded(problem: object) -> str:
     """Use this in place of `str`, which gives an error with the terminal's flags."""
     if not isinstance(problem, StudioError):
         return str(problem)
+    if isinstance(problem, NotDownloaded):  # a button takes the place of its remedy
+        return problem.cause
     found = [(find_setting(name), value) for name, value in problem.settings.items()]
     return problem.naming(", ".join(_control(each, value) for each, value in found if each))
 
@@ -20,6 +26,8 @@ def cure(problem: object, page: QWidget | None) -> Offer | None:
     """A button that puts an error's working values into the forms of a page, if it has them all."""
     if not isinstance(problem, StudioError) or not page:
         return None
+    if isinstance(problem, NotDownloaded) and (shelf := page.window().findChild(Shelf)):
+        return "Download it", partial(shelf.fetch_base, problem.published)
     values = {name: value for name, value in problem.settings.items() if value is not None}
     forms = [form for form in page.findChildren(Form) if values.keys() & form.fields.keys()]
     if not values or values.keys() - {name for form in forms for name in form.fields}:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from lmstudio.base.display import counted, figure, perplexity
 from lmstudio.gui.shelf import Entry, Shelf
+from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.gui.widgets.layout import Choice, column, label, tooltip
 
 
@@ -18,7 +19,8 @@ class ModelPicker(QWidget):
         super().__init__()
         self._shelf = shelf
         self.models = Choice(
-            "Model", "A saved run, the run in progress, or a model that you opened."
+            "Model",
+            "A saved run, the run in progress, a model that you opened or a pretrained one.",
         )
         self.checkpoints = Choice(
             "Checkpoint",
@@ -28,18 +30,31 @@ class ModelPicker(QWidget):
         self.setLayout(
             column(label("Model", "heading"), self.models, self.checkpoints, self._about, gap=6)
         )
-        self.models.activated.connect(lambda: shelf.choose(self.models.value))
+        self.models.activated.connect(self._choose)
         self.checkpoints.activated.connect(
             lambda: shelf.choose(shelf.chosen, self.checkpoints.value)
         )
         shelf.listed.connect(self._update)
         shelf.model_changed.connect(self._update)
+        shelf.choosing.connect(self._show_loading)
         self._update()
+
+    def _choose(self) -> None:
+        if self.models.value:
+            self._shelf.choose(self.models.value)
+        else:
+            self.models.choose(self._shelf.chosen)
+            Catalogue.show_for(self, self._shelf)
+
+    def _show_loading(self) -> None:
+        if self._shelf.entries[self._shelf.chosen].borrowed:  # the others take only a blink
+            self._about.setText("Loading…")
 
     def _update(self) -> None:
         shelf, entries = self._shelf, self._shelf.entries
         self.models.offer(
             {path: entry.name + " (training)" * bool(entry.live) for path, entry in entries.items()}
+            | {None: "Get a pretrained model…"}
         )
         self.models.choose(shelf.chosen)
         entry = entries[shelf.chosen]
@@ -64,6 +79,8 @@ class ModelPicker(QWidget):
                 f"{model.architecture.summary}, "
                 f"{counted(len(model.vocabulary), model.tokenizer.noun)}"
             )
+            if model.architecture.borrowed:
+                words = f"{model.architecture.summary}, {counted(model.size, 'parameter')}"
             self._about.setText(
                 words + ("" if loss is None else f", perplexity {figure(perplexity(loss))}")
             )

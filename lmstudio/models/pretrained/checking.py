@@ -25,7 +25,7 @@ def outline(base: Published, folder: Path) -> Outline:
         import transformers
 
         transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()
         try:
             _require_causal(base, msgspec.json.decode((folder / CONFIG).read_bytes(), type=dict))
             config = transformers.AutoConfig.from_pretrained(
@@ -33,7 +33,7 @@ def outline(base: Published, folder: Path) -> Outline:
             )
             # Attention is always named here, since a config could name a kernel to download.
             with torch.device("meta"):
-                empty = transformers.AutoModelForCausalLM.from_config(  # type: ignore[no-untyped-call]
+                empty = transformers.AutoModelForCausalLM.from_config(
                     config, trust_remote_code=False, attn_implementation="eager"
                 )
         except StudioError:

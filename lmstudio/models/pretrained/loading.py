@@ -76,7 +76,7 @@ def _published(base: Published) -> Any:
     from transformers import MODEL_FOR_CAUSAL_LM_MAPPING
 
     try:
-        model, report = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)].from_pretrained(  # type: ignore[attr-defined]
+        model, report = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)].from_pretrained(
             folder,
             config=config,
             dtype=torch.float32,

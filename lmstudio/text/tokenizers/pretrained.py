@@ -41,7 +41,6 @@ class Pieces:
 
 class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"):
     unit = "subword"
-    spaces_lead = True
     held_out_limit = 5000  # such a model scores only some hundreds of tokens a second
 
     base: Published
@@ -53,12 +52,15 @@ class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"
 
     @property
     def pieces(self) -> Pieces:
-        with LOADING:
-            return _load(self.base)
+        return _load(self.base)
 
     @property
     def last_tokens(self) -> tuple[str, ...]:
         return self.closing
+
+    def trimmed(self, typed: str) -> str:
+        """A space belongs to the word after it, so alone it would lead the model astray."""
+        return typed.removesuffix(" ") if typed[-2:-1].strip() else typed
 
     def vocabulary(self, size: int) -> Vocabulary:
         """A model may have more outputs than its tokenizer has tokens."""
@@ -89,12 +91,13 @@ class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"
 @functools.lru_cache(4)
 def _load(base: Published) -> Pieces:
     folder = base.folder()
-    from transformers import AutoTokenizer
-
     try:
-        own: Any = AutoTokenizer.from_pretrained(
-            folder, local_files_only=True, trust_remote_code=False
-        )
+        with LOADING:
+            from transformers import AutoTokenizer
+
+            own: Any = AutoTokenizer.from_pretrained(
+                folder, local_files_only=True, trust_remote_code=False
+            )
         backend, (anchor, *_) = (
             copy.deepcopy(own.backend_tokenizer),
             own.encode("a", add_special_tokens=False),

@@ -27,7 +27,6 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
 
     unit: ClassVar[str]
     keeps_spaces: ClassVar[bool] = True
-    spaces_lead: ClassVar[bool] = False  # a space is nearly always a part of the word after it
     held_out_limit: ClassVar[int] = 200_000  # tokens, unless a share is given
     end: ClassVar[str] = EOS
 
@@ -71,6 +70,10 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
     def decoder(self, before: str = "") -> Callable[[str], str]:
         """Gives the text that each further token adds to `before`."""
         raise NotImplementedError
+
+    def trimmed(self, typed: str) -> str:
+        """A prefix as its model can best go on from it."""
+        return typed
 
     def split(self, text: str, closed: bool = True) -> list[str]:
         return [span.token for span in self.spans(text, closed)]

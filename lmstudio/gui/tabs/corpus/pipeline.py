@@ -6,11 +6,15 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from lmstudio.base.display import counted, visible
+from lmstudio.base.hub import Published
 from lmstudio.gui.jobs import Jobs
-from lmstudio.gui.widgets.layout import beside, column, label, row, slider
+from lmstudio.gui.shelf import Shelf
+from lmstudio.gui.widgets.errors import worded
+from lmstudio.gui.widgets.layout import Choice, beside, column, label, row, slider
 from lmstudio.gui.widgets.panels import Card, Lazy
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
 from lmstudio.text.corpus import Corpus
+from lmstudio.text.tokenizers.pretrained import PretrainedTokenizer
 
 _TOKENS = 900
 _LONGEST = 20_000  # characters, should a token be enormous
@@ -64,9 +68,9 @@ def _spaced(words: list[str], ends_line: list[bool]) -> tuple[str, list[tuple[in
 
 
 class Pipeline(Lazy):
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, jobs: Jobs, shelf: Shelf) -> None:
         super().__init__()
-        self._jobs = jobs
+        self._jobs, self._shelf = jobs, shelf
         self._corpus: Corpus | None = None
         self.panes = [
             TokenText(name, 1.05, read_only=True) for name in ("Text as written", "Tokens", "Ids")
@@ -76,8 +80,16 @@ class Pipeline(Lazy):
         self.position.setPageStep(_TOKENS)
         self._where = label(role="quiet")
         self._where.setFixedWidth(330)
-        cards = beside(*((Card(pane.accessibleName(), pane), 1) for pane in self.panes))
-        self.setLayout(column(cards, row(self.position, self._where, gap=12), gap=6))
+        self.rival = Choice("Another tokenizer", "See how a pretrained model cuts the same text.")
+        self.rival_pane = TokenText("A pretrained model's tokens", 1.05, read_only=True)
+        self._rival_card = Card("", self.rival_pane)
+        cards = [Card(pane.accessibleName(), pane) for pane in self.panes]
+        cards.insert(2, self._rival_card)
+        foot = row(self.position, self._where, self.rival.fitted(), gap=12)
+        self.setLayout(column(beside(*((card, 1) for card in cards)), foot, gap=6))
+        self.rival.activated.connect(self.invalidate)
+        shelf.listed.connect(self._list_rivals)
+        self._list_rivals()
         self.position.valueChanged.connect(self.invalidate)
         for pane in self.panes:
             pane.token_clicked.connect(self._point_at)
@@ -97,7 +109,46 @@ class Pipeline(Lazy):
                 self, lambda: _passage(corpus, start), lambda found: self._show(corpus, found)
             )
 
+    def _list_rivals(self) -> None:
+        bases = map(Published.at, self._shelf.pretrained)
+        self.rival.offer({None: "Our tokens only"} | {b: f"Beside {b.title}" for b in bases})
+        self.rival.setVisible(self.rival.count() > 1)
+        if not self.rival.value:
+            self._rival_card.hide()
+
+    def _show_rival(self, passage: _Passage) -> None:
+        base, pane, title = self.rival.value, self.rival_pane, self._rival_card.title
+        self._rival_card.setVisible(bool(base))
+        if not base:
+            return
+
+        def cut() -> list[str]:
+            return PretrainedTokenizer(base=base.pinned()).split(passage.panes[0][0])
+
+        def show(tokens: list[str]) -> None:
+            text, places = _spaced(list(map(visible, tokens)), ["\n" in each for each in tokens])
+            title.setText(f"{base.title}: {len(tokens):,} for our {len(passage.ids):,}")
+            pane.setPlainText(text)
+            pane.set_marks(
+                Marks(
+                    *editor_places(text, places),
+                    lambda n: (_WASHES[n % len(_WASHES)], 0.2),
+                    lambda n: visible(tokens[n]),
+                )
+            )
+
+        def say(words: object) -> None:
+            title.setText(base.title)
+            pane.set_marks(None)
+            pane.setPlainText(worded(words))
+
+        if not title.text().startswith(base.title):
+            say("Loading…")
+        self._jobs.call(pane, cut, show, say)
+
     def _show(self, corpus: Corpus, passage: _Passage) -> None:
+        self._show_rival(passage)
+
         def describe(n: int) -> str:
             own = int(corpus.ids[passage.start + n])
             fate = f"id {own}" if passage.ids[n] == own else "pruned to <unk>, id 0"

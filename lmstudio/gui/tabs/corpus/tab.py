@@ -77,7 +77,7 @@ class CorpusTab(Page):
             choices={"encoding": {name: name for name in _ENCODINGS}},
         )
         self.structure, self.preview = Structure(), TablePreview()
-        self.pipeline = Pipeline(workspace.jobs)
+        self.pipeline = Pipeline(workspace.jobs, workspace.shelf)
         self.files = Table(
             "Files",
             [

@@ -14,7 +14,7 @@ from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.plot import Plot, Series
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.inference.horizon import blind_accuracy, k_step_accuracy
-from lmstudio.inference.scoring import Score, read_as, score_files
+from lmstudio.inference.scoring import Score, read_as, reading_note, score_files
 from lmstudio.runs.leaderboard import Leaderboard, leaderboard
 from lmstudio.runs.saved import SavedModel
 from lmstudio.text.reading import Library
@@ -94,6 +94,7 @@ class Files(Comparison):
             note = _perplexity(score) or "⚠ trained on this file" * (
                 document.sha256 in saved.origin.hashes
             )
+            note = note or "It may have read this before." * saved.model.architecture.borrowed
             rows.append(
                 (
                     document.name,
@@ -144,7 +145,7 @@ class Board(Comparison):
     def present(self, found: Leaderboard) -> None:
         alone = "Tick models on the left to set them beside this one."
         self.explanation.setText(
-            alone
+            f"{alone} {reading_note(found.places[0][1].saved.model.architecture)}".strip()
             if len(found.places) == 1
             else "⚠ " * (not found.by_perplexity) + found.explanation
         )
@@ -169,7 +170,7 @@ class Board(Comparison):
                     standing.fair_bits,
                     score.unknown_rate,
                     saved.model.size,
-                    seconds,
+                    seconds if saved.model.weights else None,
                     note,
                 )
             )

@@ -17,6 +17,7 @@ from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places, surprise_wash
 from lmstudio.inference.chain_rule import Factor, Sentence, explain_sentences, factor_names
 from lmstudio.inference.model import TextModel
+from lmstudio.inference.scoring import reading_note
 
 _TIE = 1e-9  # the same factors in another order differ by rounding
 
@@ -193,5 +194,5 @@ class Sentences(View):
                 f"Perplexity ∞: the model gives “{visible(score.impossible)}” no chance at all "
                 "here, and one zero makes the whole product zero."
             )
-        self.summary.setText(words)
+        self.summary.setText(f"{words} {reading_note(model.architecture)}".strip())
         self.working.show_token(model, np.array([factor.id for factor in factors]), place)

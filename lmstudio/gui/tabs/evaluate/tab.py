@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.tasks import Task
+from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.tabs.evaluate.chain import Chain
 from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Horizon
@@ -207,12 +207,20 @@ class EvaluateTab(Page):
         source = self._files if text == "files" else Source(pasted=self.sentences.editor.text)
 
         def task() -> Task[tuple[list[SavedModel], Library]]:
+            yield Progress("Loading the models")
             models = [entry.load(checkpoint), *(other.load() for other in others)]
             if text == "corpus" and corpus:
                 return models, corpus.library
             if text != "held":
                 return models, (yield from read_library(source, TextOptions()))
-            if not (dataset := (yield from shelf.training_text(models[0]))):
+            # A pretrained model has none, so it is tested on that of the model beside it.
+            trained = [m for m in models if m.origin.hashes or not m.model.architecture.borrowed]
+            if not trained:
+                raise StudioError(
+                    "A pretrained model has no held-out text of its own.",
+                    "Tick a model of yours to use its text, or choose another text.",
+                )
+            if not (dataset := (yield from shelf.training_text(trained[0]))):
                 raise StudioError(
                     "This model's training text is no longer there.", "Choose another text."
                 )

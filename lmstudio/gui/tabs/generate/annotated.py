@@ -25,6 +25,7 @@ class Annotated:
 
     def marks(self, coloured: bool, copies: list[Copy], branch: int | None) -> Marks:
         reading, owner = self.reading, np.full(len(self.starts), -1)
+        unknown = reading.model.vocabulary.are_unknown(reading.ids)
         for number, copy in enumerate(copies):
             owner[copy.start : copy.stop] = number
 
@@ -34,7 +35,7 @@ class Annotated:
             return surprise_wash(reading.log_probs[n]) if coloured else (0, 0)
 
         def describe(n: int) -> str:
-            if not reading.ids[n]:
+            if unknown[n]:
                 return "The model does not know this token, and reads it as <unk>."
             token = visible(reading.model.vocabulary.tokens[reading.ids[n]])
             source = f"\nCopied from {copies[owner[n]].source}" if owner[n] >= 0 else ""
@@ -45,7 +46,7 @@ class Annotated:
             self.stops,
             wash,
             describe,
-            lambda n: "error" if not reading.ids[n] else 2 if owner[n] >= 0 else None,
+            lambda n: "error" if unknown[n] else 2 if owner[n] >= 0 else None,
         )
 
 

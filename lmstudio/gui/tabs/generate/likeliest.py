@@ -38,7 +38,7 @@ class Likeliest(PrefixView):
 
     def refresh(self) -> None:
         if saved := self._shelf.model:
-            prefix = self.prefix.text()
+            prefix = saved.model.tokenizer.trimmed(self.prefix.text())
 
             def show(found: list[Continuation]) -> None:
                 self.table.show_rows(

@@ -49,6 +49,8 @@ class Replay(PrefixView):
         def write() -> Task[tuple[str, str]]:
             if path is None:  # too large to keep, so only its sample was
                 return "", moment.sample
-            return prefix, (yield from write_text(open_model(path).model, prefix, settings))
+            model = open_model(path).model
+            own = model.tokenizer.trimmed(prefix)
+            return own, (yield from write_text(model, own, settings))
 
         jobs.start(self, write(), lambda found: show_sample(self.page, *found))

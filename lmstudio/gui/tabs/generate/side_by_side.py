@@ -1,12 +1,13 @@
 """One prefix and seed, under several temperatures or models."""
 
 import dataclasses
-from collections.abc import Sequence
+import time
+from collections.abc import Generator, Sequence
 
 from PySide6.QtWidgets import QLineEdit
 
 from lmstudio.base.settings import describe
-from lmstudio.base.tasks import Task
+from lmstudio.base.tasks import Progress
 from lmstudio.gui.shelf import Entry
 from lmstudio.gui.tabs.generate.controls import Controls, describe_sampling
 from lmstudio.gui.tabs.generate.editor import Editor
@@ -15,10 +16,12 @@ from lmstudio.gui.theme import scaled_font
 from lmstudio.gui.widgets.layout import column, holding, label, named, row, tooltip
 from lmstudio.gui.widgets.model_picker import ModelTicks
 from lmstudio.gui.workspace import Workspace
-from lmstudio.inference.sampling import SampleSettings, write_text
+from lmstudio.inference.sampling import SampleSettings, Token, continue_text
 from lmstudio.runs.saved import SavedModel
 
 _COLUMNS = 4
+_NEWS_EVERY = 0.1  # seconds; a pretrained model writes slowly enough to be watched
+_Column = tuple[str, str, str]  # title, prefix and continuation
 
 
 class SideBySide(PrefixView):
@@ -61,20 +64,29 @@ class SideBySide(PrefixView):
             for control in (self.temperatures, self._temperatures_name):
                 control.setVisible(not others)
             task = _compare(saved, others, self.temperatures.text(), prefix, self.settings())
-            self._workspace.jobs.start(self, task, lambda found: self._show(prefix, found))
+            self._workspace.jobs.start(self, task, event=self._show)
 
-    def _show(self, prefix: str, found: list[tuple[str, str]]) -> None:
+    def enlarge(self, factor: float) -> None:
+        for title, page in zip(self.titles, self.pages, strict=True):
+            title.setFont(scaled_font(factor))
+            page.setFont(scaled_font(1.15 * factor))
+        self.prefix.setFont(scaled_font(factor))
+
+    def _show(self, found: list[_Column]) -> None:
         for place, holder in enumerate(self._columns):
             holder.setVisible(place < len(found))
-        for title, page, (name, text) in zip(self.titles, self.pages, found, strict=False):
+        for title, page, (name, prefix, text) in zip(self.titles, self.pages, found, strict=False):
             title.setText(name)
-            show_sample(page, prefix, text)
+            if page.text != prefix + text:
+                show_sample(page, prefix, text)
 
 
 def _compare(
     saved: SavedModel, others: Sequence[Entry], typed: str, prefix: str, settings: SampleSettings
-) -> Task[list[tuple[str, str]]]:
+) -> Generator[Progress | list[_Column], None, None]:
+    """Yields the columns as they grow."""
     if others:
+        yield Progress("Loading the models")
         models = [saved, *(entry.load() for entry in others[: _COLUMNS - 1])]
         cases = [(model.origin.name, model, settings) for model in models]
     else:
@@ -86,7 +98,15 @@ def _compare(
             settings
         ]
         cases = [(describe_sampling(each).capitalize(), saved, each) for each in varied]
-    found = []
-    for name, model, own in cases:
-        found.append((name, (yield from write_text(model.model, prefix, own))))
-    return found
+    found = [(name, each.model.tokenizer.trimmed(prefix), "") for name, each, _ in cases]
+    told = time.monotonic()
+    for place in sorted(range(len(cases)), key=lambda n: cases[n][1].model.size):  # quickest first
+        (_, each, own), (name, begun, text) = cases[place], found[place]
+        for count, event in enumerate(continue_text(each.model, begun, own)):
+            text += event.text if isinstance(event, Token) else ""
+            found[place] = (name, begun, text)
+            if time.monotonic() - told > _NEWS_EVERY:
+                told = time.monotonic()
+                yield Progress("Writing", count / max(own.length, 1))
+                yield found.copy()
+    yield found

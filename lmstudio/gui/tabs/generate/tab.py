@@ -22,7 +22,8 @@ from lmstudio.gui.workspace import Workspace
 
 _KEYS = (
     "Ctrl+Enter write  ·  Ctrl+R again  ·  Alt+1…9 choose  ·  Alt+←→ branch  ·  "
-    "Ctrl+↑↓ temperature {:g}  ·  Ctrl+K colour  ·  Ctrl+M model  ·  Ctrl+L clear  ·  Esc leave"
+    "Ctrl+↑↓ temperature {:g}  ·  Ctrl+K colour  ·  Ctrl+M model  ·  Ctrl+B side by side  ·  "
+    "Ctrl+L clear  ·  Esc leave"
 )
 
 
@@ -76,6 +77,7 @@ class GenerateTab(Page):
             "Ctrl+L": partial(self.writer.editor.replace, ""),
             "Ctrl+K": self.sampling.coloured.toggle,
             "Ctrl+M": self._next_model,
+            "Ctrl+B": self._toggle_side_by_side,
             "Ctrl+Up": partial(self.sampling.warm, 0.1),
             "Ctrl+Down": partial(self.sampling.warm, -0.1),
             "Alt+Left": partial(self.writer.step_branch, -1),
@@ -117,12 +119,22 @@ class GenerateTab(Page):
 
     def present(self, presenting: bool) -> None:
         self.presenting = presenting
-        self.views.reveal(self.writer)
+        if self.views.current is not self.side_by_side:
+            self.views.reveal(self.writer)
         for chrome in (self.history, self.views.header):
             chrome.setVisible(not presenting)
         self.keys.setVisible(presenting)
         self._fit_type()
-        self.writer.editor.setFocus()
+        self._focus()
+
+    def _toggle_side_by_side(self) -> None:
+        beside = self.views.current is self.side_by_side
+        self.views.reveal(self.writer if beside else self.side_by_side)
+        self._focus()
+
+    def _focus(self) -> None:
+        beside = self.views.current is self.side_by_side
+        (self.side_by_side.prefix if beside else self.writer.editor).setFocus()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.presenting:
@@ -131,6 +143,7 @@ class GenerateTab(Page):
     def _fit_type(self) -> None:
         height = self.height() / theme().zoom
         self.writer.enlarge(max(height / 370, 1.2) if self.presenting else 1)
+        self.side_by_side.enlarge(max(height / 520, 1.05) if self.presenting else 1)
         self.keys.setFont(scaled_font(0.75))
 
     def _escape(self) -> None:

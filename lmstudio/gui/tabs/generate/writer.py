@@ -20,9 +20,10 @@ from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.token_text import text_before
 from lmstudio.gui.workspace import Workspace
 from lmstudio.inference.copying import Copy, copied_share
-from lmstudio.inference.next_token import Reading, next_bars, reread
+from lmstudio.inference.next_token import Reading, next_bars, reread, whole_text
 from lmstudio.inference.sampling import SampleSettings, Token, continue_text
 from lmstudio.runs.saved import SavedModel
+from lmstudio.text.tokenizers.pretrained import is_fragment
 
 _FRAME = 0.05  # seconds
 _READ_SHARE = 1 / 40  # while writing, the share of the text that must be new to read it again
@@ -57,7 +58,10 @@ class Writer(View):
             label("Next token", "heading"),
         )
         page = holding(column(self.editor, self.remarks, gap=2))
-        self.arrange(beside((page, 5), (holding(column(self._bars_title, self.bars, gap=4)), 2)))
+        self._fragments = label("⟨ ⟩ holds bytes that are a part of a character.", "quiet", True)
+        self._fragments.hide()
+        bars = holding(column(self._bars_title, self.bars, self._fragments, gap=4))
+        self.arrange(beside((page, 5), (bars, 2)))
         self._settled = QTimer(self, singleShot=True, interval=250)
         self._settled.timeout.connect(self._look_for_copies)
         self.editor.edited.connect(self.stop)
@@ -90,6 +94,9 @@ class Writer(View):
         cut = self._cut() if replacing_from is None else replacing_from
         if cut is not None:
             self.editor.write("", cut)
+        if (space := self._loose_space()) is not None:
+            self.editor.write("", space, same_step=cut is not None)
+            cut = space
         sample = self._sample = Sample(saved.origin.name, settings, self.editor.text)
 
         def append(text: str) -> None:
@@ -118,17 +125,26 @@ class Writer(View):
             self.state_changed.emit()
 
     def choose(self, number: int) -> None:
-        if (saved := self._shelf.model) and number < len(self.bars.bars):
-            self.stop()
-            self.editor.write(
-                saved.model.tokenizer.decode([self.bars.bars[number].token], self.prefix),
-                self._cut(),
-            )
+        if not (saved := self._shelf.model) or number >= len(self.bars.bars):
+            return
+        self.stop()
+        token, text, cut = self.bars.bars[number].token, self.editor.text, self._cut()
+
+        def add(written: str) -> None:
+            if self.editor.text == text:
+                self.editor.write(written, cut)
+
+        if is_fragment(token):
+            self._jobs.start("choose", whole_text(saved.model, self.prefix, token), add)
+        else:
+            add(saved.model.tokenizer.decode([token], self.prefix))
 
     def step_branch(self, by: int) -> None:
         """The keyboard's way to a branch: move the mark through the tokens, from the end."""
         if self.annotated and (count := len(self.annotated.starts)):
             token = (count if self.branch is None else self.branch) + by
+            while by > 0 and token < count and self._within_character(token):
+                token += 1
             if token >= count:
                 self._set_branch(None)
             elif token >= 0:
@@ -139,7 +155,7 @@ class Writer(View):
         self.editor.document().setDocumentMargin(4 * factor**2)
         self.bars.setFont(scaled_font(1.1 * factor))
         self.bars.setMinimumWidth(self.bars.fontMetrics().horizontalAdvance("0" * 24))
-        for small in (self.remarks, self._bars_title):
+        for small in (self.remarks, self._bars_title, self._fragments):
             small.setFont(scaled_font(max(0.7 * factor, 1)))
         QTimer.singleShot(0, self.editor, self.editor.ensureCursorVisible)  # once it is laid out
 
@@ -147,7 +163,7 @@ class Writer(View):
         """Read the text again. Changes that come meanwhile wait, so that they cannot pile up."""
         self._outdated = self._jobs.busy("read")
         if (saved := self._shelf.model) and not self._outdated:
-            task = annotate(saved, self.editor.text, self._reading)
+            task = annotate(saved, self._read_text(), self._reading)
             self._jobs.start(
                 "read", task, self._adopt, event=self._take_reading, ended=self._catch_up
             )
@@ -214,6 +230,7 @@ class Writer(View):
             except StudioError as error:
                 self.bars.show_bars([])
                 self.remarks.setText(worded(error))
+            self._fragments.setVisible(any(is_fragment(bar.token) for bar in self.bars.bars))
 
     def _look_for_copies(self) -> None:
         saved, annotated = self._shelf.model, self.annotated
@@ -224,11 +241,15 @@ class Writer(View):
         def show(copies: list[Copy] | None) -> None:
             if self.annotated is not annotated:
                 return
-            self.copies, unknown = copies or [], int((ids == 0).sum())
+            self.copies, unknown = copies or [], int(saved.model.vocabulary.are_unknown(ids).sum())
             remarks = [
                 f"Red line: {counted(unknown, 'token')} that the model does not know."
             ] * bool(unknown)
-            if copies is None:
+            if copies is None and saved.model.architecture.borrowed and not saved.origin.hashes:
+                remarks.append(
+                    "What this model was trained on is not here, so copies are not marked."
+                )
+            elif copies is None:
                 remarks.append(
                     "The training text is no longer there, so copied spans cannot be marked."
                 )
@@ -251,9 +272,11 @@ class Writer(View):
         annotated = self.annotated
         if (
             annotated
-            and annotated.text == self.editor.text
+            and annotated.text == self._read_text()
             and self.editor.is_generated(int(annotated.starts[token]))
         ):
+            while self._within_character(token):
+                token -= 1  # a branch cannot begin within a character
             self._set_branch(token)
 
     def _set_branch(self, token: int | None) -> None:
@@ -273,10 +296,24 @@ class Writer(View):
         self._repaint()
         self.state_changed.emit()
 
+    def _within_character(self, token: int) -> bool:
+        marked = self.annotated
+        return bool(marked and token and marked.starts[token] < marked.stops[token - 1])
+
+    def _loose_space(self) -> int | None:
+        """The place of a typed space at the end that the model would rather write itself."""
+        saved, text = self._shelf.model, self.editor.text
+        last = self.editor.document().characterCount() - 2
+        trimmed = saved and saved.model.tokenizer.trimmed(text) != text
+        return last if trimmed and not self.editor.is_generated(last) else None
+
+    def _read_text(self) -> str:
+        return self.editor.text if self._loose_space() is None else self.editor.text[:-1]
+
     def _cut(self) -> int | None:
-        """Where the branch begins, with the space before its token."""
+        """Where the next token goes, if not at the end: at a branch, with the space before it."""
         if self.branch is None or not self.annotated:
-            return None
+            return self._loose_space()
         spaced = self.branch and not self.annotated.reading.model.tokenizer.keeps_spaces
         return int(
             self.annotated.stops[self.branch - 1] if spaced else self.annotated.starts[self.branch]

@@ -175,6 +175,8 @@ class RunList(View):
             ),
             unfit_for(".py", manifest.plan.architecture),
         )
+        if run.manifest.plan.architecture.borrowed:
+            add("Export the adapter…", partial(actions.export_model, self, run.name, path, ".peft"))
         add("Report on the ticked runs…", partial(actions.export_report, self, self.shown()))
         self.menu.addSeparator()
         allow(add("Move to the trash…", partial(self._delete, run)), busy)

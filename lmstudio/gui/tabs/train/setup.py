@@ -8,12 +8,15 @@ from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.hub import is_pretrained
 from lmstudio.base.settings import describe
 from lmstudio.gui import dialogs
+from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.gui.widgets.form import Form
 from lmstudio.gui.widgets.layout import Choice, column, label, tooltip
 from lmstudio.gui.widgets.panels import Fold
 from lmstudio.gui.workspace import Workspace
+from lmstudio.models.families import KINDS
 from lmstudio.runs.experiment import Experiment
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
@@ -21,6 +24,11 @@ from lmstudio.training.presets import PRESET_NOTES, TEXT_OPTIONS
 from lmstudio.training.settings import BUDGETS, TrainSettings
 
 _BASIC = ("model", "order", "smoothing", *BUDGETS, "device")
+_GET = "get"  # among the models to start from; the others are absolute paths or begin with hf:
+_FINE_TUNED = next(name for name, kind in KINDS.items() if kind.borrowed)
+_FINE_TUNING = (
+    "Fine-tunes a pretrained model: it stays as it is, and small adapters learn your text."
+)
 
 
 class Setup(QWidget):
@@ -37,7 +45,9 @@ class Setup(QWidget):
         )
         self._forms = (self.preset, self.basic, self.advanced)
         self.start_from = Choice(
-            "Start from", "Go on from a saved model's weights, with its own unit and vocabulary."
+            "Start from",
+            "Go on from a saved model's weights, or fine-tune a pretrained one. Either keeps its "
+            "own unit and vocabulary.",
         )
         self.valid = Choice(
             "Held-out text", "The text that the model is tested on, and never reads."
@@ -48,7 +58,7 @@ class Setup(QWidget):
             {unit: unit.capitalize() for unit in BUDGETS},
         )
         self.basic.insert_before("seconds", "budget", self.budget)
-        self.advanced.insert_before("embedding", "from", self.start_from)
+        self.basic.insert_before("order", "from", self.start_from)
         self.advanced.insert_before("embedding", "valid", self.valid)
         self._note = label(role="quiet", wrap=True)
         self.fold = Fold("Advanced", self.advanced)
@@ -62,15 +72,18 @@ class Setup(QWidget):
             self.basic.changed,
             self.advanced.changed,
             self.budget.activated,
-            self.start_from.activated,
+            self.fold.toggle.toggled,
         ):
             source.connect(self._update)
+        self.start_from.activated.connect(self._choose_start)
+        self.basic.fields["model"].activated.connect(self._match_start)
         self.valid.activated.connect(self._choose_valid)
         workspace.shelf.listed.connect(self._list_models)
         workspace.trainer.devices_found.connect(self._list_devices)
         self._list_models()
         self.hold_out(None)
         self.set_settings(workspace.preferences.get_settings("train", TrainSettings))
+        self._match_start()
 
     def open_text(self) -> tuple[Source, TextOptions]:
         workspace = self._workspace
@@ -95,6 +108,35 @@ class Setup(QWidget):
         self.start_from.choose(experiment.start)
         self.hold_out(experiment.valid)
         self.set_settings(experiment.settings)
+        if self._starts_borrowed():
+            self._choose_start()
+
+    def _starts_borrowed(self) -> bool:
+        if not (start := self.start_from.value):
+            return False
+        entry = self._workspace.shelf.entries.get(Path(start))
+        return entry.borrowed if entry else is_pretrained(Path(start))
+
+    def _choose_start(self) -> None:
+        """The kind of model follows, so that only the settings that apply are shown."""
+        model = self.basic.fields["model"]
+        if self.start_from.value == _GET:
+            self.start_from.choose(None)
+            model.choose(_FINE_TUNED)
+            Catalogue.show_for(self, self._workspace.shelf)
+        elif self._starts_borrowed():
+            model.choose(_FINE_TUNED)
+        elif model.value == _FINE_TUNED:
+            model.choose(None)
+        self._match_start()
+
+    def _match_start(self) -> None:
+        """And the other way round: a kind of model that is chosen gets a start that suits it."""
+        wanted = self.basic.fields["model"].value == _FINE_TUNED
+        if wanted != self._starts_borrowed():
+            latest = self._workspace.shelf.pretrained[-1:] if wanted else []
+            self.start_from.choose(next(map(str, latest), None))
+        self._update()
 
     def hold_out(self, valid: Source | None) -> None:
         own = {valid: valid.name} if valid else {}
@@ -142,9 +184,13 @@ class Setup(QWidget):
         hidden = wanted.unused() | (set(BUDGETS) - {self.budget.value})
         if not wanted.kind.trainable:
             hidden |= {"budget", "from"}
+        if not (wanted.kind.borrowed or self.start_from.value or self.fold.toggle.isChecked()):
+            hidden.add("from")
         for form in self._forms:
             form.hide_only(hidden)
-        self._note.setText(PRESET_NOTES[self.preset.values()["preset"]])
+        self._note.setText(
+            _FINE_TUNING if wanted.kind.borrowed else PRESET_NOTES[self.preset.values()["preset"]]
+        )
         self.changed.emit()
 
     def _list_models(self) -> None:
@@ -156,7 +202,9 @@ class Setup(QWidget):
         }
         if start := self._adopted and self._adopted.start:
             networks.setdefault(start, Path(start).name)
-        self.start_from.offer({None: "Random weights"} | networks)
+        self.start_from.offer({None: "Random weights", **networks, _GET: "Get a pretrained model…"})
+        if self.basic.fields["model"].value == _FINE_TUNED and not self.start_from.value:
+            self._match_start()
 
     def _list_devices(self) -> None:
         choice, devices = self.basic.fields["device"], self._workspace.trainer.devices

@@ -1,0 +1,170 @@
+"""Getting pretrained models, and deleting them again."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLineEdit, QProgressBar, QScrollArea, QWidget
+
+from lmstudio.base.display import byte_size
+from lmstudio.base.errors import StudioError
+from lmstudio.base.hub import Published, is_pretrained
+from lmstudio.gui import dialogs
+from lmstudio.gui.jobs import Job, Jobs
+from lmstudio.gui.shelf import Shelf
+from lmstudio.gui.widgets.layout import button, column, holding, label, named, row
+from lmstudio.gui.widgets.panels import Notice
+from lmstudio.models.pretrained.catalogue import CATALOGUE, Offered
+from lmstudio.models.pretrained.download import space_taken
+
+
+class CatalogueRow(QWidget):
+    def __init__(self, offered: Offered, dialog: "Catalogue") -> None:
+        super().__init__()
+        self._offered, base = offered, offered.base
+        self.state = label(role="quiet", wrap=True)
+        self.get = button("", partial(dialog.get, base), "Use it, after downloading it if need be.")
+        self.get.setMinimumWidth(110)
+        self.delete = button(
+            "Delete" if base.on_hub else "Remove",
+            partial(dialog.delete, base),
+            "Free its disk space." if base.on_hub else "Take it off the list. The folder stays.",
+        )
+        about = label(offered.about or base.name, wrap=True)
+        words = holding(column(label(base.title, "heading"), about, self.state, gap=2))
+        layout = row(words, self.delete, self.get)
+        layout.setStretchFactor(words, 1)
+        self.setLayout(layout)
+
+    def show_state(self, busy: bool) -> None:
+        base, _, size, licence = self._offered
+        here, taken = not base.on_hub or base.snapshot(), space_taken(base) if base.on_hub else 0
+        facts = [byte_size(taken if here else size)] * bool(taken if here else size) + [licence]
+        if here:
+            facts.append("On this computer")
+        elif taken:
+            facts.append(f"{byte_size(taken)} downloaded so far")
+        self.state.setText("  ·  ".join(filter(None, facts)))
+        self.get.setText("Use" if here else "Continue" if taken else "Download")
+        self.delete.setVisible(bool(here or taken or not size))
+        for control in (self.get, self.delete):
+            control.setEnabled(not busy)
+
+
+class Catalogue(QDialog):
+    """The window stays usable beside it. Closing it leaves a download to the status bar."""
+
+    def __init__(self, parent: QWidget, shelf: Shelf) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Get a pretrained model")
+        self._shelf = shelf
+        self._job: Job | None = None
+        self._unfinished: list[Published] = []  # asked for by name, and here in part
+        self.rows: dict[Published, CatalogueRow] = {}
+        self._list = column(gap=14)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(holding(column(self._list, None)))
+        self.name = named(
+            QLineEdit(placeholderText="Another model: OWNER/NAME"),
+            "Name on the hub",
+            "Any model on the Hugging Face hub that continues a text and has safetensors weights.",
+        )
+        self.get_named = button("Download", self._get_named, "Get the model with this name.")
+        self.get_named.setDefault(True)
+        folder = button("Folder…", self._get_folder, "Open a model in the hub's format.", "folder")
+        self._others = holding(row(self.name, self.get_named, folder))
+        self.activity, self.notice = label(), Notice()
+        self._bar = named(QProgressBar(textVisible=False), "Progress")
+        self.cancel = button("Cancel", self._cancel, "Stop. What has arrived is kept.")
+        self._progress = holding(row(self.activity, self._bar, self.cancel))
+        about = label(
+            "These models come from the Hugging Face hub. Each is downloaded once and then works "
+            "offline. Your text never leaves this computer.",
+            "quiet",
+            wrap=True,
+        )
+        close = row(None, button("Close", self.reject, "A download goes on in the status bar."))
+        self.setLayout(
+            column(about, scroller, self._others, self.notice, self._progress, close, margin=16)
+        )
+        self.resize(660, 480)
+        Jobs.of(parent).ticked.connect(self._show_progress)
+        shelf.listed.connect(self._update)
+
+    @staticmethod
+    def show_for(widget: QWidget, shelf: Shelf) -> "Catalogue":
+        dialog = widget.window().findChild(Catalogue) or Catalogue(widget.window(), shelf)
+        dialog.notice.hide()
+        dialog.show()
+        dialog._update()
+        dialog.raise_()
+        return dialog
+
+    def get(self, base: Published) -> None:
+        self.notice.hide()
+        self._job = self._shelf.open(Path(base.address), self.accept, self._refuse, self._ended)
+        self._unfinished += [base] * base.on_hub
+        self._update()
+
+    def delete(self, base: Published) -> None:
+        question = (
+            f"Delete {base.title} from the Hugging Face cache, which other programs share? Runs "
+            "that were fine-tuned from it stay, and need it downloaded again."
+        )
+        if not base.on_hub or dialogs.confirm(self, question, "Delete"):
+            self.notice.hide()
+            self._job = self._shelf.discard(base, self._refuse, self._ended)
+            self._update()
+
+    def _get_named(self) -> None:
+        try:
+            self.get(Published.named(self.name.text()))
+        except StudioError as error:
+            self._refuse(error)
+
+    def _get_folder(self) -> None:
+        for path in map(Path, dialogs.choose_folder(self, "The folder of a pretrained model")):
+            if is_pretrained(path):
+                self.get(Published.at(path))
+            else:
+                cause = f"{path} holds no pretrained model."
+                self._refuse(StudioError(cause, "Choose the folder that has its config.json."))
+
+    def _refuse(self, error: StudioError) -> None:
+        self.show()
+        self.notice.show_error(error)
+
+    def _cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def _ended(self) -> None:
+        self._job = None
+        self._update()
+
+    def _update(self) -> None:
+        if not self.isVisible():
+            return
+        listed = {each.base: each for each in CATALOGUE}
+        others = [
+            *map(Published.at, self._shelf.pretrained),
+            *filter(space_taken, self._unfinished),
+        ]
+        for base in others:
+            listed.setdefault(base, Offered(base, ""))
+        for base in self.rows.keys() - listed.keys():
+            self.rows.pop(base).deleteLater()
+        for base, offered in listed.items():
+            if base not in self.rows:
+                self.rows[base] = CatalogueRow(offered, self)
+                self._list.addWidget(self.rows[base])
+            self.rows[base].show_state(busy=bool(self._job))
+        self._others.setEnabled(not self._job)
+        self._progress.setVisible(bool(self._job))
+
+    def _show_progress(self) -> None:
+        if self._job and (progress := self._job.progress):
+            self.activity.setText(progress.label)
+            self._bar.setMaximum(0 if progress.fraction is None else 200)
+            self._bar.setValue(round(200 * (progress.fraction or 0)))
