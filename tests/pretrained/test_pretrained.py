@@ -303,6 +303,7 @@ def test_the_window_gets_uses_tunes_and_deletes_a_model(hub, open_window, monkey
     setup.start_from.activated.emit(0)
     assert setup.experiment().settings.kind.borrowed
     run = driving.train(window, model="pretrained", steps=2)
+    assert run, window.train.notice.words.text()
     assert run.name == "tiny + LoRA on chinese"
 
     Catalogue.show_for(window, shelf)
