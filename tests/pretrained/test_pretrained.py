@@ -1,7 +1,10 @@
 """All that needs transformers, in one file because importing it is slow."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -260,6 +263,20 @@ def test_what_cannot_be_used_is_refused_before_its_weights_are_fetched(
     assert not hub.weight_requests()
     hub.close()
     assert "cannot be reached" in cli.error("generate", "hf:own/tiny")
+
+
+def test_a_new_process_heeds_hf_endpoint_and_has_not_loaded_transformers(hub, tmp_path):
+    program = (
+        "import sys, lmstudio.gui.window, lmstudio.cli.commands, lmstudio.cli.main as cli\n"
+        "print(sys.modules.keys() & {'huggingface_hub', 'peft', 'torch', 'transformers'})\n"
+        "cli.main(['generate', 'hf:own/absent'])"
+    )
+    own = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0", "HF_TOKEN": ""}
+    ended = subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | own, capture_output=True, text=True
+    )
+    assert ended.stdout == "set()\n"
+    assert ended.stderr == "The hub has no public model named hf:own/absent. Check the spelling.\n"
 
 
 def test_a_folder_never_runs_its_code_and_must_be_whole(folders, cli, tmp_path):

@@ -88,7 +88,7 @@ class Catalogue(QDialog):
         self.setLayout(
             column(about, scroller, self._others, self.notice, self._progress, close, margin=16)
         )
-        self.resize(660, 480)
+        self.resize(660, 430)
         Jobs.of(parent).ticked.connect(self._show_progress)
         shelf.listed.connect(self._update)
 

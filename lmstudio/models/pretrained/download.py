@@ -33,9 +33,10 @@ def fetch(base: Published) -> Task[None]:
         return
     yield Progress(f"Looking up {base.title}")
     import huggingface_hub as hub
+    from huggingface_hub import utils
 
-    hub.utils.disable_progress_bars()
-    hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    utils.disable_progress_bars()
+    utils.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     with _explained(base):
         info = hub.HfApi().model_info(base.name, revision=base.revision or None, timeout=15)
         offered = {file.rfilename for file in info.siblings or ()}
