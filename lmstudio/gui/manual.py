@@ -17,6 +17,7 @@ PAGES = (
     "class",
     "texts",
     "words",
+    "pretrained",
     "methods",
     "installing",
     "command-line",

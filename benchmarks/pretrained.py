@@ -1,0 +1,142 @@
+"""Pretrained models: writing beside transformers' own `generate`, fine-tuning, and typing.
+
+python -m benchmarks.pretrained writing [OWNER/NAME...]
+python -m benchmarks.pretrained tuning tinyshakespeare.txt
+xvfb-run python -m benchmarks.pretrained typing
+"""
+
+import copy
+import os
+import statistics
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import lmstudio
+from benchmarks.apart import apart
+from lmstudio.base.hub import Published
+
+SMALLEST = "distilbert/distilgpt2"
+PREFIX, TOKENS, ROUNDS = "The Time Traveller was expounding a", 16, 3
+
+
+def writing(*names):
+    for name in names or (SMALLEST, "HuggingFaceTB/SmolLM2-135M"):
+        _writing(name)
+
+
+def _writing(name):
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    lmstudio.load(f"hf:{name}").next_tokens()
+    folder = Published(name).folder()
+    plain = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    inputs = AutoTokenizer.from_pretrained(folder)(PREFIX, return_tensors="pt")
+    with warnings.catch_warnings(action="ignore"):  # torch means to move this to another package
+        eight = torch.ao.quantization.quantize_dynamic(plain, {torch.nn.Linear})
+    models = {"transformers": plain, "bfloat16": copy.deepcopy(plain).bfloat16(), "8 bits": eight}
+
+    def seconds(way):
+        ours = lmstudio.load(f"hf:{name}")  # afresh, so that it remembers nothing of the text
+        ours.next_tokens()
+        began = time.perf_counter()
+        if way == "here":
+            ours.generate(PREFIX, temperature=0, length=TOKENS)
+        else:
+            models[way].generate(**inputs, max_new_tokens=TOKENS, do_sample=False)
+        return time.perf_counter() - began
+
+    ways = ["here", *models]
+    rounds = [{way: seconds(way) for way in ways[: 2 if n else None]} for n in range(ROUNDS)]
+    with torch.no_grad():
+        chances = {way: model(**inputs).logits.float().softmax(-1) for way, model in models.items()}
+    print(name)
+    for way in ways:
+        speed = TOKENS / min(each[way] for each in rounds if way in each)
+        moved = (chances.get(way, chances["transformers"]) - chances["transformers"]).abs().sum(-1)
+        note = f", {moved.mean() / 2:.1%} of the probability moves" * (way in ways[2:])
+        print(f"  {way}: {speed:.1f} tokens/s{note}")
+
+
+def tuning(text):
+    with tempfile.TemporaryDirectory() as folder:
+        found = apart("pretrained.tune", text, f"{folder}/run")
+        size = sum(path.stat().st_size for path in Path(folder, "run").iterdir())
+        before = apart("pretrained.untuned", f"{folder}/run")["loss"]
+    after = found["valid_loss"]
+    print(
+        f"Loss on {found['valid_tokens']:,} held-out tokens: {before:.3f} to {after:.3f} "
+        f"({1 - after / before:.1%}) in {found['steps']} steps; {found['wall']:.0f} s in all, "
+        f"{found['memory'] / 1e9:.2f} GB of memory, a run of {size / 1e6:.0f} MB"
+    )
+
+
+def tune(text, out):
+    began = time.perf_counter()
+    run = lmstudio.train(text, start_from=f"hf:{SMALLEST}", seconds=60, device="cpu", out=out)
+    return run.result | {"wall": time.perf_counter() - began}
+
+
+def untuned(run):
+    from lmstudio.base.tasks import finish
+    from lmstudio.inference.scoring import score_ids
+    from lmstudio.runs.saved import open_model
+    from lmstudio.runs.texts import training_text
+
+    held_out = finish(training_text(open_model(Path(run)))).valid
+    nats, _ = finish(score_ids(open_model(Path(f"hf:{SMALLEST}")).model, held_out))
+    return {"loss": nats / len(held_out)}
+
+
+def typing():
+    """A key every 120 ms after 1,500 characters. A stall is a gap in handling events."""
+    os.environ["LMSTUDIO_HOME"] = tempfile.mkdtemp()
+    from lmstudio.gui.app import create_application
+
+    application = create_application()
+    from PySide6.QtTest import QTest
+
+    from lmstudio.gui.window import MainWindow
+    from tests.gui.driving import settle
+
+    window, gaps = MainWindow(), []
+    window.show()
+    settle(window)
+    writer, jobs = window.generate.writer, window.workspace.jobs
+
+    def watch(going_on):
+        began = last = time.perf_counter()
+        while going_on(last - began):
+            application.processEvents()
+            time.sleep(0.002)
+            gaps.append(-last + (last := time.perf_counter()))
+        return last - began
+
+    window.open([f"hf:{SMALLEST}"])
+    took = watch(lambda _: not jobs.idle)
+    print(f"Loading: {took:.1f} s, longest stall {1000 * max(gaps):.0f} ms")
+    writer.editor.replace(window.workspace.corpus.blocks[0].text[:1500])
+    settle(window)
+    gaps.clear()
+    for letter in " and then the old woman went home":
+        began = time.perf_counter()
+        QTest.keyClicks(writer.editor, letter)
+        gaps.append(time.perf_counter() - began)
+        watch(lambda spent: spent < 0.12)
+    stall, waits = max(gaps), []
+    for letter in "ward":
+        settle(window)
+        QTest.keyClicks(writer.editor, letter)
+        waits.append(watch(lambda _: writer.annotated.text != writer.editor.text))
+    print(
+        f"Typing: longest stall {1000 * stall:.0f} ms, bars after a median "
+        f"{1000 * statistics.median(waits):.0f} ms"
+    )
+    window.close()
+
+
+if __name__ == "__main__":
+    {"writing": writing, "tuning": tuning, "typing": typing}[sys.argv[1]](*sys.argv[2:])
