@@ -7,7 +7,7 @@ import numpy as np
 from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.sampling import Sampler, SampleSettings, read_prefix
+from lmstudio.inference.sampling import Sampler, SampleSettings
 from lmstudio.models.protocol import State
 from lmstudio.text.tokenizers.pretrained import is_fragment
 
@@ -37,16 +37,15 @@ def next_bars(
     ]
 
 
-def whole_text(model: TextModel, prefix: str, token: str) -> Task[str]:
-    """What a token adds. A character that it only begins is ended in the likeliest way."""
-    tokens, begun = [token], model.tokenizer.decode([token], prefix)
-    state = yield from read_prefix(model, prefix)
-    while is_fragment(tokens[-1]) and model.tokenizer.decode(tokens, prefix) == begun:
-        if len(tokens) == 4:  # no character has more bytes
-            break
+def whole_text(model: TextModel, ids: Ints, token: str) -> str:
+    """What a token after `ids` comes to, once a character that it only begins has been ended in
+    the likeliest way."""
+    tokens, decode = [token], model.tokenizer.decode
+    state = model.core.advance(model.start(), ids)
+    while is_fragment(tokens[-1]) and decode(tokens) == decode([token]) and len(tokens) < 4:
         state = model.core.advance(state, model.vocabulary.encode(tokens[-1:]))
         tokens += model.vocabulary.decode([int(model.core.predict(state).argmax())])
-    return model.tokenizer.decode(tokens, prefix)
+    return decode(tokens)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from lmstudio.training.settings import TrainSettings
 
 DEFAULT_SECONDS = 60.0
 _USEFUL_PASSES = 4  # after these, adapters learn a short text by heart
-_CORE_SPEED = 2e10  # weights times tokens that a modest core trains on in a second
+_CORE_SPEED = 1e10  # weights times tokens that a modest core trains on in a second
 
 
 def adapter_recipe(

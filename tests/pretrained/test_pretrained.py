@@ -148,7 +148,7 @@ def test_a_chosen_part_of_a_character_is_ended_in_the_likeliest_way(folders):
         return np.arange(len(model.vocabulary)) == ids[len(state)]
 
     model.core.predict = predict
-    assert finish(whole_text(model, "a", "⟨E6⟩")) == "月"
+    assert whole_text(model, model.encode("a"), "⟨E6⟩") == "月"
 
 
 def test_id_zero_is_a_token_like_any_other(folders, cli):

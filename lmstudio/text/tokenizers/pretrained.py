@@ -1,7 +1,7 @@
 """A pretrained model's own tokenizer.
 
 Its tokens are runs of bytes, and a rare character takes several. A token is named by the text that
-it spells, with any bytes that are only a part of a character written as ⟨E6 9C⟩.
+it spells, with any bytes that are only a part of a character written as ⟨E6-9C⟩.
 """
 
 import codecs
@@ -145,9 +145,9 @@ def _spellings(backend: Any, anchor: int) -> list[bytes]:
 
 
 def _as_numbers(stray: re.Match[str]) -> str:
-    return f"⟨{stray[0].encode(errors='surrogateescape').hex(' ').upper()}⟩"
+    return f"⟨{stray[0].encode(errors='surrogateescape').hex('-').upper()}⟩"
 
 
 def is_fragment(token: str) -> bool:
     """Whether a token holds a part of a character."""
-    return bool(re.search("⟨[0-9A-F]{2}[ ⟩]", token))
+    return bool(re.search("⟨[0-9A-F]{2}[-⟩]", token))

@@ -10,6 +10,7 @@ from lmstudio.base.display import percent, visible
 from lmstudio.gui.theme import scaled_font, theme
 from lmstudio.gui.widgets.layout import tooltip
 from lmstudio.inference.next_token import Bar
+from lmstudio.text.tokenizers.pretrained import is_fragment
 
 MOST_BARS = 24
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
@@ -35,12 +36,22 @@ class Bars(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(170, 100)
         self.bars: Sequence[Bar] = ()
+        self.endings: dict[str, str] = {}  # what the parts of characters come to, as it is found
         self._current: int | None = None
+
+    def name_of(self, bar: Bar) -> str:
+        if is_fragment(bar.token):
+            return visible(self.endings.get(bar.token, "")) + "◐"
+        return visible(bar.token)
+
+    def take_ending(self, found: tuple[str, str]) -> None:
+        self.endings[found[0]] = found[1]
+        self.show_bars(self.bars)
 
     def show_bars(self, bars: Sequence[Bar]) -> None:
         self.bars = bars
         self.setAccessibleDescription(
-            ", ".join(f"{visible(b.token)} {percent(b.chance)}" for b in bars[:5])
+            ", ".join(f"{self.name_of(b)} {percent(b.chance)}" for b in bars[:5])
         )
         self.update()
 
@@ -53,7 +64,7 @@ class Bars(QWidget):
         if not bars:
             return
         names = [
-            metrics.elidedText(visible(bar.token), Qt.TextElideMode.ElideRight, self.width() // 3)
+            metrics.elidedText(self.name_of(bar), Qt.TextElideMode.ElideRight, self.width() // 3)
             for bar in bars
         ]
         digit = metrics.horizontalAdvance("0")

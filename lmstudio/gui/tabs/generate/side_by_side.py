@@ -1,9 +1,11 @@
 """One prefix and seed, under several temperatures or models."""
 
 import dataclasses
+import math
 import time
 from collections.abc import Generator, Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from lmstudio.base.settings import describe
@@ -69,6 +71,8 @@ class SideBySide(PrefixView):
     def enlarge(self, factor: float) -> None:
         for title, page in zip(self.titles, self.pages, strict=True):
             title.setFont(scaled_font(factor))
+            title.setMinimumHeight(2 * title.fontMetrics().lineSpacing() * (factor > 1))  # level
+            title.setAlignment(Qt.AlignmentFlag.AlignBottom)
             page.setFont(scaled_font(1.15 * factor))
         self.prefix.setFont(scaled_font(factor))
 
@@ -102,9 +106,13 @@ def _compare(
     told = time.monotonic()
     for place in sorted(range(len(cases)), key=lambda n: cases[n][1].model.size):  # quickest first
         (_, each, own), (name, begun, text) = cases[place], found[place]
+        # A pretrained model's tokens are several characters each, so it stops level with ours.
+        enough = max(len(column[2]) for column in found) if others else 0
         for count, event in enumerate(continue_text(each.model, begun, own)):
             text += event.text if isinstance(event, Token) else ""
             found[place] = (name, begun, text)
+            if each.model.architecture.borrowed and len(text) >= (enough or math.inf):
+                break
             if time.monotonic() - told > _NEWS_EVERY:
                 told = time.monotonic()
                 yield Progress("Writing", count / max(own.length, 1))

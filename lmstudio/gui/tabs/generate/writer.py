@@ -3,6 +3,7 @@
 import time
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 
@@ -13,6 +14,7 @@ from lmstudio.gui.tabs.generate.annotated import Annotated, annotate, copies_in
 from lmstudio.gui.tabs.generate.bars import MOST_BARS, Bars
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.editor import SCALE, Editor
+from lmstudio.gui.tabs.generate.fragments import Fragments
 from lmstudio.gui.theme import scaled_font
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import beside, column, holding, label
@@ -58,8 +60,7 @@ class Writer(View):
             label("Next token", "heading"),
         )
         page = holding(column(self.editor, self.remarks, gap=2))
-        self._fragments = label("⟨ ⟩ holds bytes that are a part of a character.", "quiet", True)
-        self._fragments.hide()
+        self._fragments = Fragments(self._jobs, self.bars)
         bars = holding(column(self._bars_title, self.bars, self._fragments, gap=4))
         self.arrange(beside((page, 5), (bars, 2)))
         self._settled = QTimer(self, singleShot=True, interval=250)
@@ -134,8 +135,8 @@ class Writer(View):
             if self.editor.text == text:
                 self.editor.write(written, cut)
 
-        if is_fragment(token):
-            self._jobs.start("choose", whole_text(saved.model, self.prefix, token), add)
+        if is_fragment(token) and (shown := self._in_bars):
+            self._jobs.call("choose", partial(whole_text, shown.model, shown.ids, token), add)
         else:
             add(saved.model.tokenizer.decode([token], self.prefix))
 
@@ -230,7 +231,7 @@ class Writer(View):
             except StudioError as error:
                 self.bars.show_bars([])
                 self.remarks.setText(worded(error))
-            self._fragments.setVisible(any(is_fragment(bar.token) for bar in self.bars.bars))
+            self._fragments.follow(reading, self.writing)
 
     def _look_for_copies(self) -> None:
         saved, annotated = self._shelf.model, self.annotated

@@ -1,0 +1,32 @@
+"""Bars for tokens that are only a part of a character: finding out which character is meant."""
+
+from PySide6.QtWidgets import QWidget
+
+from lmstudio.gui.jobs import Jobs
+from lmstudio.gui.tabs.generate.bars import Bars
+from lmstudio.gui.widgets.layout import column, label
+from lmstudio.inference.next_token import Reading, whole_text
+from lmstudio.text.tokenizers.pretrained import is_fragment
+
+
+class Fragments(QWidget):
+    """Shows, under the bars, what their mark means."""
+
+    def __init__(self, jobs: Jobs, bars: Bars) -> None:
+        super().__init__()
+        self._jobs, self._bars = jobs, bars
+        self._reading: Reading | None = None  # what the bars' endings belong to
+        self.setLayout(column(label("◐ is only a part of the character shown.", "quiet", True)))
+        self.hide()
+
+    def follow(self, reading: Reading, writing: bool) -> None:
+        """Each ending takes a pass or two of the model, so this waits until writing has stopped."""
+        tokens = [bar.token for bar in self._bars.bars if is_fragment(bar.token)]
+        self.setVisible(bool(tokens))
+        if reading is not self._reading:
+            self._reading, self._bars.endings = None, {}
+            self._jobs.cancel(self)
+            if tokens and not writing:
+                self._reading = reading
+                endings = ((each, whole_text(reading.model, reading.ids, each)) for each in tokens)
+                self._jobs.start(self, endings, event=self._bars.take_ending)
