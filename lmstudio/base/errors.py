@@ -1,5 +1,7 @@
 """The one kind of error that users are meant to read."""
 
+from lmstudio.base.language import sentences, tr
+
 
 class StudioError(Exception):
     """A problem the user can mend: what is wrong, what to do, and the settings that do it.
@@ -14,12 +16,14 @@ class StudioError(Exception):
 
     def naming(self, controls: str) -> str:
         """The whole message. `str` gives it with flags, for the terminal and the API."""
-        remedy = f"{self.remedy.removesuffix('.')} ({controls})." if controls else self.remedy
-        return f"{self.cause} {remedy}".strip()
+        remedy = self.remedy
+        if controls:
+            remedy = tr("{remedy} ({controls}).", remedy=remedy.rstrip(".。"), controls=controls)
+        return sentences(self.cause, remedy).strip()
 
 
 def out_of_memory() -> StudioError:
-    return StudioError("The computer ran out of memory.", "Use less text.", max_tokens=None)
+    return StudioError(tr("The computer ran out of memory."), tr("Use less text."), max_tokens=None)
 
 
 def flag(setting: str, value: object = None) -> str:

@@ -1,7 +1,6 @@
 """Where a pretrained model's files are: in the Hugging Face cache, or in a folder. No network."""
 
 import hashlib
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.places import HUB_PREFIX, is_address
 
-PREFIX = "hf:"
 CONFIG, WEIGHTS, SHARDS = "config.json", "model.safetensors", "model.safetensors.index.json"
 VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt", "tokenizer.model", "spiece.model")
 _PART = r"\w(?:[\w.-]{0,94}\w)?"
@@ -59,7 +58,7 @@ class Published:
     def address(self) -> str:
         if not self.on_hub:
             return self.name
-        return PREFIX + self.name + (f"@{self.revision}" if self.revision else "")
+        return HUB_PREFIX + self.name + (f"@{self.revision}" if self.revision else "")
 
     @property
     def title(self) -> str:
@@ -96,10 +95,6 @@ class Published:
         """With the revision that is here now."""
         folder = self.folder()
         return Published(self.name, folder.name if self.on_hub else _digest(folder))
-
-
-def is_address(path: str | os.PathLike[str]) -> bool:
-    return os.fspath(path).lower().startswith(PREFIX)
 
 
 def is_pretrained(path: Path) -> bool:

@@ -3,7 +3,10 @@
 import functools
 import gettext
 import io
+import locale
 import os
+import warnings
+from collections.abc import Iterable
 
 from lmstudio.base.places import bundled
 
@@ -25,6 +28,24 @@ def tr_count(one: str, many: str, count: int, /, **values: object) -> str:
 def mark(text: str) -> str:
     """Puts a constant in the catalogue. It goes through `tr` when it is shown."""
     return text
+
+
+def mark_count(one: str, many: str) -> tuple[str, str]:
+    """As `mark`, for `tr_count`."""
+    return one, many
+
+
+def listed(items: Iterable[str]) -> str:
+    """Names with commas between them. Chinese has a comma of its own for this."""
+    return tr(", ").join(items)
+
+
+def sentences(*parts: str) -> str:
+    """Whole sentences, one after another. Chinese leaves no space between them."""
+    return functools.reduce(
+        lambda first, second: tr("{first} {second}", first=first, second=second),
+        [part for part in parts if part] or [""],
+    )
 
 
 @functools.cache
@@ -49,9 +70,15 @@ def offered(name: str) -> str:
     return next((each for each in (code, code.split("_")[0]) if each in languages()), "en")
 
 
+@functools.cache
 def _system_language() -> str:
-    names = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
-    return next(filter(None, map(os.environ.get, names)), "").split(":")[0]
+    """Asks Windows itself, and elsewhere reads the variables that a terminal sets."""
+    # Python 3.11 to 3.14 call this deprecated, but nothing else gives zh_CN on Windows.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        try:
+            return locale.getdefaultlocale(("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))[0] or ""
+        except ValueError:  # a name that Python does not know
+            return ""
 
 
 @functools.cache

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
-from lmstudio.base.hub import is_address
-
+HUB_PREFIX = "hf:"
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
@@ -14,6 +13,10 @@ def bundled(relative: str) -> Path:
     """A path under data/, docs/ or resources/, in an installed wheel or in a checkout."""
     installed = _PACKAGE / "_bundled"
     return (installed if installed.is_dir() else _PACKAGE.parent) / relative
+
+
+def is_address(path: str | os.PathLike[str]) -> bool:
+    return os.fspath(path).lower().startswith(HUB_PREFIX)
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:

@@ -9,8 +9,19 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from lmstudio.base.errors import StudioError, flag
+from lmstudio.base.language import listed, tr
 
 _TRUTHS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What people read of a setting, in English. scripts/messages.py collects it unmarked."""
+
+    label: str
+    help: str
+    choices: Mapping[str, str] | None  # value -> label
+    unset: str  # what a default of None means, in a word
 
 
 @dataclass(frozen=True)
@@ -18,11 +29,25 @@ class Setting:
     name: str
     kind: type  # bool, int, float or str
     default: Any
-    label: str
-    help: str
     bounds: tuple[float, float] | None
-    choices: Mapping[str, str] | None  # value -> label
-    unset: str  # what a default of None means, in a word
+    wording: Wording
+
+    @property
+    def label(self) -> str:
+        return tr(self.wording.label)
+
+    @property
+    def help(self) -> str:
+        return tr(self.wording.help)
+
+    @property
+    def choices(self) -> Mapping[str, str] | None:
+        choices = self.wording.choices
+        return choices and {value: tr(label) for value, label in choices.items()}
+
+    @property
+    def unset(self) -> str:
+        return tr(self.wording.unset)
 
     @property
     def flag(self) -> str:
@@ -39,8 +64,16 @@ class Setting:
             text = re.sub(r"\D", "", text)
         elif re.fullmatch(r"\+?[1-9]\d{0,2},\d{3}", text):
             raise StudioError(
-                f"{self.label} cannot be “{text}”, since that comma can be read in two ways.",
-                f"Write {text.replace(',', '')} or {text.replace(',', '.')}.",
+                tr(
+                    "{label} cannot be “{value}”, since that comma can be read in two ways.",
+                    label=self.label,
+                    value=text,
+                ),
+                tr(
+                    "Write {whole} or {decimal}.",
+                    whole=text.replace(",", ""),
+                    decimal=text.replace(",", "."),
+                ),
                 **{self.name: None},
             )
         try:
@@ -56,7 +89,7 @@ class Setting:
         accepted = {int: numbers.Integral, float: numbers.Real}.get(self.kind, self.kind)
         if (
             not isinstance(value, accepted)
-            or (self.choices and value not in self.choices)
+            or (self.wording.choices and value not in self.wording.choices)
             or (self.bounds and not self.bounds[0] <= value <= self.bounds[1])  # type: ignore[operator]
         ):
             raise self._refusal(value)
@@ -64,14 +97,16 @@ class Setting:
 
     def _refusal(self, value: object) -> StudioError:
         if self.choices:
-            remedy = f"Give one of {', '.join(self.choices)}."
+            remedy = tr("Give one of {choices}.", choices=listed(self.choices))
         elif self.bounds:
             low, high = (f"{bound:,}" for bound in self.bounds)
-            whole = f"Give a whole number from {low} to {high}."
-            remedy = whole if self.kind is int else f"Give a number from {low} to {high}."
+            whole = tr("Give a whole number from {low} to {high}.", low=low, high=high)
+            number = tr("Give a number from {low} to {high}.", low=low, high=high)
+            remedy = whole if self.kind is int else number
         else:
-            remedy = "Give true or false." if self.kind is bool else "Give text."
-        return StudioError(f"{self.label} cannot be “{value}”.", remedy, **{self.name: None})
+            remedy = tr("Give true or false.") if self.kind is bool else tr("Give text.")
+        cause = tr("{label} cannot be “{value}”.", label=self.label, value=value)
+        return StudioError(cause, remedy, **{self.name: None})
 
 
 def setting(
@@ -83,7 +118,7 @@ def setting(
     choices: Mapping[str, str] | None = None,
     unset: str = "auto",
 ) -> Any:
-    about = {"label": label, "help": help, "bounds": bounds, "choices": choices, "unset": unset}
+    about = {"bounds": bounds, "wording": Wording(label, help, choices, unset)}
     return dataclasses.field(default=default, metadata=about)
 
 
@@ -132,4 +167,7 @@ def find_setting(name: str, group: type[Settings] = Settings) -> Setting | None:
 def require_known(values: Mapping[str, Any], *groups: type[Settings]) -> None:
     known = [name for group in groups for name in describe(group)]
     if unknown := sorted(values.keys() - known):
-        raise StudioError(f"There is no option “{unknown[0]}”.", f"Choose from {', '.join(known)}.")
+        raise StudioError(
+            tr("There is no option “{name}”.", name=unknown[0]),
+            tr("Choose from {choices}.", choices=listed(known)),
+        )

@@ -10,8 +10,7 @@ from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_bytes, write_failure
-from lmstudio.base.hub import is_address
-from lmstudio.base.places import home
+from lmstudio.base.places import home, is_address
 from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.classroom.parcel import broken, read_parcel, require_portable, write_parcel

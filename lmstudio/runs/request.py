@@ -8,7 +8,7 @@ from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_json
-from lmstudio.base.hub import is_address
+from lmstudio.base.places import is_address
 from lmstudio.base.settings import describe, require_known
 from lmstudio.runs.experiment import Experiment, read_options
 from lmstudio.runs.migrations import FORMAT, experiment_from_1, parse_stored

@@ -8,7 +8,8 @@ from typing import Any
 
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
-from lmstudio.base.hub import Published, is_address, is_pretrained
+from lmstudio.base.hub import Published, is_pretrained
+from lmstudio.base.places import is_address
 from lmstudio.base.tasks import Task
 from lmstudio.inference.examples import ENGLISH, Examples, examples_from
 from lmstudio.inference.model import TextModel
