@@ -136,7 +136,9 @@ def _sentence_breaks(corpus: Corpus) -> Task[Ints]:
     breaks = np.zeros(count, np.int64)
     for first, data, ends in corpus.blocks.batches():
         text = data.decode()
-        if len(text) < len(data):  # from bytes to characters
+        if len(ends) == 1:
+            ends = np.array([len(data[: ends[0]].decode())])
+        elif len(text) < len(data):  # from bytes to characters
             ends = np.cumsum(np.frombuffer(data, np.uint8) & 0xC0 != 0x80)[ends - 1]
         limits, after = ends - closed[first : first + len(ends)], first + len(ends)
         if after == count and corpus.options.max_tokens and (spans := corpus.spans(count - 1)):
