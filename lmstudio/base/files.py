@@ -16,6 +16,11 @@ from lmstudio.base.errors import StudioError
 T = TypeVar("T")
 
 PARTIAL = ".partial"
+# How a report of ours is told from any other page.
+REPORT_OPENING = (
+    '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+    '<meta name="generator" content="Language Model Studio">'
+)
 _DENIED_OR_SHARED = (5, 32)  # Windows' numbers for these errors
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4)  # seconds between attempts
 

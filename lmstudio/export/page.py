@@ -4,18 +4,14 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
+from lmstudio.base.files import REPORT_OPENING
 from lmstudio.base.places import bundled
-
-_OPENING = (
-    '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-    '<meta name="generator" content="Language Model Studio">'
-)
 
 
 def is_report(path: Path) -> bool:
     """An empty file counts too, since replacing it loses nothing."""
     with path.open("rb") as file:
-        return file.read(len(_OPENING)) in (_OPENING.encode(), b"")
+        return file.read(len(REPORT_OPENING)) in (REPORT_OPENING.encode(), b"")
 
 
 def page(title: str, byline: str, sections: Iterable[tuple[str, str]]) -> str:
@@ -23,7 +19,7 @@ def page(title: str, byline: str, sections: Iterable[tuple[str, str]]) -> str:
     body = "\n".join(tag("h2", heading) + content for heading, content in sections if content)
     style = bundled("resources/report.css").read_text(encoding="utf-8")
     return (
-        f'{_OPENING}<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'{REPORT_OPENING}<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"{tag('title', title)}<style>{style}</style></head>\n"
         f"<body>{tag('h1', title)}{tag('p', byline, 'quiet')}\n{body}\n</body></html>\n"
     )

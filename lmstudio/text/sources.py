@@ -15,6 +15,7 @@ from typing import IO
 
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
+from lmstudio.base.files import REPORT_OPENING
 from lmstudio.base.places import user_path
 from lmstudio.text import samples
 
@@ -150,6 +151,10 @@ def _not_for_reading(path: Path) -> str:
         for ending in (".html", ".htm")
     ):
         return "It holds the scripts and pictures of a saved web page."
+    if path.suffix.lower() in (".html", ".htm") and path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(REPORT_OPENING)) == REPORT_OPENING.encode():
+                return "It is a report that this app wrote."
     return passed_over(path.name)
 
 

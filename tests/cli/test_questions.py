@@ -115,6 +115,7 @@ def test_boilerplate_is_remarked_on_where_it_is_counted(cli, tmp_path):
 
 def test_a_saved_corpus_reopens_after_its_folder_has_moved(cli, shelf, tmp_path):
     flags = ("--query", "whale", "--fold-case", "--span", "2", "--reference", shelf / "land.txt")
+    flags += ("--report", shelf / "report.html")  # neither file may be counted as text
     first = cli.json("stats", shelf, *flags, "--save", shelf / "mine.lmcorpus")
     saved = shutil.move(shelf, tmp_path / "moved") / "mine.lmcorpus"
     again = cli.json("stats", saved)
