@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import traceback
+from pathlib import Path
 
 import psutil
 import pytest
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import QApplication
 from lmstudio.base.errors import StudioError
 from lmstudio.gui.app import create_application
 from tests.gui.walker import Walker
+from tests.pretrained import tiny
 
 
 def main():
@@ -37,7 +39,7 @@ def main():
     create_application()
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         os.environ["LMSTUDIO_HOME"] = folder
-        walker = Walker(given.seed, folder, patch)
+        walker = Walker(given.seed, folder, patch, tiny.make(Path(folder) / "tiny", "gpt2"))
         print("actions  memory MB  threads  widgets")
         for done in range(1, given.actions + 1):
             walker.step()

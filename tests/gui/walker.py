@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import send2trash
+from huggingface_hub import constants
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
 
 from lmstudio.base.errors import StudioError
 from lmstudio.gui import dialogs
+from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.gui.window import MainWindow
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
@@ -47,6 +49,7 @@ TYPED = [
     "é🙂",
     "你好 世界",
     "3 5",
+    "a*|the ?",
 ]
 TEXTS = [
     "a",
@@ -56,14 +59,21 @@ TEXTS = [
     "你好，世界。" * 40,
     "🙂\r\n \n",
     "1 2 3",
+    "私は毎日学校へ行きます。" * 20,
 ]
+FILES = Path(__file__).parents[1] / "fixtures" / "texts"
 SOURCES = ["sample:names", "sample:chinese", "sample:stories", "nowhere.txt"]
+SOURCES += [str(FILES / name) for name in ("reviews.csv", "posts.jsonl", "chat.txt", "film.srt")]
 MOST_RUNS = 12
 
 
 class Walker:
-    def __init__(self, seed, folder, patch):
+    def __init__(self, seed, folder, patch, pretrained=None):
+        """`pretrained` is a model's folder. The hub and its cache are kept out of reach."""
         self.chance, self.folder = random.Random(seed), Path(folder)
+        self.pretrained = pretrained
+        patch.setattr(constants, "HF_HUB_OFFLINE", True)
+        patch.setattr(constants, "HF_HUB_CACHE", str(self.folder / "hub"))
         self.answer_dialogs(patch)
         make_lessons_tiny(patch)
         self.window = None
@@ -100,6 +110,8 @@ class Walker:
             self.write: 5,
             self.delete_the_run_in_use: 2,
             self.come_to_rest: 2,
+            self.open_what_was_saved: 2,
+            self.use_a_pretrained_model: 1 if self.pretrained else 0,
             self.reopen: 0.2,
         }
         with suppress(StudioError):  # the app shows these in its notice bar
@@ -112,7 +124,8 @@ class Walker:
     def use_a_control(self):
         usable = [
             widget
-            for widget in self.window.centralWidget().findChildren(QWidget)
+            for part in (self.window.centralWidget(), *self.window.findChildren(Catalogue))
+            for widget in part.findChildren(QWidget)
             if widget.isVisible()
             and widget.isEnabled()
             and (widget.accessibleName() or isinstance(widget, QAbstractButton))
@@ -178,6 +191,16 @@ class Walker:
         self.window.workspace.open(
             self.chance.choice([pasted, Source.of(self.chance.choice(SOURCES))])
         )
+
+    def open_what_was_saved(self):
+        """Also a class's files, which the menus alone would seldom get to."""
+        classroom = self.window.classroom
+        self.chance.choice([classroom.hand_out, classroom.hand_in])()
+        if saved := sorted(self.folder.glob("saved.*")):
+            self.window.open([str(self.chance.choice(saved))])
+
+    def use_a_pretrained_model(self):
+        self.window.open([str(self.pretrained)])
 
     def train(self):
         kind = self.chance.choice(["lstm", "gru", "rnn-relu", "window", "transformer", "ngram"])
