@@ -54,6 +54,7 @@ def create_application() -> "Application":
 
     from lmstudio.gui.application import Application
     from lmstudio.gui.jobs import share_interpreter
+    from lmstudio.gui.theme import theme
 
     def explain_fatal(kind: QtMsgType, _: object, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
@@ -67,4 +68,5 @@ def create_application() -> "Application":
     application.setApplicationName("Language Model Studio")
     application.setDesktopFileName("language-model-studio")  # so Linux finds the bundle's icon
     share_interpreter(application)
+    theme()  # it sets the font, which a window takes when it is made
     return application
