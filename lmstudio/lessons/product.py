@@ -26,7 +26,8 @@ class WorkedStep:
 
     @property
     def one_product(self) -> Floats:
-        return np.concatenate([self.x, self.h]) @ np.concatenate([self.w_xh, self.w_hh])
+        beside, stacked = np.concatenate([self.x, self.h]), np.concatenate([self.w_xh, self.w_hh])
+        return np.asarray(beside @ stacked)
 
 
 def last_step(model: TextModel, text: str) -> WorkedStep:

@@ -44,7 +44,7 @@ class Forecaster:
         windows = sliding_window_view(self.series[:-k], self.settings.tau)
         for _ in range(k):
             windows = np.c_[windows[:, 1:], self.next_value(windows)]
-        return np.r_[np.full(LENGTH - len(windows), np.nan), windows[:, -1]]
+        return np.append(np.full(LENGTH - len(windows), np.nan), windows[:, -1])
 
     @cached_property
     def unaided(self) -> Floats:
@@ -75,7 +75,7 @@ def fit_sine(settings: SineSettings) -> Task[Forecaster]:
     w_1, b_1, w_2, b_2 = weights = [torch.tensor(each, requires_grad=True) for each in starts]
     for epoch in range(_EPOCHS):
         yield Progress("Training", epoch / _EPOCHS)
-        for batch in examples[random.permutation(len(examples))].split(_BATCH):
+        for batch in torch.split(examples[random.permutation(len(examples))], _BATCH):
             predicted = (batch[:, :-1] @ w_1 + b_1).relu() @ w_2 + b_2
             loss = (predicted - batch[:, -1]).square().mean()
             for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
