@@ -17,11 +17,13 @@ class TablePreview(Card):
     column_chosen = Signal(str)
 
     def __init__(self) -> None:
-        grid = QTableWidget(showGrid=False, wordWrap=False)
+        grid = QTableWidget()
         super().__init__("", grid, label("Click a column to make it the text.", "quiet"))
         self.grid = grid
         self.shown: Preview | None = None
         grid.setAccessibleName("First rows of the table")
+        grid.setShowGrid(False)
+        grid.setWordWrap(False)
         grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         grid.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         grid.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
