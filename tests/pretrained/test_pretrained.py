@@ -20,6 +20,7 @@ from lmstudio.gui.widgets.model_picker import ModelPicker
 from lmstudio.inference.chain_rule import explain_sentences
 from lmstudio.inference.next_token import reread, whole_text
 from lmstudio.models.pretrained import download
+from lmstudio.models.sizes import Sizes
 from lmstudio.runs.request import requested
 from lmstudio.runs.saved import open_model
 from lmstudio.runs.train import Update, run_experiment
@@ -182,6 +183,25 @@ def test_fine_tuning_learns_resumes_exactly_and_exports_for_peft(folders, cli, t
     assert "keeps its shape" in cli.error("train", text, "--from", run, "--rank", 2)
     assert "at most 48 tokens" in cli.error("train", text, "--from", base, "--bptt", 49)
     assert "--from" in cli.error("train", text, "--model", "pretrained")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_network_in_training_reads_piece_by_piece_as_the_model_scores(folders, kind):
+    import torch
+
+    model = open_model(folders[kind]).model
+    architecture, ids = model.architecture.continued(Sizes(rank=2)), model.encode(tiny.TEXT)[:120]
+    zeros = {name: np.zeros(shape, np.float32) for name, shape in architecture.shapes().items()}
+    network, text = architecture.network().load(zeros), torch.tensor(ids.astype(int))[:, None]
+    state, logits = network.empty_state(1), []
+    with torch.no_grad():
+        for piece in text[:-1].split(13):
+            own, state = network.read(piece, state)
+            logits.append(own[:, 0])
+        at_once = network(text[:13], network.empty_state(1))[0][:, 0]
+    assert at_once.numpy() == pytest.approx(logits[0].numpy(), abs=1e-4)
+    loss = network.cross_entropy(torch.cat(logits), text[1:, 0]).item()
+    assert loss == pytest.approx(-model.core.score(model.start(), ids)[0][1:].mean(), abs=1e-4)
 
 
 def test_a_run_names_its_base_and_asks_before_fetching_it_again(hub, cli, tmp_path):

@@ -44,17 +44,23 @@ class AdapterNetwork(Network):
         return torch.zeros(1, batch, 1, device=self._opening.device)
 
     def forward(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        rows = torch.cat([self._opening.expand(ids.shape[1], -1), ids.T], dim=1)  # [batch, steps]
-        logits = self.model(rows, use_cache=False).logits[:, len(self._opening) :]
-        return logits.transpose(0, 1), state
+        logits = self.model(self._opened(ids), use_cache=False).logits  # [batch, steps, vocabulary]
+        return logits[:, -len(ids) :].transpose(0, 1), state
 
-    def read(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """Here the state is the ids that are in the window."""
-        text = torch.cat([state[1:, :, 0].long(), ids])
-        windows = self.architecture.windows(len(text) - len(ids), len(text))
-        logits = torch.cat([self(text[window], state)[0][known:] for window, known in windows])
-        kept = text[self.architecture.window_start(len(text)) :, :, None]
-        return logits, torch.cat([state[:1], kept])
+    def read(self, ids: Tensor, state: Any) -> tuple[Tensor, Any]:
+        """After the first call, the state is the ids in the window with their keys and values."""
+        before, cache = (ids[:0], None) if isinstance(state, Tensor) else state
+        text, logits = torch.cat([before, ids]), []
+        for window, known in self.architecture.windows(len(before), len(text)):
+            cache, part = None if window.start else cache, text[window]  # a slide starts afresh
+            rows = self._opened(part) if cache is None else part[known:].T
+            output = self.model(rows, cache=cache, use_cache=True)
+            logits.append(output.logits[:, known - len(part) :].transpose(0, 1))
+            cache = output.get("cache")
+        return torch.cat(logits), (text[self.architecture.window_start(len(text)) :], cache)
+
+    def _opened(self, ids: Tensor) -> Tensor:  # [steps, batch] -> [batch, opening + steps]
+        return torch.cat([self._opening.expand(ids.shape[1], -1), ids.T], dim=1)
 
     def cross_entropy(self, features: Tensor, labels: Tensor) -> Tensor:
         return F.cross_entropy(features.float(), labels)
