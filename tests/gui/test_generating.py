@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QInputMethodEvent, QKeySequence
 from PySide6.QtTest import QTest
@@ -31,9 +32,11 @@ def test_any_prefix_stays_as_typed_and_unknown_tokens_are_marked(window):
     ]
 
 
-def test_composed_and_typed_text_looks_typed(window):
-    write(window, "", length=3)
-    editor, composed = window.generate.writer.editor, QInputMethodEvent()
+@pytest.mark.parametrize("written", ["abc", "ab\n"])
+def test_composed_and_typed_text_looks_typed(window, written):
+    editor, composed = go_to(window, "generate").writer.editor, QInputMethodEvent()
+    editor.replace("")
+    editor.write(written)
     composed.setCommitString("你")
     QApplication.sendEvent(editor, composed)
     QTest.keyClicks(editor, "x")

@@ -36,7 +36,8 @@ class Editor(TokenText):
 
     def is_generated(self, place: int) -> bool:
         cursor = self._cursor_at(place + 1)  # a cursor has the format of the character before it
-        return cursor.charFormat().hasProperty(_GENERATED)
+        look = cursor.blockCharFormat() if cursor.atBlockStart() else cursor.charFormat()
+        return look.hasProperty(_GENERATED)  # a line break's is kept by the line that it begins
 
     def generated_tail(self) -> int:
         """Where the generated text at the end begins."""
