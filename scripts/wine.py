@@ -2,11 +2,11 @@
 
 python3 scripts/wine.py test                    the tests, offscreen
 python3 scripts/wine.py stats sample:stories    the command line
-python3 scripts/wine.py bundle                  the Windows app and its installer
+python3 scripts/wine.py bundle --unpacked       the Windows app's folder
 
-It needs micromamba, and from Debian: wine wine64 gcc-mingw-w64-x86-64-win32 nsis. All that it makes
-is in build/wine. The checkout is copied to a long path with spaces and Chinese letters, as an
-unzipped download may have.
+It needs micromamba, and from Debian: wine wine64 gcc-mingw-w64-x86-64-win32 fonts-dejavu-core.
+All that it makes is in build/wine. The checkout is copied to a long path with spaces and Chinese
+letters, as an unzipped download may have.
 """
 
 import os
@@ -91,6 +91,8 @@ def make_windows():
     for pattern in RUNTIME:  # as Microsoft's redistributable would
         for file in PYTHON.glob(pattern):
             shutil.copy(file, SYSTEM)
+    for font in Path("/usr/share/fonts/truetype/dejavu").glob("DejaVuSans.ttf"):
+        shutil.copy(font, DRIVE / "windows" / "Fonts")
     add_icu()
     compile_library("bcryptprimitives", "c", RANDOM_BYTES, "-ladvapi32")
 
