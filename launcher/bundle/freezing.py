@@ -21,10 +21,11 @@ _NOT_FOR_AN_APP = {
     *("antigravity", "distutils", "ensurepip", "idlelib", "lib2to3", "readline", "test", "this"),
     *("_tkinter", "tkinter", "turtle", "turtledemo", "venv"),
 }
-# Every Linux desktop has these, and its drivers and font settings need its own versions of them.
-_FROM_THE_DESKTOP = (
-    *("libstdc++.", "libgcc_s.", "libfontconfig.", "libfreetype.", "libX11.", "libX11-xcb."),
-    *("libxcb.", "libdrm.", "libgbm.", "libwayland-client."),
+# Of the building Linux's libraries, only those that a desktop may lack. For the rest (C++, fonts,
+# GLib, X11 itself) its drivers and settings need its own versions.
+_TAKEN_FROM_LINUX = (
+    *("libbz2.", "libcrypto.", "libexpat.", "libffi.", "liblzma.", "libmpdec.", "libpython"),
+    *("libsqlite3.", "libssl.", "libuuid.", "libxcb-", "libxkbcommon"),
 )
 _MAC_DOCUMENTS = dict.fromkeys(("lmexp", "lmcorpus", "lmtask", "lmwork"), "Owner")
 _MAC_DOCUMENTS["safetensors"] = "Alternate"  # other apps' models end so too
@@ -60,7 +61,7 @@ def describe() -> None:
         hiddenimports=[*_standard_library(), *contents.qt_modules(own)],
         excludes=[*_NOT_FOR_AN_APP, *{_top_module(place) for place in copied}],
     )
-    libraries = [entry for entry in found.binaries if not entry[0].startswith(_FROM_THE_DESKTOP)]
+    libraries = [entry for entry in found.binaries if _is_taken(*entry[:2])]
     notices.write(packages, [Path(source) for _, source, _ in libraries])
     say("Copying it all together.")
     modules, icon = PYZ(found.pure), None if sys.platform == "linux" else str(ICON)
@@ -93,6 +94,11 @@ def _with_bytecode(own: contents.Files, packages: dict[str, Distribution]) -> co
         for name, files in groups.items():
             everything |= files | contents.bytecode(files, cache / name, pool)
     return everything
+
+
+def _is_taken(name: str, source: str) -> bool:
+    of_the_system = name.startswith("lib") and source.startswith(("/lib", "/usr/lib"))
+    return not of_the_system or name.startswith(_TAKEN_FROM_LINUX)
 
 
 def _top_module(place: str) -> str:

@@ -15,6 +15,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 import lmstudio
+from lmstudio import api
 from lmstudio.base.tasks import finish
 from lmstudio.export.formats import export
 from lmstudio.gui.window import MainWindow
@@ -121,11 +122,25 @@ def cut_japanese_and_chinese_into_words(trial: Trial) -> None:
         assert word in corpus.types.tokens
 
 
+def fine_tune_a_pretrained_model(trial: Trial) -> None:
+    """A tiny one that is made here, so that nothing is downloaded."""
+    import transformers
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    ids = {token: n for n, token in enumerate(["<|endoftext|>", *ByteLevel.alphabet()])}
+    sizes: dict[str, Any] = {"n_embd": 8, "n_layer": 1, "n_head": 1, "vocab_size": len(ids)}
+    config = transformers.GPT2Config(bos_token_id=0, eos_token_id=0, **sizes)
+    transformers.GPT2LMHeadModel(config).save_pretrained(folder := trial.folder / "tiny")
+    transformers.GPT2Tokenizer(ids, []).save_pretrained(folder)
+    tuned = api.train(text="A small text to learn from. " * 80, start_from=folder, steps=2)
+    assert tuned.generate("A small", length=3).startswith("A small")
+
+
 def load_every_module(_: Trial) -> None:
     for module in pkgutil.walk_packages(lmstudio.__path__, "lmstudio."):
         if module.name != "lmstudio.__main__":
             importlib.import_module(module.name)
-    for library in ("pypdfium2", "python_calamine", "tokenizers"):  # compiled, and loaded late
+    for library in ("pypdfium2", "python_calamine"):  # compiled, and loaded late
         importlib.import_module(library)
 
 
@@ -138,6 +153,7 @@ CHECKS = (
     show_every_tab_and_the_manual,
     read_a_table,
     cut_japanese_and_chinese_into_words,
+    fine_tune_a_pretrained_model,
     load_every_module,
 )
 

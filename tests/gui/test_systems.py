@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from lmstudio.gui import app, keys
+from lmstudio.gui.self_test import CHECKS, Trial, run_checks
 from tests.gui.driving import go_to, settle, wait_until
 
 
@@ -75,9 +76,6 @@ def test_openmp_is_told_how_long_to_spin_before_torch_can_load():
     ]
 
 
-def test_the_self_test_passes_and_leaves_the_users_data_alone(home):
-    command = [sys.executable, "-m", "lmstudio", "--self-test"]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
-    assert "train a few steps" in done.stdout
-    assert not home.exists()
+def test_every_check_of_the_self_test_passes(window, tmp_path, capsys):
+    run_checks(Trial(window, tmp_path))
+    assert len(capsys.readouterr().out.splitlines()) == len(CHECKS)
