@@ -91,7 +91,7 @@ class Bench:
     def training_speed(self, title, dataset, recipe, preset, **more):
         same = recipe | more | {"optimizer": "adam", "precision": "float32", "device": self.device}
         vocabulary = len(dataset.vocabulary)
-        self.take_turns(
+        return self.take_turns(
             f"{title}, Adam, float32",
             lambda: apart(
                 "plain.training_speed", dataset.train, vocabulary, recipe, 4, self.device
@@ -117,6 +117,7 @@ class Bench:
         ratios = [b["tokens_per_second"] / a["tokens_per_second"] for a, b in rounds]
         middle, least, most = statistics.median(ratios), min(ratios), max(ratios)
         print(f"  {middle:.2f} times as fast ({least:.2f} to {most:.2f})")
+        return middle
 
 
 def main():
