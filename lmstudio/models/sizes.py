@@ -18,6 +18,7 @@ class TextShape:
     vocabulary: int
     eos: int | None = None
     unit: str = "char"
+    singles: int = 0  # tokens that occur once, if <unk> never does
 
     @property
     def wordy(self) -> bool:

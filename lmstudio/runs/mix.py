@@ -79,7 +79,7 @@ def mix_run(
     old, step, seconds = run.manifest, saved.origin.step, clock.seconds
     manifest = Manifest(
         old.format,
-        printable(name) or f"{run.name} + counts",
+        printable(name) or f"Counts + {run.name}",
         datetime.now().astimezone().isoformat(timespec="milliseconds"),
         "finished",
         describe_corpus(dataset),

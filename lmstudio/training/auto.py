@@ -76,6 +76,8 @@ def auto_recipe(
         table_decay=round(min(max(_table_weights(model) / text.tokens, 0.1), 1), 2),
         precision=chosen.precision,
     )
+    on_cpu = hardware.device == "cpu"  # the last three choices are untried on a GPU
+    takes_turns = model.sampling == "sequential" and not given.sampling
     return Recipe(
         model.sizes().over(settings),
         schedule="linear",
@@ -83,6 +85,9 @@ def auto_recipe(
         drops_inputs=text.wordy,  # a letter has too little to spare
         sampled_softmax=chosen.sampled,
         validation_tokens=_validation_tokens(chosen, passes * text.tokens),
+        lanes=_lanes(epoch_steps) if on_cpu and takes_turns else 1,
+        meets_unknown=on_cpu and given.dropout != 0 and 0 < text.singles < text.tokens / 8,
+        joint_soap=on_cpu and optimizer == "soap" and bool(model.joined_matrices),
     )
 
 
@@ -142,6 +147,11 @@ def _batches(bptt: int, text: TextShape, hardware: Hardware) -> list[int]:
     sizes = [size for size in (1024, 512, 256, 128, 64, 32, 16) if size <= largest]
     fitting = [size for size in sizes if text.tokens / (size * bptt) >= min(1.5 * size, 400)]
     return fitting or [min(max(text.tokens // (bptt * 12), 1), 16)]
+
+
+def _lanes(epoch_steps: float) -> int:
+    """Each begins from an empty state, so it must be long."""
+    return min(max(int(epoch_steps) // 28, 1), 16)
 
 
 def _table_weights(model: NetworkArchitecture) -> int:

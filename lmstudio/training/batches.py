@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmstudio.base.arrays import Ints
+from lmstudio.base.arrays import Bools, Ints
 
 
 def steps_per_epoch(tokens: int, batch: int, bptt: int) -> int:
@@ -21,3 +21,24 @@ def epoch_starts(tokens: int, batch: int, bptt: int, sampling: str, seed: int, e
         return offset + bptt * chosen.reshape(steps, batch)
     # Each row has its own region of the text, and goes on where the last batch left off.
     return offset + bptt * np.arange(steps)[:, None] + (usable // batch) * np.arange(batch)
+
+
+def in_turns(starts: Ints, lanes: int) -> Ints:
+    """The same batches, cut into `lanes` runs that take turns: step n belongs to lane n % lanes.
+
+    Each lane carries a state of its own. Successive updates then come from different pages, and
+    the network does not chase the names and topics of the few that it has just read.
+    """
+    taken = np.empty_like(starts)
+    for lane, own in enumerate(np.array_split(starts, lanes)):
+        taken[lane::lanes] = own
+    return taken
+
+
+def hidden_singles(singles: int, seed: int, epoch: int) -> Bools:
+    """Which of the tokens that occur only once are read as <unk> in an epoch: about half.
+
+    New text has about as many unseen tokens as this one has single ones (Good and Turing). A
+    network that never met <unk> would learn to rule it out, and pay dearly for each.
+    """
+    return np.random.RandomState([seed, epoch, 1]).random(singles) < 0.5

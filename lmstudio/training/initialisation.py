@@ -20,6 +20,7 @@ def initial_weights(plan: Plan, counts: Ints) -> Weights:
     if plan.initialisation == "auto":
         # The network begins as the unigram model, and need not spend its first steps on that.
         smoothed = counts + 0.5
+        smoothed[0] += (counts == 1).sum() / 2 * plan.meets_unknown
         weights["decoder.bias"] = np.log(smoothed / smoothed.sum()).astype(np.float32)
     return weights
 

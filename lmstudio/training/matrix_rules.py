@@ -34,14 +34,15 @@ class Soap:
     """Adam in the eigenbasis of the gradient's input side: a one-sided form of SOAP.
 
     That basis drifts slowly and is renewed only now and then, so a step takes two matrix products
-    where Muon takes fifteen.
+    where Muon takes fifteen. A `keen` one has a longer memory, and leans a little further towards
+    the weak directions.
     """
 
     OBSERVE_EVERY = 4
     RENEW_EVERY = 32
 
-    def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
-        self._dtype = dtype
+    def __init__(self, weight: Tensor, dtype: torch.dtype, keen: bool = False) -> None:
+        self._dtype, self._keen = dtype, keen
         columns = weight.shape[1]
         self.state = {
             "mean": torch.zeros_like(weight),  # these two are in the basis
@@ -59,7 +60,11 @@ class Soap:
         basis = self.state["basis"].to(self._dtype)
         turned = (gradient @ basis).float()
         square = self.state["square"].mul_(0.99).addcmul_(turned, turned, value=0.01)
-        scaled = _look_ahead(self.state["mean"], turned).div_(square.sqrt().add_(1e-12))
+        scaled = _look_ahead(self.state["mean"], turned, 0.93 if self._keen else MOMENTUM)
+        scaled.div_(square.sqrt().add_(1e-12))
+        if self._keen:
+            strengths = square.mean(0)
+            scaled.mul_((strengths + 1e-6 * strengths.mean() + 1e-30) ** -0.12)
         return _unit_rows(scaled).to(self._dtype) @ basis.T
 
     def _renew_basis(self) -> None:
@@ -75,9 +80,9 @@ class Soap:
         old.copy_(new)
 
 
-def _look_ahead(mean: Tensor, gradient: Tensor) -> Tensor:
+def _look_ahead(mean: Tensor, gradient: Tensor, memory: float = MOMENTUM) -> Tensor:
     """Nesterov's momentum. Updates `mean`."""
-    return gradient.lerp(mean.lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
+    return gradient.lerp(mean.lerp_(gradient, 1 - memory), MOMENTUM)
 
 
 def _unit_rows(x: Tensor) -> Tensor:

@@ -60,6 +60,9 @@ class Plan:
     table_decay: float = 1.0  # beside Muon or SOAP, the token tables' share of the weight decay
     sampled_softmax: bool = False
     validation_tokens: int = 4096  # the most that one point of the held-out curve scores
+    lanes: int = 1  # runs of sequential batches that take turns
+    meets_unknown: bool = False  # tokens that occur once are read as <unk> half of the time
+    joint_soap: bool = False  # SOAP takes a layer's matrices as one, and a small decoder too
 
     @property
     def neural(self) -> NetworkArchitecture:
@@ -116,3 +119,6 @@ class Recipe:
     drops_inputs: bool = True
     sampled_softmax: bool = False
     validation_tokens: int = 4096
+    lanes: int = 1
+    meets_unknown: bool = False
+    joint_soap: bool = False

@@ -39,7 +39,9 @@ _STEADY_RATES = {"adam": 0.002, "muon": 0.005, "soap": 0.005}  # with no warm-up
 
 def shape_of(dataset: Dataset) -> TextShape:
     unit = dataset.corpus.options.tokens
-    return TextShape(len(dataset.train), len(dataset.vocabulary), dataset.eos, unit)
+    unmet = dataset.vocabulary.unknown == 0 and not dataset.counts[0]
+    singles = int((dataset.counts == 1).sum()) * unmet
+    return TextShape(len(dataset.train), len(dataset.vocabulary), dataset.eos, unit, singles)
 
 
 def make_plan(
@@ -93,6 +95,9 @@ def _stepwise(
         table_decay=1.0 if full.table_decay is None else full.table_decay,
         sampled_softmax=recipe.sampled_softmax,
         validation_tokens=recipe.validation_tokens,
+        lanes=recipe.lanes,
+        meets_unknown=recipe.meets_unknown,
+        joint_soap=recipe.joint_soap,
     )
 
 

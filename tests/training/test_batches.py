@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lmstudio.training.batches import epoch_starts, steps_per_epoch
+from lmstudio.training.batches import epoch_starts, in_turns, steps_per_epoch
 
 
 @pytest.mark.parametrize("sampling", ["sequential", "random"])
@@ -18,3 +18,11 @@ def test_sequential_rows_go_on_from_an_offset_that_varies():
     epochs = [epoch_starts(1000, 4, 10, "sequential", 0, epoch) for epoch in range(20)]
     assert all((np.diff(starts, axis=0) == 10).all() for starts in epochs)
     assert len(offsets := {starts[0, 0] for starts in epochs}) > 1 and max(offsets) < 10
+
+
+def test_lanes_take_turns_and_each_goes_on_where_it_stopped():
+    starts = epoch_starts(1000, 4, 10, "sequential", 0, 0)
+    taken = in_turns(starts, 5)
+    assert sorted(taken.ravel()) == sorted(starts.ravel())
+    assert (taken[5:] - taken[:-5] == 10).all()
+    assert (abs(np.diff(taken, axis=0)) > 30).all()

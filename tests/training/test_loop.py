@@ -2,6 +2,7 @@ import dataclasses
 import itertools
 import math
 import random
+import re
 
 import numpy as np
 import pytest
@@ -97,6 +98,20 @@ def test_a_run_stopped_at_any_yield_goes_on_exactly(settings, monkeypatch):
         broken = reopened(broken)
     assert_same_weights(broken.weights(), unbroken.weights())
     assert broken.position.rate_scale == unbroken.position.rate_scale
+
+
+def test_a_network_learns_to_expect_new_characters_and_resumes_exactly():
+    rare = (chr(0x4E00 + n) for n in itertools.count())
+    dataset = dataset_of(re.sub("mat", lambda _: "mat" + next(rare), prose(1100)))
+    unbroken, broken = (trainer_for(dataset, steps=150, **SMALL) for _ in range(2))
+    assert unbroken.plan.meets_unknown and unbroken.plan.lanes > 1
+    points_of(unbroken)
+    next(point for point in broken.run(Stopwatch()) if broken.position.step == 71)
+    points_of(broken := reopened(broken))
+    assert_same_weights(broken.weights(), unbroken.weights())
+    model = model_of(unbroken)
+    after_mat = model.core.predict(model.core.advance(model.start(), model.encode("on the mat")))
+    assert 0.3 < math.exp(after_mat[0]) < 0.7
 
 
 def test_training_leaves_the_global_generator_and_the_processor_alone(dataset):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 import torch
 
@@ -46,7 +48,7 @@ def test_a_matrix_rule_evens_out_strong_and_weak_directions(rule, randn):
     assert direction.square().sum(1).mean() == pytest.approx(1, rel=1e-3)
 
 
-@pytest.mark.parametrize("rule", [Muon, Soap])
+@pytest.mark.parametrize("rule", [Muon, Soap, partial(Soap, keen=True)])
 def test_a_zero_gradient_moves_nothing(rule):
     own = rule(torch.zeros(6, 4), torch.float32)
     assert not own.direction(torch.zeros(6, 4), 0).any()

@@ -89,6 +89,11 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
         return {"embedding.weight", "decoder.weight", "decoder.bias"}
 
     @property
+    def joined_matrices(self) -> list[tuple[str, ...]]:
+        """Groups whose products are added up, so that each is really one wide matrix."""
+        return []
+
+    @property
     def layer_weights(self) -> int:
         return sum(math.prod(s) for name, s in self.shapes().items() if name not in self.tables)
 

@@ -93,6 +93,13 @@ class LSTM(Recurrent, frozen=True, tag="lstm"):
     label, gates, sgd_rate = "LSTM", 4, 3.0
     bfloat16_from = 96  # its layer is fused
 
+    @property
+    def joined_matrices(self) -> list[tuple[str, ...]]:
+        pairs = [
+            (f"layers.{n}.weight_ih_l0", f"layers.{n}.weight_hh_l0") for n in range(self.layers)
+        ]
+        return pairs if self.embedding else pairs[1:]
+
 
 class GRU(Recurrent, frozen=True, tag="gru"):
     label, gates, sgd_rate = "GRU", 3, 3.0

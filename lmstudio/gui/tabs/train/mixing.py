@@ -31,6 +31,7 @@ class Mixing(View):
         self.editor = TokenText("Text coloured by the better part", 1.1)
         self.editor.setPlaceholderText("Type or paste some text.")
         self.caption = label(role="quiet", wrap=True)
+        self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing())
         text = holding(column(self.editor, self.caption, gap=4))
         self.arrange(beside((self.plot, 1), (text, 1)), *self.plot.controls)
         typing = QTimer(self, singleShot=True, interval=120)
