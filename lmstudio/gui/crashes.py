@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 import lmstudio
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.places import home
 
 if TYPE_CHECKING:
@@ -32,9 +33,14 @@ def report_crashes(window: "MainWindow") -> None:
             with log.open("a", encoding="utf-8", errors="replace") as file:
                 file.write(details + "\n")
         window.notice.show_error(
-            f"Something unexpected went wrong ({kind.__name__}: {str(error)[:200]}). Your saved "
-            f"runs are safe and you can go on. The details are in {log}.",
-            ("Copy details", lambda: QApplication.clipboard().setText(details)),
+            tr(
+                "Something unexpected went wrong ({name}: {error}). Your saved runs are safe "
+                "and you can go on. The details are in {log}.",
+                name=kind.__name__,
+                error=str(error)[:200],
+                log=log,
+            ),
+            (tr("Copy details"), lambda: QApplication.clipboard().setText(details)),
         )
 
     sys.excepthook = report

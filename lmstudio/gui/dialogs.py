@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.widgets.layout import column, label, named, raw_text
@@ -24,7 +25,7 @@ from lmstudio.text.formats import ENDINGS
 def choose_files(parent: QWidget, title: str, endings: tuple[str, ...] = ENDINGS) -> list[str]:
     patterns = " ".join("*" + ending for ending in endings)
     return QFileDialog.getOpenFileNames(
-        parent, title, "", f"Files to open ({patterns});;All files (*)"
+        parent, title, "", f"{tr('Files to open')} ({patterns});;{tr('All files')} (*)"
     )[0]
 
 
@@ -36,7 +37,7 @@ def choose_folder(parent: QWidget, title: str) -> list[str]:
 def choose_target(parent: QWidget, name: str, kinds: Mapping[str, str]) -> Path | None:
     """`kinds` maps endings to their names. The user's own text only suggests a file name."""
     filters = {f"{kind} (*{ending})": ending for ending, kind in kinds.items()}
-    dialog = QFileDialog(parent, "Save as", "", ";;".join(filters))
+    dialog = QFileDialog(parent, tr("Save as"), "", ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(next(iter(kinds)))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
@@ -49,7 +50,9 @@ def save_as(
 ) -> None:
     """Ask where, then write in the background."""
     if path := choose_target(parent, name, kinds):
-        Jobs.of(parent).start(path, write(path), lambda _: announce(parent, f"Saved {path}"))
+        Jobs.of(parent).start(
+            path, write(path), lambda _: announce(parent, tr("Saved {path}", path=path))
+        )
 
 
 def announce(widget: QWidget, message: str) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
+from lmstudio.base.language import tr
 from lmstudio.base.places import bundled
 from lmstudio.gui.theme import scaled_font
 from lmstudio.gui.widgets.layout import named, row
@@ -32,13 +33,13 @@ _PICTURE_WIDTH = 720
 class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Manual")
+        self.setWindowTitle(tr("Manual"))
         self.resize(1020, 660)
         self._pages = [bundled(f"docs/{page}.md").read_text(encoding="utf-8") for page in PAGES]
-        self.contents = named(QListWidget(), "Pages")
+        self.contents = named(QListWidget(), tr("Pages"))
         self.contents.setFixedWidth(200)
         self.contents.addItems([page.partition("\n")[0].lstrip("# ") for page in self._pages])
-        self.browser = named(QTextBrowser(openLinks=False), "Manual page")
+        self.browser = named(QTextBrowser(openLinks=False), tr("Manual page"))
         self.browser.setFont(scaled_font(1.08))
         self.browser.document().setDocumentMargin(18)
         self.setLayout(row(self.contents, self.browser, margin=10, gap=10))

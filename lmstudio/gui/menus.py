@@ -8,6 +8,7 @@ from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 import lmstudio
+from lmstudio.base.language import tr
 from lmstudio.base.places import home
 from lmstudio.base.system import system_details
 from lmstudio.export.formats import FORMATS, unfit_for
@@ -26,7 +27,7 @@ _KEY = QKeySequence.StandardKey
 
 def build_menus(window: "MainWindow") -> None:
     bar = window.menuBar()
-    menus = [QMenu(title, bar) for title in ("&File", "&View", "&Help")]
+    menus = [QMenu(title, bar) for title in (tr("&File"), tr("&View"), tr("&Help"))]
     for menu, fill in zip(menus, (_file, _view, _help), strict=True):
         bar.addMenu(menu)
         fill(menu, window)
@@ -43,37 +44,41 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     workspace, saved_kinds = window.workspace, (model_file.ENDING, request.ENDING, "run.json")
     add_action(
         menu,
-        "&Open files…",
-        lambda: window.open(dialogs.choose_files(window, "Open files", (*ENDINGS, study.ENDING))),
+        tr("&Open files…"),
+        lambda: window.open(
+            dialogs.choose_files(window, tr("Open files"), (*ENDINGS, study.ENDING))
+        ),
         _KEY.Open,
     )
     add_action(
         menu,
-        "Open &folder…",
-        lambda: window.open(dialogs.choose_folder(window, "Open a folder")),
+        tr("Open &folder…"),
+        lambda: window.open(dialogs.choose_folder(window, tr("Open a folder"))),
         "Ctrl+Shift+O",
     )
-    add_action(menu, "&Paste text…", partial(actions.paste_text, window, workspace), "Ctrl+Shift+V")
-    actions.fill_samples(_submenu(menu, "&Samples and downloads"), workspace)
-    recent = _submenu(menu, "&Recent")
+    add_action(
+        menu, tr("&Paste text…"), partial(actions.paste_text, window, workspace), "Ctrl+Shift+V"
+    )
+    actions.fill_samples(_submenu(menu, tr("&Samples and downloads")), workspace)
+    recent = _submenu(menu, tr("&Recent"))
     recent.aboutToShow.connect(partial(_fill_recent, recent, window))
-    add_action(menu, "Re&load the corpus", workspace.reload, "F5")
-    add_action(menu, "Save the &corpus and its queries…", window.vocabulary.save)
+    add_action(menu, tr("Re&load the corpus"), workspace.reload, "F5")
+    add_action(menu, tr("Save the &corpus and its queries…"), window.vocabulary.save)
     menu.addSeparator()
     add_action(
         menu,
-        "Open a &model or experiment…",
+        tr("Open a &model or experiment…"),
         lambda: window.open(
-            dialogs.choose_files(window, "Open a model, run or experiment", saved_kinds)
+            dialogs.choose_files(window, tr("Open a model, run or experiment"), saved_kinds)
         ),
     )
-    add_action(menu, "Save the e&xperiment…", window.train.save_experiment, _KEY.Save)
-    exports = _submenu(menu, "&Export")
+    add_action(menu, tr("Save the e&xperiment…"), window.train.save_experiment, _KEY.Save)
+    exports = _submenu(menu, tr("&Export"))
     exports.aboutToShow.connect(partial(_fill_exports, exports, window))
-    window.classroom.fill_menu(_submenu(menu, "Cl&ass"))
+    window.classroom.fill_menu(_submenu(menu, tr("Cl&ass")))
     menu.addSeparator()
-    add_action(menu, "&Train", window.start_training, "Ctrl+T")
-    add_action(menu, "&Quit", window.close, "Ctrl+Q")
+    add_action(menu, tr("&Train"), window.start_training, "Ctrl+T")
+    add_action(menu, tr("&Quit"), window.close, "Ctrl+Q")
 
 
 def _fill_recent(menu: QMenu, window: "MainWindow") -> None:
@@ -86,7 +91,7 @@ def _fill_recent(menu: QMenu, window: "MainWindow") -> None:
             help="\n".join(source.paths[:9]),
         )
     if menu.isEmpty():
-        menu.addAction("Files that you open are listed here").setEnabled(False)
+        menu.addAction(tr("Files that you open are listed here")).setEnabled(False)
 
 
 def _fill_exports(menu: QMenu, window: "MainWindow") -> None:
@@ -98,46 +103,51 @@ def _fill_exports(menu: QMenu, window: "MainWindow") -> None:
             save = partial(
                 actions.export_model, window, entry.name, entry.path, ending, shelf.checkpoint
             )
-            action = add_action(menu, f"{kind} ({ending})…", save, help=f"Export {entry.name}")
+            action = add_action(
+                menu, f"{tr(kind)} ({ending})…", save, help=tr("Export {name}", name=entry.name)
+            )
             allow(action, unfit_for(ending, shelf.model.model.architecture))
-    add_action(menu, "HTML report of the corpus…", window.vocabulary.report)
+    add_action(menu, tr("HTML report of the corpus…"), window.vocabulary.report)
     runs = window.train.runs.shown()
     action = add_action(
-        menu, "HTML report of the ticked runs…", partial(actions.export_report, window, runs)
+        menu, tr("HTML report of the ticked runs…"), partial(actions.export_report, window, runs)
     )
-    allow(action, "" if runs else "Train a model, or tick a run in the Train tab.")
+    allow(action, "" if runs else tr("Train a model, or tick a run in the Train tab."))
 
 
 def _view(menu: QMenu, window: "MainWindow") -> None:
     for n, key in enumerate(window.pages):
         add_action(menu, window.tabs.tabText(n), partial(window.show_tab, key), f"Ctrl+{n + 1}")
     menu.addSeparator()
-    add_action(menu, "&Look up a word", window.search_words, "Ctrl+F")
-    add_action(menu, "&Presentation mode", window.toggle_presentation, keys.shortcut("F11"))
-    larger = add_action(menu, "Zoom &in", partial(window.presenter.step, 1))
+    add_action(menu, tr("&Look up a word"), window.search_words, "Ctrl+F")
+    add_action(menu, tr("&Presentation mode"), window.toggle_presentation, keys.shortcut("F11"))
+    larger = add_action(menu, tr("Zoom &in"), partial(window.presenter.step, 1))
     larger.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
-    add_action(menu, "Zoom &out", partial(window.presenter.step, -1), "Ctrl+-")
-    add_action(menu, "&Usual size", partial(window.presenter.step, 0), "Ctrl+0")
+    add_action(menu, tr("Zoom &out"), partial(window.presenter.step, -1), "Ctrl+-")
+    add_action(menu, tr("&Usual size"), partial(window.presenter.step, 0), "Ctrl+0")
     menu.addSeparator()
     group = QActionGroup(menu)
     for mode, title in MODES.items():
-        action = group.addAction(add_action(menu, title, partial(theme().choose, mode)))
+        action = group.addAction(add_action(menu, tr(title), partial(theme().choose, mode)))
         action.setCheckable(True)
         action.setChecked(mode == theme().mode)
 
 
 def _help(menu: QMenu, window: "MainWindow") -> None:
-    about = (
-        f"Language Model Studio {lmstudio.__version__}, under the MIT licence. Your runs are kept "
-        f"in {home()}."
+    about = tr(
+        "Language Model Studio {version}, under the MIT licence. Your runs are kept in {home}.",
+        version=lmstudio.__version__,
+        home=home(),
     )
-    add_action(menu, "&Lessons", window.toggle_lessons, "F2")
-    add_action(menu, "&Manual", window.show_manual, "F1")
+    add_action(menu, tr("&Lessons"), window.toggle_lessons, "F2")
+    add_action(menu, tr("&Manual"), window.show_manual, "F1")
     add_action(
-        menu, "Show the &data folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))
+        menu,
+        tr("Show the &data folder"),
+        lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home())),
     )
-    add_action(menu, "&Copy system details", partial(_copy_details, window))
-    add_action(menu, "&About", partial(window.notice.show_hint, about))
+    add_action(menu, tr("&Copy system details"), partial(_copy_details, window))
+    add_action(menu, tr("&About"), partial(window.notice.show_hint, about))
 
 
 def _copy_details(window: "MainWindow") -> None:
@@ -150,4 +160,4 @@ def _copy_details(window: "MainWindow") -> None:
         **{f"Device {device.device}": device.missing or device.name for device in devices},
     }
     QApplication.clipboard().setText(system_details(more))
-    window.notice.show_hint("The system details are copied. Paste them into your bug report.")
+    window.notice.show_hint(tr("The system details are copied. Paste them into your bug report."))

@@ -5,6 +5,7 @@ import time
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from lmstudio.base.display import counted
+from lmstudio.base.language import tr
 from lmstudio.gui.jobs import Job
 from lmstudio.gui.widgets.layout import label, named, tool
 from lmstudio.gui.workspace import Workspace
@@ -21,10 +22,10 @@ class StatusBar(QStatusBar):
         self._drawn = 0.0
         self.corpus, self.activity = label(role="quiet"), label()
         self.corpus.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._device = label("Loading torch…", "quiet")
-        self._bar = named(QProgressBar(textVisible=False, maximum=200), "Progress")
+        self._device = label(tr("Loading torch…"), "quiet")
+        self._bar = named(QProgressBar(textVisible=False, maximum=200), tr("Progress"))
         self._bar.setFixedWidth(140)
-        self.cancel = tool("close", self._cancel, "Cancel")
+        self.cancel = tool("close", self._cancel, tr("Cancel"))
         self.setContentsMargins(8, 0, 8, 0)
         self.setMinimumHeight(self.cancel.sizeHint().height() + 8)
         self.addWidget(self.corpus, 1)
@@ -38,8 +39,9 @@ class StatusBar(QStatusBar):
 
     def _show_corpus(self) -> None:
         if corpus := self._workspace.corpus:
+            distinct = tr("{count:,} distinct", count=corpus.distinct)
             tokens = counted(len(corpus.ids), corpus.tokenizer.noun)
-            self.corpus.setText(f"{corpus.name}  ·  {tokens}  ·  {corpus.distinct:,} distinct")
+            self.corpus.setText(f"{corpus.name}  ·  {tokens}  ·  {distinct}")
 
     def _show_device(self) -> None:
         trainer = self._workspace.trainer
@@ -62,7 +64,7 @@ class StatusBar(QStatusBar):
             widget.setVisible(bool(self._job))
         if self._job and (progress := self._job.progress):
             self.activity.setText(
-                progress.label[:_NAME_LENGTH] if self._job.running.is_set() else "Paused"
+                progress.label[:_NAME_LENGTH] if self._job.running.is_set() else tr("Paused")
             )
             self._bar.setValue(round((progress.fraction or 0) * self._bar.maximum()))
 

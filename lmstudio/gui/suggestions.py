@@ -3,6 +3,7 @@
 from functools import partial
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.gui.widgets.panels import Notice, Offer
 from lmstudio.gui.workspace import Workspace
 from lmstudio.text.fitting import Erased, idle_options
@@ -10,7 +11,7 @@ from lmstudio.text.formats.extracted import ColumnTaken, Remark
 from lmstudio.text.options import CLEANINGS
 
 _MOST_REMARKS = 3  # the list of files has them all
-_CURES = {"encoding": "Read as UTF-8", "plain": "Read as plain text"}
+_CURES = {"encoding": mark("Read as UTF-8"), "plain": mark("Read as plain text")}
 
 
 def suggest_options(notice: Notice, workspace: Workspace) -> str:
@@ -22,13 +23,13 @@ def suggest_options(notice: Notice, workspace: Workspace) -> str:
         _show_remarks(notice, workspace, notes)
     elif not corpus.options.lines and corpus.library.looks_like_a_list():
         notice.show_hint(
-            "This looks like a list, with one item to a line.",
-            ("Read it as a list", partial(workspace.change_options, lines=True, shuffle=True)),
+            tr("This looks like a list, with one item to a line."),
+            (tr("Read it as a list"), partial(workspace.change_options, lines=True, shuffle=True)),
         )
     elif corpus.library.has_boilerplate() and corpus.options.clean != "textbook":
         notice.show_hint(
-            "This text has a Project Gutenberg header and licence, which are not the book.",
-            ("Drop them", partial(workspace.change_options, strip_boilerplate=True)),
+            tr("This text has a Project Gutenberg header and licence, which are not the book."),
+            (tr("Drop them"), partial(workspace.change_options, strip_boilerplate=True)),
         )
     elif not corpus.tokenizer.keeps_spaces and (
         idle := idle_options(corpus.options, corpus.tokenizer)
@@ -46,12 +47,14 @@ def keep_the_text(error: StudioError, workspace: Workspace) -> Offer | None:
     if not isinstance(error, Erased):
         return None
     cleaning = str(error.settings["clean"])
-    return f"Use “{CLEANINGS[cleaning]}”", partial(workspace.change_options, clean=cleaning)
+    return tr("Use “{name}”", name=tr(CLEANINGS[cleaning])), partial(
+        workspace.change_options, clean=cleaning
+    )
 
 
 def _show_remarks(notice: Notice, workspace: Workspace, notes: list[Remark]) -> None:
     cures = {name: value for name, value in notes[0].settings.items() if value is not None}
-    titles = [title for name, title in _CURES.items() if name in cures]
+    titles = [tr(title) for name, title in _CURES.items() if name in cures]
     offer = (titles[0], partial(workspace.change_options, **cures)) if titles else None
     lines = [f"{note.cause} {note.remedy}".strip() for note in notes[:_MOST_REMARKS]]
     notice.show_hint("\n".join(lines), offer)

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 
 _IRREGULAR = {"libglib-2.0": "libglib2.0-0", "libgthread-2.0": "libglib2.0-0"}
 
@@ -23,13 +24,15 @@ def debian_package(library: str) -> str:
 def require_qt(platform: str | None) -> None:
     spec = importlib.util.find_spec("PySide6")
     if spec is None or spec.origin is None:
-        raise StudioError("Qt is missing from this installation.", "Install the app again.")
+        raise StudioError(tr("Qt is missing from this installation."), tr("Install the app again."))
     if not sys.platform.startswith("linux"):
         return
     if not (platform or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise StudioError(
-            "There is no screen to open the window on. Start it from a desktop, or use the "
-            "command line: lmstudio --help"
+            tr(
+                "There is no screen to open the window on. Start it from a desktop, or use the "
+                "command line: lmstudio --help"
+            )
         )
     qt = Path(spec.origin).parent / "Qt"
     needed = [qt / "lib" / "libQt6Gui.so.6"]
@@ -42,8 +45,12 @@ def require_qt(platform: str | None) -> None:
             missing = _missing(needed) or [str(error).partition(":")[0]]
             packages = " ".join(dict.fromkeys(map(debian_package, missing)))
             raise StudioError(
-                f"Qt needs system libraries that are not installed: {', '.join(missing)}. On "
-                f"Debian or Ubuntu, run: sudo apt install {packages}"
+                tr(
+                    "Qt needs system libraries that are not installed: {missing}. On Debian "
+                    "or Ubuntu, run: sudo apt install {packages}",
+                    missing=", ".join(missing),
+                    packages=packages,
+                )
             ) from error
 
 

@@ -12,9 +12,10 @@ from PySide6.QtWidgets import QApplication
 
 from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.axes import SERIES
+from lmstudio.base.language import mark
 from lmstudio.base.places import bundled
 
-MODES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+MODES = {"system": mark("Follow the system"), "light": mark("Light"), "dark": mark("Dark")}
 GAP = 10  # between cards, and around them
 
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
 
+from lmstudio.base.language import mark, tr
 from lmstudio.classroom.assignment import is_assignment
 from lmstudio.classroom.work import holds_work
 from lmstudio.gui.classroom import Classroom
@@ -38,12 +39,12 @@ if TYPE_CHECKING:
     from lmstudio.gui.lessons.panel import LessonPanel
 
 TABS = {
-    "corpus": "Corpus",
-    "vocabulary": "Vocabulary",
-    "train": "Train",
-    "generate": "Generate",
-    "evaluate": "Evaluate",
-    "inspect": "Inspect",
+    "corpus": mark("Corpus"),
+    "vocabulary": mark("Vocabulary"),
+    "train": mark("Train"),
+    "generate": mark("Generate"),
+    "evaluate": mark("Evaluate"),
+    "inspect": mark("Inspect"),
 }
 
 _FRAME = QSize(16, 40)  # borders and a title bar, which are known only once the window shows
@@ -91,26 +92,28 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(400, self, workspace.trainer.load_torch)  # once the window is up
 
     def _arrange(self) -> None:
-        self.tabs = named(QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), "Tabs")
+        self.tabs = named(
+            QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), tr("Tabs")
+        )
         self._stack = QStackedWidget()
         for key, page in self.pages.items():
-            self.tabs.addTab(icon(key), TABS[key])
+            self.tabs.addTab(icon(key), tr(TABS[key]))
             self._stack.addWidget(page)
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self._offer_training)
         self.tabs.currentChanged.connect(self.presenter.follow_tab)
         self.tabs.tabBarClicked.connect(self._show_clicked)
         self.train_button = button(
-            "Train a model",
+            tr("Train a model"),
             self.start_training,
-            "Train on the open text (Ctrl+T).",
+            tr("Train on the open text (Ctrl+T)."),
             "play",
             primary=True,
         )
         self._header = QFrame()
         self._header.setObjectName("header")
         self.lessons_button = button(
-            "Lessons", self.toggle_lessons, "Learn how it works, step by step (F2).", "book"
+            tr("Lessons"), self.toggle_lessons, tr("Learn how it works, step by step (F2)."), "book"
         )
         self.lessons_button.setFlat(True)
         self._header.setMinimumWidth(640)  # however far it is zoomed, it must not widen the window
@@ -231,7 +234,7 @@ class MainWindow(QMainWindow):
             self.open(paths)
         elif data.hasUrls():
             self.notice.show_error(
-                "That is a link, not a file. Save the page first, then drop the file here."
+                tr("That is a link, not a file. Save the page first, then drop the file here.")
             )
         else:
             self.workspace.open(Source(pasted=data.text()))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QFont, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QLabel, QWidget
 
+from lmstudio.base.language import tr
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.layout import button
 
@@ -27,9 +28,9 @@ class Presenter(QObject):
         self.presenting, self._state_before = False, window.windowState()
         saved = self._preferences.get("zoom", 1.0)
         self._chosen = saved if saved in STEPS else 1.0
-        self.settings = button("Settings", window.fit_pages, "Show this tab's settings.")
+        self.settings = button(tr("Settings"), window.fit_pages, tr("Show this tab's settings."))
         self.settings.setCheckable(True)
-        self.leave = button("Leave", self.toggle, "Leave presentation mode (Esc).", "close")
+        self.leave = button(tr("Leave"), self.toggle, tr("Leave presentation mode (Esc)."), "close")
         self._escape = QShortcut(QKeySequence("Esc"), window, self.toggle)
         self.follow_tab()
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QLineEdit, QScrollArea
 
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.gui.lessons.stage import Stage
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import (
@@ -40,22 +41,24 @@ class LessonPanel(QFrame):
         self._place = 0
         self._shown: object = None
         self.facts: Facts = {}
-        titles = {lesson.id: f"{n}. {lesson.title}" for n, lesson in enumerate(COURSE, 1)}
-        self.lesson = Choice("Lesson", "The lessons follow the order of the chapter.", titles)
+        titles = {lesson.id: f"{n}. {tr(lesson.title)}" for n, lesson in enumerate(COURSE, 1)}
+        self.lesson = Choice(
+            tr("Lesson"), tr("The lessons follow the order of the chapter."), titles
+        )
         self._title, self._count = label(role="heading", wrap=True), label(role="quiet")
         self._words, self._look_for, self._question = (_paragraph() for _ in range(3))
         self.set_up = button(
             "",
             self._set_up,
-            "Opens what this step needs. Your own work comes back when you close the lessons.",
+            tr("Opens what this step needs. Your own work comes back when you close the lessons."),
             primary=True,
         )
         self.state, self.verdict = label(role="quiet", wrap=True), label(wrap=True)
-        self.guess = named(QLineEdit(placeholderText="A number"), "Your answer")
-        self.check = button("Check", self._check, "Compare your answer with your own run.")
-        self.reveal = button("Show", partial(self._measure, None), "Show the answer.")
-        self.back = button("Back", partial(self._move, -1), "The step before.", "left")
-        self.next = button("Next", partial(self._move, 1), "The next step.", "right")
+        self.guess = named(QLineEdit(placeholderText=tr("A number")), tr("Your answer"))
+        self.check = button(tr("Check"), self._check, tr("Compare your answer with your own run."))
+        self.reveal = button(tr("Show"), partial(self._measure, None), tr("Show the answer."))
+        self.back = button(tr("Back"), partial(self._move, -1), tr("The step before."), "left")
+        self.next = button(tr("Next"), partial(self._move, 1), tr("The next step."), "right")
         self._arrange()
         self.lesson.activated.connect(self._open_lesson)
         self.guess.returnPressed.connect(self.check.click)
@@ -73,8 +76,8 @@ class LessonPanel(QFrame):
             self._title,
             self._words,
             column(self.set_up, self.state, gap=4),
-            column(label("Look for", "heading"), self._look_for, gap=2),
-            column(label("Question", "heading"), self._question, gap=2),
+            column(label(tr("Look for"), "heading"), self._look_for, gap=2),
+            column(label(tr("Question"), "heading"), self._question, gap=2),
             row(self.guess, self.check, self.reveal),
             self.verdict,
             None,
@@ -83,7 +86,9 @@ class LessonPanel(QFrame):
         )
         step.setContentsMargins(12, 4, 12, 4)
         self.scroller.setWidget(holding(step))
-        close = tool("close", self.close_wanted.emit, "Close the lessons, and go back to your work")
+        close = tool(
+            "close", self.close_wanted.emit, tr("Close the lessons, and go back to your work")
+        )
         top = row(self.lesson, close, margin=8)
         top.setStretch(0, 1)
         foot = row(self.back, None, self._count, None, self.next, margin=8)
@@ -101,16 +106,18 @@ class LessonPanel(QFrame):
         self._workspace.preferences.set("lesson", step.id)
         self._workspace.jobs.cancel(self)
         self.lesson.choose(lesson.id)
-        self._count.setText(f"{lesson.steps.index(step) + 1} of {len(lesson.steps)}")
-        self._title.setText(step.title)
-        self._words.setText(_rich(step.words))
-        self._look_for.setText(_rich(step.look_for))
-        self._question.setText(_rich(step.question))
+        self._count.setText(
+            tr("{step} of {count}", step=lesson.steps.index(step) + 1, count=len(lesson.steps))
+        )
+        self._title.setText(tr(step.title))
+        self._words.setText(_rich(tr(step.words)))
+        self._look_for.setText(_rich(tr(step.look_for)))
+        self._question.setText(_rich(tr(step.question)))
         self.guess.clear()
         self.verdict.clear()
         self.scroller.verticalScrollBar().setValue(0)
-        allow(self.back, "" if self._place else "This is the first step.")
-        allow(self.next, "This is the last step." if step is _STEPS[-1][1] else "")
+        allow(self.back, "" if self._place else tr("This is the first step."))
+        allow(self.next, tr("This is the last step.") if step is _STEPS[-1][1] else "")
         self._shown = None
         self._show_state()
 
@@ -135,19 +142,19 @@ class LessonPanel(QFrame):
             return
         self._shown = state
         if stage.busy:
-            title = "Stop"
+            title = tr("Stop")
         elif lacking := bytes_lacking(scene):
-            title = f"Download {byte_size(lacking)} and set up"
-            note = "This step needs the internet. Next skips it."
+            title = tr("Download {size} and set up", size=byte_size(lacking))
+            note = tr("This step needs the internet. Next skips it.")
         elif stage.untrained(scene):
-            title = "Set up and train"
+            title = tr("Set up and train")
         else:
-            title = "Set up again" if ready else "Set up"
+            title = tr("Set up again") if ready else tr("Set up")
         self.set_up.setText(title)
         self.state.setText(note)
         self.state.setVisible(bool(note))
         for control in (self.guess, self.check, self.reveal):
-            allow(control, "" if ready else "Set this step up first.")
+            allow(control, "" if ready else tr("Set this step up first."))
 
     def _check(self) -> None:
         self._measure(self.guess.text())
@@ -163,11 +170,11 @@ class LessonPanel(QFrame):
                 elif step.accepts(typed, facts):
                     self._say(f"✓ {step.explained(facts)}")
                 else:
-                    self._say("That is not what your run gives. Look again, or click Show.")
+                    self._say(tr("That is not what your run gives. Look again, or click Show."))
             except StudioError as error:
                 self._explain(error)
 
-        self._say("Looking…")
+        self._say(tr("Looking…"))
         self._workspace.jobs.call(self, partial(step.measure, evidence), judge, self._explain)
 
     def _explain(self, error: StudioError) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.gui import shelf
 from lmstudio.gui.jobs import Job
 from lmstudio.gui.lessons.exhibits import Exhibits
@@ -105,7 +106,7 @@ class Stage(QObject):
         yield from self._open_text(scene, own)
         for key in [key for key in scene.models if key in RUNS]:
             yield from self._train(key, scene, places)
-        self.doing = "Setting up…"
+        self.doing = tr("Setting up…")
         if scene.place in places.by_tab:
             if paths:
                 self._workspace.shelf.choose(paths[scene.models[-1]], scene.checkpoint)
@@ -115,7 +116,7 @@ class Stage(QObject):
             window.remove_page(EXHIBIT)
         else:
             exhibit = self.exhibits.present(scene, paths)
-            window.add_page(EXHIBIT, "Lesson", "book", self.exhibits)
+            window.add_page(EXHIBIT, tr("Lesson"), "book", self.exhibits)
             window.show_tab(EXHIBIT)
             yield lambda: not self._workspace.jobs.busy(exhibit)
         self.scene = scene
@@ -123,7 +124,7 @@ class Stage(QObject):
     def _download(self, scene: Scene) -> Waits:
         if not (scene.book or PRETRAINED in scene.models):
             return
-        self.doing, outcome = "Downloading…", list[StudioError | None]()
+        self.doing, outcome = tr("Downloading…"), list[StudioError | None]()
         jobs = self._workspace.jobs
         self._job = jobs.start(self, fetch_for(scene), outcome.append, failed=outcome.append)
         yield lambda: not jobs.busy(self)
@@ -140,7 +141,7 @@ class Stage(QObject):
             text = (Source.of(book.path) if book else STORIES, TextOptions(**scene.options))
         else:
             return
-        self.doing = "Reading the text…"
+        self.doing = tr("Reading the text…")
         own.open(*text)
         yield lambda: not workspace.loading
         if self._window.train.setup.open_text() != text:
@@ -151,9 +152,9 @@ class Stage(QObject):
     def _train(self, key: str, scene: Scene, places: Places) -> Waits:
         trainer, out = self._workspace.trainer, self.folder / key
         if not self._ended(key):
-            self.doing = "Waiting for the run that is training…"
+            self.doing = tr("Waiting for the run that is training…")
             yield lambda: not trainer.job
-            self.doing = f"Training {RUNS[key].name}…"
+            self.doing = tr("Training {name}…", name=RUNS[key].name)
             self._workspace.shelf.remove(out)
             shutil.rmtree(out, ignore_errors=True)  # of a run that was stopped
             trainer.add(partial(run_experiment, RUNS[key], out, self._workspace.corpus))
@@ -196,4 +197,6 @@ class Stage(QObject):
 
 
 def _stopped() -> StudioError:
-    return StudioError("Setting up was stopped.", "Click the button again, or go on to Next.")
+    return StudioError(
+        tr("Setting up was stopped."), tr("Click the button again, or go on to Next.")
+    )

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetricsF, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from lmstudio.base.display import counted
+from lmstudio.base.language import tr, tr_count
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets import pictures
 from lmstudio.gui.widgets.layout import tooltip
@@ -83,7 +83,7 @@ class Cloud(QWidget):
             pictures.export_button(
                 self,
                 self.paint_figure,
-                lambda: (("Token", "Count"), self.words),
+                lambda: ((tr("Token"), tr("Count")), self.words),
                 lambda: self.heading,
             )
         ]
@@ -114,7 +114,8 @@ class Cloud(QWidget):
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             number, about = self._at(QPointF(event.pos())), ""
             if number is not None:
-                about = f"{self.words[number][0]}\n{counted(self.words[number][1], 'time')}"
+                word, count = self.words[number]
+                about = word + "\n" + tr_count("{count:,} time", "{count:,} times", count)
             QToolTip.showText(event.globalPos(), tooltip(about), self)
             return True
         return super().event(event)

@@ -1,12 +1,22 @@
 """The list from which a text's language is chosen."""
 
+from lmstudio.base.language import tr
+from lmstudio.gui.widgets.layout import translated
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.languages import LANGUAGES
 
 
 def language_choices(corpus: Corpus | None = None) -> dict[str | None, str]:
     """The first entry leaves it to detection, and names what that has found."""
-    automatic = "auto"
+    automatic = tr("auto")
+    names = translated(LANGUAGES)
     if corpus and corpus.options.language is None:
-        automatic = f"auto: {LANGUAGES[corpus.language]}" if corpus.language else "auto: unclear"
-    return {None: automatic, **dict(sorted(LANGUAGES.items(), key=lambda entry: entry[1]))}
+        automatic = (
+            tr("auto: {name}", name=names[corpus.language])
+            if corpus.language
+            else tr("auto: unclear")
+        )
+    return {
+        None: automatic,
+        **{code: names[code] for code in sorted(LANGUAGES, key=LANGUAGES.__getitem__)},
+    }

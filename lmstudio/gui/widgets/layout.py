@@ -28,9 +28,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lmstudio.base.language import tr
 from lmstudio.gui import keys
 from lmstudio.gui.theme import GAP, icon
 
+K = TypeVar("K")
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None stretches
 Action = Callable[[], object]
@@ -40,6 +42,11 @@ Offer = tuple[str, Action]  # the text of a button, and what it does
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so make it HTML that shows the text as it is."""
     return f"<p style='white-space:pre-wrap'>{escape(text)}</p>" if text else ""
+
+
+def translated(labels: Mapping[K, str]) -> dict[K, str]:
+    """Marked constants, in the language of the moment."""
+    return {key: tr(text) for key, text in labels.items()}
 
 
 def subscripted(text: str) -> str:
@@ -218,7 +225,7 @@ def fields(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
 def field_name(text: str) -> QLabel:
     """Of one width, so that the forms of a sidebar line up."""
     made = label(text)
-    made.setMinimumWidth(made.fontMetrics().horizontalAdvance("Subword merges"))
+    made.setMinimumWidth(made.fontMetrics().horizontalAdvance(tr("Subword merges")))
     return made
 
 

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lmstudio.base.language import tr
 from lmstudio.gui.theme import GAP, icon
 from lmstudio.gui.widgets.errors import cure, worded
 from lmstudio.gui.widgets.layout import Offer as Offer
@@ -83,18 +84,17 @@ class Switch(Card):
 
     switched = Signal()
 
-    def __init__(self, views: Mapping[str, tuple[str, QWidget] | QWidget]) -> None:
+    def __init__(self, views: Mapping[str, tuple[str, QWidget]]) -> None:
         """Each view stands under its id, with its label."""
-        titled = {key: v if isinstance(v, tuple) else (key, v) for key, v in views.items()}
-        self.views = {key: view for key, (_, view) in titled.items()}
+        self.views = {key: view for key, (_, view) in views.items()}
         bar, stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         bar.setObjectName("switch")
         bar.setUsesScrollButtons(False)
-        bar.setAccessibleName("View")
+        bar.setAccessibleName(tr("View"))
         controls = [getattr(view, "controls", []) for view in self.views.values()]
         super().__init__(bar, stack, *(control for own in controls for control in own))
         self.bar, self._stack, self._controls = bar, stack, controls
-        for title, view in titled.values():
+        for title, view in views.values():
             bar.addTab(title)
             stack.addWidget(view)
         bar.currentChanged.connect(self._switch)
@@ -150,7 +150,7 @@ class Notice(Message):
         super().__init__()
         self.setObjectName("notice")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        layout = row(self.words, self.button, tool("close", self.hide, "Dismiss"), margin=8)
+        layout = row(self.words, self.button, tool("close", self.hide, tr("Dismiss")), margin=8)
         layout.setStretchFactor(self.words, 1)
         self.setLayout(layout)
         self.hide()
@@ -201,7 +201,7 @@ def view_of(content: QWidget, *controls: QWidget) -> View:
 class Fold(QWidget):
     def __init__(self, title: str, content: QWidget) -> None:
         super().__init__()
-        self.toggle = tool("right", None, f"Show or hide: {title}")
+        self.toggle = tool("right", None, tr("Show or hide: {title}", title=title))
         self.toggle.setText(title)
         self.toggle.setCheckable(True)
         self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

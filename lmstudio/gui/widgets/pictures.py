@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QWidget
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_bytes
+from lmstudio.base.language import mark, tr
 from lmstudio.base.settings import Settings, setting
 from lmstudio.base.spreadsheet import write_csv
 from lmstudio.base.tasks import Progress, Task
@@ -24,7 +25,7 @@ from lmstudio.gui.widgets.layout import add_action, label, tool
 Paint = Callable[[QPainter, QRectF], None]  # into a rectangle that starts at the origin
 Numbers = Callable[[], tuple[Sequence[str], Iterable[Sequence[object]]]]
 
-KINDS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF drawing"}
+KINDS = {"png": mark("PNG picture"), "svg": mark("SVG drawing"), "pdf": mark("PDF drawing")}
 _PER_CM = 96 / 2.54  # the units that everything is painted in
 _PRINT = 300 / 96  # a PNG has 300 dots to the inch
 _MOST_PIXELS = 40_000_000
@@ -60,14 +61,14 @@ def figure_bytes(figure: Figure, paint: Paint, own_size: QSize | None = None) ->
         device.setOutputDevice(buffer)
         device.setSize(size.toSize())
         device.setViewBox(QRectF(0, 0, size.width(), size.height()))
-        device.setDescription("Made with Language Model Studio")
+        device.setDescription(tr("Made with Language Model Studio"))
     else:
         device = QPdfWriter(buffer)
         exact = QPageSize.SizeMatchPolicy.ExactMatch
         device.setPageSize(QPageSize(size / 96, QPageSize.Unit.Inch, "", exact))
         device.setPageMargins(QMarginsF())
     device.setResolution(96)
-    device.setTitle(figure.figure_title or "Figure")
+    device.setTitle(figure.figure_title or tr("Figure"))
     with QPainter(device) as painter:
         _paint_page(painter, figure, paint, size)
     return bytes(buffer.data().data())
@@ -82,7 +83,7 @@ def export_button(
     """A picture with a `title` to suggest can be drawn at any size; another keeps its own."""
 
     def written(path: Path, data: bytes) -> Task[None]:
-        yield Progress(f"Writing {path.name}")
+        yield Progress(tr("Writing {name}", name=path.name))
         write_bytes(path, data)
 
     def save_figure() -> None:
@@ -91,20 +92,22 @@ def export_button(
             dialogs.save_as(
                 widget,
                 figure.figure_title or widget.accessibleName(),
-                {f".{figure.figure_kind}": KINDS[figure.figure_kind]},
+                {f".{figure.figure_kind}": tr(KINDS[figure.figure_kind])},
                 lambda path: written(path, figure_bytes(figure, paint, own_size)),
             )
 
     def save_numbers() -> None:
-        kinds = {".csv": "CSV numbers"}
+        kinds = {".csv": tr("CSV numbers")}
         dialogs.save_as(
             widget, widget.accessibleName(), kinds, lambda to: write_csv(to, *numbers())
         )
 
-    made = tool("export", None, f"Save as a figure, or its numbers: {widget.accessibleName()}")
+    made = tool(
+        "export", None, tr("Save as a figure, or its numbers: {name}", name=widget.accessibleName())
+    )
     menu = QMenu(made)
-    add_action(menu, "Figure as PNG, SVG or PDF…", save_figure)
-    add_action(menu, "Numbers as CSV…", save_numbers)
+    add_action(menu, tr("Figure as PNG, SVG or PDF…"), save_figure)
+    add_action(menu, tr("Numbers as CSV…"), save_numbers)
     made.setMenu(menu)
     return made
 
@@ -132,8 +135,8 @@ def _ask(widget: QWidget, title: str, paint: Paint, own_size: QSize | None) -> F
 
     form.changed.connect(show)
     show()
-    prompt = "The figure has a white background, whatever the theme."
-    if not dialogs.ask(widget, "Save a figure", prompt, preview, form):
+    prompt = tr("The figure has a white background, whatever the theme.")
+    if not dialogs.ask(widget, tr("Save a figure"), prompt, preview, form):
         return None
     window.setProperty("figure", form.values())
     return Figure(**form.values())

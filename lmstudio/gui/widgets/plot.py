@@ -12,6 +12,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import figure
+from lmstudio.base.language import tr
 from lmstudio.gui.theme import scaled_font, theme
 from lmstudio.gui.widgets import annotations, pictures
 from lmstudio.gui.widgets.axis import ROW, Axis
@@ -55,7 +56,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box.disableAutoRange()
         self.box.sigRangeChangedManually.connect(self._note_zoom)
         self.controls = [
-            tool("fit", self.reset_view, "Back to the full view (or double-click the plot)"),
+            tool("fit", self.reset_view, tr("Back to the full view (or double-click the plot)")),
             pictures.export_button(
                 self, partial(paint_figure, self), lambda: self.numbers(), lambda: self.heading
             ),
@@ -284,7 +285,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         for title, axis, value in zip(self.titles, (self.across, self.up), (x, y), strict=True):
             number = f"{value:,.0f}" if value.is_integer() and value < 1e9 else figure(value)
             lines.append(
-                axis.names[round(value)] if axis.names else f"{title}: {number}{axis.suffix}"
+                axis.names[round(value)]
+                if axis.names
+                else tr("{name}: {value}", name=title, value=number + axis.suffix)
             )
         return Mark(x, y, "\n".join(lines))
 
@@ -294,7 +297,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             for s in self.series
             for x, y in zip(s.x, s.y, strict=True)
         ]
-        return ["Series", *self.titles], rows + [(name, None, value) for name, value in self.levels]
+        return [tr("Series"), *self.titles], rows + [
+            (name, None, value) for name, value in self.levels
+        ]
 
     def _restyle(self) -> None:
         self.setBackground(theme().colour("surface"))

@@ -10,6 +10,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QToolButton
 
+from lmstudio.base.language import tr
 from lmstudio.base.spreadsheet import write_csv
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs, keys
@@ -216,10 +217,10 @@ class Table(QTableView):
         self.sort_wanted.emit()
 
     def export_button(self) -> QToolButton:
-        return tool("export", self.export, f"Save as CSV: {self.accessibleName()}")
+        return tool("export", self.export, tr("Save as CSV: {name}", name=self.accessibleName()))
 
     def export(self) -> None:
-        dialogs.save_as(self, self.accessibleName(), {".csv": "CSV table"}, self.write)
+        dialogs.save_as(self, self.accessibleName(), {".csv": tr("CSV table")}, self.write)
 
     def write(self, path: Path) -> Task[None]:
         """Every row and column, also those that are not on show."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtGui import QFontDatabase, QSyntaxHighlighter
 from PySide6.QtWidgets import QPlainTextEdit
 
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import as_task
 from lmstudio.export.script import script_source
 from lmstudio.gui import actions
@@ -34,15 +35,17 @@ class Code(Exhibit):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self._from = ""
-        self.source = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "The script")
+        self.source = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), tr("The script"))
         self.source.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPointSizeF(self.font().pointSizeF())
         self.source.setFont(font)
         theme().changed.connect(_Colouring(self.source.document()).rehighlight)
         self._length = label(role="quiet")
-        save = button("Save the script…", self.save, "Write it, and its token ids.", "export")
-        self.arrange("The run as plain PyTorch", self._length, self.source, save)
+        save = button(
+            tr("Save the script…"), self.save, tr("Write it, and its token ids."), "export"
+        )
+        self.arrange(tr("The run as plain PyTorch"), self._length, self.source, save)
 
     @property
     def _path(self) -> Path:
@@ -63,5 +66,5 @@ class Code(Exhibit):
 
     def _show(self, source: str) -> None:
         self.source.setPlainText(source)
-        self._length.setText(f"{len(source.splitlines())} lines")
+        self._length.setText(tr("{count} lines", count=len(source.splitlines())))
         self.source.verticalScrollBar().setValue(source[: source.find(self._from)].count("\n"))

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.theme import scaled_font
@@ -31,7 +32,7 @@ class Exhibit(QWidget):
         return self._typed.text() if self._typed else ""
 
     def text_line(self) -> QLineEdit:
-        self._typed = named(QLineEdit(maxLength=200), "Text", "Type a text of your own.")
+        self._typed = named(QLineEdit(maxLength=200), tr("Text"), tr("Type a text of your own."))
         self._typed.setFont(scaled_font(1.25))
         self._typed.textEdited.connect(self.refresh)
         return self._typed

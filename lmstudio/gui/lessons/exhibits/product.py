@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import visible
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import as_task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
@@ -25,9 +26,9 @@ class Product(Exhibit):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self._joined = False
-        self.page = named(QTextBrowser(), "The numbers of one step")
+        self.page = named(QTextBrowser(), tr("The numbers of one step"))
         self.page.setFont(scaled_font(1.2))
-        self.arrange("The step that reads the last character", self.text_line(), self.page)
+        self.arrange(tr("The step that reads the last character"), self.text_line(), self.page)
         theme().changed.connect(self.refresh)
 
     def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
@@ -51,19 +52,19 @@ class Product(Exhibit):
                 _matrix("W_hh", step.w_hh, _STATE),
                 _matrix("H_t−1 W_hh", step.h @ step.w_hh, _STATE),
             ),
-            ["", "", "", "", _matrix("The sum of the two", step.two_products, _BOTH)],
+            ["", "", "", "", _matrix(tr("The sum of the two"), step.two_products, _BOTH)],
         ]
         if self._joined:
             lines.append(
                 _product(
-                    _matrix("X_t beside H_t−1", np.r_[step.x, step.h], [colours]),
-                    _matrix("W_xh on top of W_hh", np.r_[step.w_xh, step.w_hh], np.c_[colours]),
-                    _matrix("The single product", step.one_product, _BOTH),
+                    _matrix(tr("X_t beside H_t−1"), np.r_[step.x, step.h], [colours]),
+                    _matrix(tr("W_xh on top of W_hh"), np.r_[step.w_xh, step.w_hh], np.c_[colours]),
+                    _matrix(tr("The single product"), step.one_product, _BOTH),
                 )
             )
         else:
             lines.append(["", "", "", "", _matrix("b_h", step.b_h, _BOTH)])
-            lines.append(["", "", "", "", _matrix("H_t = tanh(sum + b_h)", step.new_h, _STATE)])
+            lines.append(["", "", "", "", _matrix(tr("H_t = tanh(sum + b_h)"), step.new_h, _STATE)])
         cells = ("".join(f"<td valign=middle align=right>{c}</td>" for c in line) for line in lines)
         rows = "".join(f"<tr>{line}</tr>" for line in cells)
         self.page.setHtml(f"<table align=center cellpadding=3>{rows}</table>")

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lmstudio.base.arrays import Floats
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
@@ -20,14 +21,14 @@ from lmstudio.runs.saved import open_model
 class OneSentence(Exhibit):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
-        columns = [number(name, "{:.1f}".format, 4) for name in LADDER.values()]
-        self.table = Table("Bits for each word", [Column("Word"), *columns])
-        self.plot = Plot("Bits so far")
-        self.plot.set_axes("Words read", "Bits so far")
+        columns = [number(tr(name), "{:.1f}".format, 4) for name in LADDER.values()]
+        self.table = Table(tr("Bits for each word"), [Column(tr("Word")), *columns])
+        self.plot = Plot(tr("Bits so far"))
+        self.plot.set_axes(tr("Words read"), tr("Bits so far"))
         self.plot.across.whole = True
         body = beside((self.table, 3), (self.plot, 2))
         controls = (self.table.export_button(), *self.plot.controls)
-        self.arrange("Bits of surprise at each word", self.text_line(), body, *controls)
+        self.arrange(tr("Bits of surprise at each word"), self.text_line(), body, *controls)
 
     def refresh(self) -> None:
         text = self.text
@@ -39,12 +40,14 @@ class OneSentence(Exhibit):
             self.table.setColumnHidden(place, key not in found)
             own = found[key].tolist() if key in found else []
             columns.append([*own, sum(own)] if own else [None] * (len(words) + 1))
-        self.table.show_rows(list(zip([*map(str.strip, words), "In all"], *columns, strict=True)))
+        self.table.show_rows(
+            list(zip([*map(str.strip, words), tr("In all")], *columns, strict=True))
+        )
         self.table.select(len(words))
         read = np.arange(len(words) + 1)
         self.plot.draw(
             [
-                Series(LADDER[key], read, np.r_[0, bits.cumsum()], colour)
+                Series(tr(LADDER[key]), read, np.r_[0, bits.cumsum()], colour)
                 for colour, (key, bits) in enumerate(found.items())
             ]
         )
@@ -53,6 +56,6 @@ class OneSentence(Exhibit):
 def _bits(paths: Mapping[str, Path], text: str) -> Task[dict[str, Floats]]:
     found = {}
     for key, path in paths.items():
-        yield Progress("Scoring")
+        yield Progress(tr("Scoring"))
         found[key] = yield from bits_by_word(open_model(path).model, text)
     return found

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.base.settings import describe
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
 from lmstudio.gui.widgets.form import Form
-from lmstudio.gui.widgets.layout import Choice, holding, row
+from lmstudio.gui.widgets.layout import Choice, holding, row, translated
 from lmstudio.gui.widgets.plot import Plot, Series
 from lmstudio.lessons.sine import (
     HORIZONS,
@@ -22,19 +23,25 @@ from lmstudio.lessons.sine import (
 )
 from lmstudio.lessons.steps import Scene
 
-_VIEWS = {"one_step": "One step ahead", "unaided": "Its own predictions", "horizons": "k steps"}
+_VIEWS = {
+    "one_step": mark("One step ahead"),
+    "unaided": mark("Its own predictions"),
+    "horizons": mark("k steps"),
+}
 
 
 class Sine(Exhibit):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.forms = {name: Form(SineSettings, [name]) for name in describe(SineSettings)}
-        self.view = Choice("Show", "How far ahead the network predicts.", _VIEWS).fitted()
-        self.plot = Plot("Predictions of a noisy sine")
-        self.plot.set_axes("Time t", "Value")
-        self.plot.bands = [("Learnt from", 0, TRAINED), ("Never seen", TRAINED, LENGTH)]
+        self.view = Choice(
+            tr("Show"), tr("How far ahead the network predicts."), translated(_VIEWS)
+        ).fitted()
+        self.plot = Plot(tr("Predictions of a noisy sine"))
+        self.plot.set_axes(tr("Time t"), tr("Value"))
+        self.plot.bands = [(tr("Learnt from"), 0, TRAINED), (tr("Never seen"), TRAINED, LENGTH)]
         top = holding(row(*self.forms.values(), gap=24))
-        self.arrange("A noisy sine", top, self.plot, self.view, *self.plot.controls)
+        self.arrange(tr("A noisy sine"), top, self.plot, self.view, *self.plot.controls)
         for form in self.forms.values():
             form.changed.connect(self.refresh)
         self.view.activated.connect(self.refresh)
@@ -56,14 +63,18 @@ class Sine(Exhibit):
         lines: list[tuple[str, Floats]] = []
         for k in horizons:
             predicted = sine.ahead(k)
-            lines.append((f"k = {k}: error {sine.error(predicted):.3g}", predicted))
+            lines.append(
+                (tr("k = {k}: error {error:.3g}", k=k, error=sine.error(predicted)), predicted)
+            )
         if self.view.value == "unaided":
             error = sine.error(sine.unaided)
-            lines.append((f"Fed its own predictions: error {error:.3g}", sine.unaided))
+            lines.append(
+                (tr("Fed its own predictions: error {error:.3g}", error=error), sine.unaided)
+            )
         reach = float(abs(sine.series).max())
         self.plot.draw(
             [
-                Series("The data", TIMES, sine.series, "disabled", "points"),
+                Series(tr("The data"), TIMES, sine.series, "disabled", "points"),
                 *(Series(name, TIMES, values, n) for n, (name, values) in enumerate(lines)),
             ],
             y_range=(-reach, reach),  # a prediction that runs away must not flatten the rest

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lmstudio.base.display import figure, visible
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
@@ -23,21 +24,25 @@ class Surprise(Exhibit):
         super().__init__(jobs)
         self._cases: dict[str, Surprises] = {}
         self._case = 0
-        self.plot = Plot("Surprise at each token")
-        self.plot.set_axes("Token", "−log p")
+        self.plot = Plot(tr("Surprise at each token"))
+        self.plot.set_axes(tr("Token"), "−log p")
         self.plot.across.whole = True
         self.tokens = Table(
-            "Surprise at each token",
-            [Column("Token", visible), number("p", figure, 8), number("−log p", figure, 7)],
+            tr("Surprise at each token"),
+            [Column(tr("Token"), visible), number("p", figure, 8), number("−log p", figure, 7)],
         )
         self.models = Table(
-            "Four models",
-            [Column("Model"), number("Cross-entropy", figure), number("Perplexity", figure)],
+            tr("Four models"),
+            [
+                Column(tr("Model")),
+                number(tr("Cross-entropy"), figure),
+                number(tr("Perplexity"), figure),
+            ],
         )
         self.sum = label(role="heading", wrap=True)
         left = above((holding(column(self.plot, self.sum)), 9), (self.models, 4))
         body = beside((left, 5), (self.tokens, 2))
-        self.arrange("From −log p to perplexity", self.text_line(), body, *self.plot.controls)
+        self.arrange(tr("From −log p to perplexity"), self.text_line(), body, *self.plot.controls)
         self.models.chosen.connect(self._choose)
 
     def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
@@ -49,7 +54,7 @@ class Surprise(Exhibit):
 
     def _show(self, cases: dict[str, Surprises]) -> None:
         self._cases = cases
-        rows = [(CASES[case], own.cross_entropy, own.perplexity) for case, own in cases.items()]
+        rows = [(tr(CASES[case]), own.cross_entropy, own.perplexity) for case, own in cases.items()]
         self.models.show_rows(rows, self._case)
         self._choose(self._case)
 
@@ -59,8 +64,14 @@ class Surprise(Exhibit):
         self.tokens.show_rows([(t, math.exp(-n), n) for t, n in zip(tokens, nats, strict=True)])
         mean, total = figure(own.cross_entropy), figure(sum(nats))
         self.sum.setText(
-            f"Cross-entropy = {total} / {len(tokens)} = {mean}.   "
-            f"Perplexity = exp({mean}) = {figure(own.perplexity)}."
+            tr(
+                "Cross-entropy = {total} / {count} = {mean}.   Perplexity = exp({mean}) = "
+                "{perplexity}.",
+                total=total,
+                count=len(tokens),
+                mean=mean,
+                perplexity=figure(own.perplexity),
+            )
         )
         finite = np.r_[self._cases["model"].nats, self._cases["uniform"].nats]
         top, places = finite[np.isfinite(finite)].max(), np.arange(1, len(tokens) + 1)
@@ -70,7 +81,9 @@ class Surprise(Exhibit):
             else Mark(x, y, visible(token))
             for x, y, token in zip(places.tolist(), nats, tokens, strict=True)
         ]
-        levels = [(f"mean {mean}", own.cross_entropy)] * math.isfinite(own.cross_entropy)
+        levels = [(tr("mean {mean}", mean=mean), own.cross_entropy)] * math.isfinite(
+            own.cross_entropy
+        )
         self.plot.draw([Series("", places, nats, 1, "dots")], levels, marks, y_range=(0, top))
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import Qt
 
-from lmstudio.base.display import counted, visible
+from lmstudio.base.display import visible
 from lmstudio.base.hub import Published
+from lmstudio.base.language import tr, tr_count
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.shelf import Shelf
 from lmstudio.gui.widgets.errors import worded
@@ -73,9 +74,10 @@ class Pipeline(Lazy):
         self._jobs, self._shelf = jobs, shelf
         self._corpus: Corpus | None = None
         self.panes = [
-            TokenText(name, 1.05, read_only=True) for name in ("Text as written", "Tokens", "Ids")
+            TokenText(name, 1.05, read_only=True)
+            for name in (tr("Text as written"), tr("Tokens"), tr("Ids"))
         ]
-        self.position = slider("Place in the text", "Move through the text.")
+        self.position = slider(tr("Place in the text"), tr("Move through the text."))
         self.position.setSingleStep(100)
         self.position.setPageStep(_TOKENS)
         self._where = label(role="quiet")
@@ -151,11 +153,18 @@ class Pipeline(Lazy):
 
         def describe(n: int) -> str:
             own = int(corpus.ids[passage.start + n])
-            fate = f"id {own}" if passage.ids[n] == own else "pruned to <unk>, id 0"
-            return (
-                f"{visible(corpus.types.tokens[own][:200])}\n{fate}; seen "
-                f"{counted(int(corpus.counts[own]), 'time')}"
-            )
+            seen = int(corpus.counts[own])
+            if passage.ids[n] == own:
+                fate = tr_count(
+                    "id {id}; seen {count:,} time", "id {id}; seen {count:,} times", seen, id=own
+                )
+            else:
+                fate = tr_count(
+                    "pruned to <unk>, id 0; seen {count:,} time",
+                    "pruned to <unk>, id 0; seen {count:,} times",
+                    seen,
+                )
+            return f"{visible(corpus.types.tokens[own][:200])}\n{fate}"
 
         def wash(n: int) -> tuple[int | str, float]:
             return (_WASHES[n % len(_WASHES)], 0.2) if passage.ids[n] else ("error", 0.4)
@@ -169,7 +178,7 @@ class Pipeline(Lazy):
                 Marks(*editor_places(text, places), wash if number else lambda _: (0, 0), describe)
             )
         name = corpus.library.documents.name(corpus.document_at(passage.start))
-        words = f"From token {passage.start + 1:,}, in {name}"
+        words = tr("From token {start:,}, in {name}", start=passage.start + 1, name=name)
         self._where.setText(
             self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, self._where.width())
         )

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
+from lmstudio.base.language import tr
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.layout import label, tooltip
 from lmstudio.gui.widgets.panels import Card
@@ -18,10 +19,10 @@ class TablePreview(Card):
 
     def __init__(self) -> None:
         grid = QTableWidget()
-        super().__init__("", grid, label("Click a column to make it the text.", "quiet"))
+        super().__init__("", grid, label(tr("Click a column to make it the text."), "quiet"))
         self.grid = grid
         self.shown: Preview | None = None
-        grid.setAccessibleName("First rows of the table")
+        grid.setAccessibleName(tr("First rows of the table"))
         grid.setShowGrid(False)
         grid.setWordWrap(False)
         grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -44,7 +45,7 @@ class TablePreview(Card):
         self.shown = file.preview if file else None
         self.setVisible(bool(self.shown))
         if file and self.shown:
-            self.title.setText(f"First rows of {file.name}")
+            self.title.setText(tr("First rows of {name}", name=file.name))
             self._fill()
 
     def _fill(self) -> None:
@@ -57,9 +58,9 @@ class TablePreview(Card):
             is_text = place == table.text
             title = name[:60]
             title = (
-                f"Text: {title}"
+                tr("Text: {title}", title=title)
                 if is_text
-                else f"Group: {title}"
+                else tr("Group: {title}", title=title)
                 if place == table.group
                 else title
             )

@@ -1,5 +1,6 @@
 """The settings that only tables and other structured files have."""
 
+from lmstudio.base.language import tr
 from lmstudio.gui.widgets.form import Form
 from lmstudio.text.formats import is_structured
 from lmstudio.text.library import Library
@@ -8,7 +9,7 @@ from lmstudio.text.options import COLUMNS, TextOptions
 
 class Structure(Form):
     def __init__(self) -> None:
-        unset = {name: {None: "auto"} for name in COLUMNS}
+        unset = {name: {None: tr("auto")} for name in COLUMNS}
         super().__init__(TextOptions, (*COLUMNS, "plain"), choices=unset)
         self.hide()
 
@@ -18,9 +19,9 @@ class Structure(Form):
         names = {name: name for table in tables for name in table.names}
         for setting in COLUMNS if tables else ():
             place = tables[0].text if setting == "column" else tables[0].group
-            given, automatic = getattr(options, setting), "auto"
+            given, automatic = getattr(options, setting), tr("auto")
             if given is None and place is not None:
-                automatic = f"auto: {tables[0].names[place]}"
+                automatic = tr("auto: {name}", name=tables[0].names[place])
             as_given = {given: given} if given else {}  # it may be spelt otherwise in the file
             self.fields[setting].offer({None: automatic} | names | as_given)
         self.set_values(vars(options))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QMenu
 
 from lmstudio.base.display import byte_size, percent
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.gui import actions, dialogs
 from lmstudio.gui.suggestions import keep_the_text, suggest_options
 from lmstudio.gui.tabs.corpus.pipeline import Pipeline
@@ -30,10 +31,10 @@ _ENCODINGS = (
     *("gb18030", "big5", "shift_jis", "euc-jp", "euc-kr"),
 )
 _TOTALS = {
-    "Tokens": "The length of the text in the chosen unit.",
-    "Distinct": "How many different tokens there are.",
-    "Vocabulary": "The tokens that have an id, with <unk> and any reserved ones.",
-    "Coverage": "The share of the text that does not become <unk>.",
+    mark("Tokens"): mark("The length of the text in the chosen unit."),
+    mark("Distinct"): mark("How many different tokens there are."),
+    mark("Vocabulary"): mark("The tokens that have an id, with <unk> and any reserved ones."),
+    mark("Coverage"): mark("The share of the text that does not become <unk>."),
 }
 
 
@@ -43,23 +44,28 @@ class CorpusTab(Page):
         self._workspace = workspace
         self._shown: Corpus | None = None
         files = button(
-            "Files…",
-            lambda: self._open(dialogs.choose_files(self, "Open files")),
-            "Open books, documents, web pages, tables, JSON, subtitles, chats or archives. You can "
-            "also drop them on the window.",
+            tr("Files…"),
+            lambda: self._open(dialogs.choose_files(self, tr("Open files"))),
+            tr(
+                "Open books, documents, web pages, tables, JSON, subtitles, chats or archives. "
+                "You can also drop them on the window."
+            ),
             "corpus",
         )
         folder = button(
-            "Folder…",
-            lambda: self._open(dialogs.choose_folder(self, "Open a folder")),
-            "Open every readable file in a folder, at any depth.",
+            tr("Folder…"),
+            lambda: self._open(dialogs.choose_folder(self, tr("Open a folder"))),
+            tr("Open every readable file in a folder, at any depth."),
             "folder",
         )
         paste = button(
-            "Paste…", partial(actions.paste_text, self, workspace), "Paste or type a text.", "paste"
+            tr("Paste…"),
+            partial(actions.paste_text, self, workspace),
+            tr("Paste or type a text."),
+            "paste",
         )
         self.samples = button(
-            "Samples", None, "Texts that come with the app, and books to download.", "book"
+            tr("Samples"), None, tr("Texts that come with the app, and books to download."), "book"
         )
         self.samples.setMenu(QMenu(self.samples))
         actions.fill_samples(self.samples.menu(), workspace)
@@ -79,40 +85,43 @@ class CorpusTab(Page):
         self.structure, self.preview = Structure(), TablePreview()
         self.pipeline = Pipeline(workspace.jobs, workspace.shelf)
         self.files = Table(
-            "Files",
+            tr("Files"),
             [
-                Column("File"),
-                number("Size", byte_size, 8),
-                number("Documents", help="A table has one to a row, and a chat one to a message."),
-                number("Characters"),
-                number("Tokens"),
-                Column("Encoding and remarks"),
+                Column(tr("File")),
+                number(tr("Size"), byte_size, 8),
+                number(
+                    tr("Documents"),
+                    help=tr("A table has one to a row, and a chat one to a message."),
+                ),
+                number(tr("Characters")),
+                number(tr("Tokens")),
+                Column(tr("Encoding and remarks")),
             ],
         )
         self.totals = {name: label("–", "figure") for name in _TOTALS}
         grid = QGridLayout()
         for place, (name, value) in enumerate(self.totals.items()):
-            value.setToolTip(tooltip(_TOTALS[name]))
+            value.setToolTip(tooltip(tr(_TOTALS[name])))
             grid.addWidget(value, place // 2 * 2, place % 2)
-            grid.addWidget(label(name, "quiet"), place // 2 * 2 + 1, place % 2)
+            grid.addWidget(label(tr(name), "quiet"), place // 2 * 2 + 1, place % 2)
         grid.setRowStretch(4, 1)
         grid.setContentsMargins(0, 0, 0, 0)
-        self._files_card = Card("Files", self.files, self.files.export_button())
+        self._files_card = Card(tr("Files"), self.files, self.files.export_button())
         self.arrange(
             [
-                label("Open a text", "heading"),
+                label(tr("Open a text"), "heading"),
                 row(files, folder),
                 row(paste, self.samples),
                 self.structure,
-                label("Make tokens", "heading"),
+                label(tr("Make tokens"), "heading"),
                 self.form,
-                Fold("Advanced", self.advanced),
+                Fold(tr("Advanced"), self.advanced),
             ],
             [],
             above(
                 (self.preview, 7),
                 (self.pipeline, 7),
-                (beside((Card("Totals", holding(grid)), 1), (self._files_card, 3)), 3),
+                (beside((Card(tr("Totals"), holding(grid)), 1), (self._files_card, 3)), 3),
             ),
         )
         self.form.changed.connect(self._apply)
@@ -148,10 +157,13 @@ class CorpusTab(Page):
         self.advanced.set_values(vars(options))
         self.advanced.hide_only(() if options.tokens == "subword" else ("merges",))
         allow(
-            self.form.fields["shuffle"], "" if options.lines else "Tick “One item per line” first."
+            self.form.fields["shuffle"],
+            "" if options.lines else tr("Tick “One item per line” first."),
         )
         by_words = options.tokens in ("word", "whitespace")
-        allow(self.advanced.fields["lemmas"], "" if by_words else "Only whole words have lemmas.")
+        allow(
+            self.advanced.fields["lemmas"], "" if by_words else tr("Only whole words have lemmas.")
+        )
 
     def _adopt(self) -> None:
         corpus = self._workspace.corpus
@@ -178,7 +190,7 @@ class CorpusTab(Page):
         self.files.setColumnHidden(2, not library.has_rows)
         tokens = np.diff(corpus.file_starts).tolist()
         rows: list[tuple[Any, ...]] = [
-            (s.name, s.size or None, None, None, None, f"Skipped. {s.reason}")
+            (s.name, s.size or None, None, None, None, tr("Skipped. {reason}", reason=s.reason))
             for s in library.skipped
         ]
         rows += [
@@ -186,8 +198,12 @@ class CorpusTab(Page):
             for d, n in zip(library.files, tokens, strict=True)
         ]
         self.files.show_rows(rows)
-        skipped = f", {len(library.skipped):,} skipped" if library.skipped else ""
-        self._files_card.title.setText(f"Files: {len(library.files):,} read{skipped}")
+        read, skipped = len(library.files), len(library.skipped)
+        self._files_card.title.setText(
+            tr("Files: {read:,} read, {skipped:,} skipped", read=read, skipped=skipped)
+            if skipped
+            else tr("Files: {read:,} read", read=read)
+        )
 
     def _go_to_file(self, row: int) -> None:
         if self._shown and (place := row - len(self._shown.library.skipped)) >= 0:

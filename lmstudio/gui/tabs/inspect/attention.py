@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import percent, visible
+from lmstudio.base.language import tr
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.widgets.heat_map import HeatMap
 from lmstudio.gui.widgets.layout import Choice, column, holding, label
@@ -27,10 +28,10 @@ class AttentionView(View):
         self._inspection: Inspection | None = None
         self.attention: Attention | None = None
         self._first_row = 0
-        self.layer = Choice("Layer", "Which of the stacked layers to look at.").fitted()
-        self.head = Choice("Head", "Each head of a layer attends in its own way.").fitted()
-        self.map = HeatMap("Attention")
-        about = (
+        self.layer = Choice(tr("Layer"), tr("Which of the stacked layers to look at.")).fitted()
+        self.head = Choice(tr("Head"), tr("Each head of a layer attends in its own way.")).fitted()
+        self.map = HeatMap(tr("Attention"))
+        about = tr(
             "Each row is a token, and its colours show how it shares out its attention among the "
             "tokens up to itself. The map follows the token that you click in the text."
         )
@@ -51,7 +52,7 @@ class AttentionView(View):
         self._inspection, self.attention = None, None
         if isinstance(core, HasAttention):
             self._inspection = inspection
-            self.layer.offer({n: f"Layer {n + 1}" for n in range(core.depth)})
+            self.layer.offer({n: tr("Layer {n}", n=n + 1) for n in range(core.depth)})
         self.invalidate()
 
     def refresh(self) -> None:
@@ -86,8 +87,8 @@ class AttentionView(View):
     def _adopt(self, attention: Attention) -> None:
         if attention.inspection is self._inspection:
             self.attention = attention
-            heads = {n: f"Head {n + 1}" for n in range(len(attention.shares))}
-            self.head.offer({None: "Mean of heads"} | heads)
+            heads = {n: tr("Head {n}", n=n + 1) for n in range(len(attention.shares))}
+            self.head.offer({None: tr("Mean of heads")} | heads)
             self.changed.emit()
 
     def _pick(self, row: int) -> None:
@@ -96,4 +97,9 @@ class AttentionView(View):
 
 
 def describe_share(token: str, other: str, share: float) -> str:
-    return f"“{visible(token)}” gives {percent(share)} of its attention to “{visible(other)}”"
+    return tr(
+        "“{token}” gives {share} of its attention to “{other}”",
+        token=visible(token),
+        share=percent(share),
+        other=visible(other),
+    )

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QScrollArea, QSpinBox, QWidget
 
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.gui.tabs.inspect.attention import AttentionView, describe_share
 from lmstudio.gui.tabs.inspect.unrolled import Diagram, Equations
 from lmstudio.gui.tabs.inspect.views import Finder, Gradients, Neighbours
+from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.heat_map import HeatMap
 from lmstudio.gui.widgets.layout import (
     Choice,
@@ -48,49 +50,55 @@ class InspectTab(Page):
         self._workspace, self._shelf, self._jobs = workspace, workspace.shelf, workspace.jobs
         self.inspection: Inspection | None = None
         self.position = 10
-        self.editor = TokenText("Text to inspect", 1.3)
-        self.layer = Choice("Layer", "Which of the stacked layers to look at.")
+        self.editor = TokenText(tr("Text to inspect"), 1.3)
+        self.layer = Choice(tr("Layer"), tr("Which of the stacked layers to look at."))
         self.quantity = Choice(
-            "Quantity",
-            "The hidden state, or a gate, which lets between none (0) and all (1) of something "
-            "through.",
+            tr("Quantity"),
+            tr(
+                "The hidden state, or a gate, which lets between none (0) and all (1) of something "
+                "through."
+            ),
         )
         self.unit = named(
-            QSpinBox(), "Unit", "One number of the state. Arrow keys step through them."
+            QSpinBox(), tr("Unit"), tr("One number of the state. Arrow keys step through them.")
         )
         self.unit.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.finder, self.others = Finder(self._jobs, self.editor), ModelTicks(self._shelf)
-        self._rivals = holding(column(label("Compare with", "heading"), self.others, gap=4))
+        self._rivals = holding(column(label(tr("Compare with"), "heading"), self.others, gap=4))
         self._inside = holding(
             column(
-                label("Colour the text by", "heading"),
-                fields(("Layer", self.layer), ("Quantity", self.quantity), ("Unit", self.unit)),
+                label(tr("Colour the text by"), "heading"),
+                fields(
+                    (tr("Layer"), self.layer),
+                    (tr("Quantity"), self.quantity),
+                    (tr("Unit"), self.unit),
+                ),
                 self.finder,
             )
         )
         self.diagram, self.equations, self.heat_map = (
             Diagram(),
             Equations(),
-            HeatMap("Units over the text"),
+            HeatMap(tr("Units over the text")),
         )
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setWidget(self.heat_map)
         self.gradients, self.neighbours = Gradients(self._jobs, self.others), Neighbours()
         self.attention = AttentionView(self._jobs)
         offered: dict[str, tuple[str, QWidget, type]] = {
-            "unrolled": ("Unrolled", beside((self.diagram, 7), (self.equations, 4)), Unrolls),
-            "attention": ("Attention", self.attention, HasAttention),
-            "units": ("Heat map", view_of(self._scroller, *self.heat_map.controls), HasUnits),
-            "gradients": ("Gradient by distance", self.gradients, HasGradients),
-            "neighbours": ("Nearest tokens", self.neighbours, HasEmbeddings),
+            "unrolled": (tr("Unrolled"), beside((self.diagram, 7), (self.equations, 4)), Unrolls),
+            "attention": (tr("Attention"), self.attention, HasAttention),
+            "units": (tr("Heat map"), view_of(self._scroller, *self.heat_map.controls), HasUnits),
+            "gradients": (tr("Gradient by distance"), self.gradients, HasGradients),
+            "neighbours": (tr("Nearest tokens"), self.neighbours, HasEmbeddings),
         }
         self._needs = [protocol for *_, protocol in offered.values()]
         self.views = Switch({key: (title, view) for key, (title, view, _) in offered.items()})
         self.body = view_of(self.views)
-        self.back = tool("left", partial(self.step, -1), "One token back (Alt+Left)")
-        self.forward = tool("right", partial(self.step, 1), "One token on (Alt+Right)")
+        self.back = tool("left", partial(self.step, -1), tr("One token back (Alt+Left)"))
+        self.forward = tool("right", partial(self.step, 1), tr("One token on (Alt+Right)"))
         self._key = label(role="quiet")
-        self._text_card = Card("Text", self.editor, self._key, self.back, self.forward)
+        self._text_card = Card(tr("Text"), self.editor, self._key, self.back, self.forward)
         self.arrange(
             [ModelPicker(self._shelf), self._inside, self._rivals],
             [],
@@ -145,7 +153,7 @@ class InspectTab(Page):
         self._key.clear()
         self.body.show_message(error)
         for control in (self._inside, self.back, self.forward):
-            allow(control, str(error))
+            allow(control, worded(error))
 
     def _adopt(self, saved: SavedModel, inspection: Inspection) -> None:
         self.inspection, trace = inspection, inspection.trace
@@ -153,11 +161,13 @@ class InspectTab(Page):
         for control in (self._inside, self.back, self.forward):
             allow(control)
         self._text_card.title.setText(
-            f"Text: the first {TOKEN_LIMIT:,} tokens" if inspection.cut else "Text"
+            tr("Text: the first {count:,} tokens", count=TOKEN_LIMIT)
+            if inspection.cut
+            else tr("Text")
         )
         if trace:
             self.layer.offer({n: str(n + 1) for n in range(len(trace))})
-            self.quantity.offer({name: QUANTITIES[name] for name in trace[0]})
+            self.quantity.offer({name: tr(QUANTITIES[name]) for name in trace[0]})
             self.unit.setMaximum(trace[0]["hidden"].shape[1] - 1)
         self.finder.set_inspection(inspection)
         self.equations.describe(inspection.model)
@@ -190,7 +200,7 @@ class InspectTab(Page):
         if self.attention.attention:
             shares, spans = self.attention.shares_from(self.position), inspection.spans
             token, most = spans[self.position].token, float(shares.max()) or 1.0
-            self._key.setText(f"orange: what “{visible(token)}” attends to")
+            self._key.setText(tr("orange: what “{token}” attends to", token=visible(token)))
             self._mark(
                 inspection,
                 lambda n: (1, 0.7 * float(shares[n]) / most),
@@ -203,12 +213,19 @@ class InspectTab(Page):
         tokens, own = [span.token for span in inspection.spans], values[:, unit]
         reach = 1.0 if name in GATES else float(np.abs(own).max()) or 1.0
         self._key.setText(
-            "clear 0, orange 1" if name in GATES else f"blue {-reach:.2g}, orange +{reach:.2g}"
+            tr("clear 0, orange 1")
+            if name in GATES
+            else tr("blue {low:.2g}, orange +{high:.2g}", low=-reach, high=reach)
         )
 
         def describe(row: int, token: int) -> str:
-            unit = f"{QUANTITIES[name].lower()} {row}"
-            return f"After {visible(tokens[token])}, {unit} is {values[token, row]:+.3f}"
+            return tr(
+                "After {token}, {quantity} {unit} is {value:+.3f}",
+                token=visible(tokens[token]),
+                quantity=tr(QUANTITIES[name]).lower(),
+                unit=row,
+                value=values[token, row],
+            )
 
         self._mark(
             inspection,

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import visible
+from lmstudio.base.language import tr
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.heat_map import heat_image
 from lmstudio.gui.widgets.layout import subscripted
@@ -28,7 +29,7 @@ class Diagram(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setAccessibleName("The unrolled network")
+        self.setAccessibleName(tr("The unrolled network"))
         self.setMinimumSize(_GUTTER + 2 * _COLUMN, 230)
         self._inspection: Inspection | None = None
         self._position = 0
@@ -60,9 +61,12 @@ class Diagram(QWidget):
             return
         (positions, width), depth = self._shown(), len(inspection.trace)
         layers, hidden = list(range(depth))[-_MOST_LAYERS:], inspection.trace[0]["hidden"].shape[1]
-        names = ["Token", f"Input X\n1 × {len(core.input_of(0)):,}"]
-        names += [f"State H{f' {n + 1}' * (depth > 1)}\n1 × {hidden:,}" for n in layers]
-        names += [f"Output\n1 × {len(inspection.model.vocabulary):,}", "Softmax"]
+        names = [tr("Token"), _shaped(tr("Input X"), len(core.input_of(0)))]
+        names += [
+            _shaped(tr("State H {n}", n=n + 1) if depth > 1 else tr("State H"), hidden)
+            for n in layers
+        ]
+        names += [_shaped(tr("Output"), len(inspection.model.vocabulary)), "Softmax"]
         shares = np.array([1.0, 0.8, *[1.6] * len(layers), 0.8])
         room = (self.height() - 8 - _GUESSES * line - 6) / (shares.sum() + 0.75 * len(shares))
         heights = [*(shares * room), _GUESSES * line + 6]
@@ -146,6 +150,10 @@ class Diagram(QWidget):
         )
 
 
+def _shaped(name: str, width: int) -> str:
+    return f"{name}\n1 × {width:,}"
+
+
 def _paint_vector(painter: QPainter, box: QRectF, values: Floats, rows: int) -> None:
     columns = min(len(values) // rows, 256)
     # A long vector is folded by its largest value in each cell, so that a one-hot input shows.
@@ -171,7 +179,7 @@ def _arrow(painter: QPainter, start: QPointF, end: QPointF, colour: str) -> None
 class Equations(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()
-        self.setAccessibleName("Equations and shared matrices")
+        self.setAccessibleName(tr("Equations and shared matrices"))
         self.setMinimumWidth(250)
         self._shown: object = None
 
@@ -184,12 +192,12 @@ class Equations(QTextBrowser):
             (subscripted(symbol), " × ".join(f"{n:,}" for n in shape), f"{math.prod(shape):,}")
             for symbol, shape in matrices
         ]
-        rows.append(("<b>All</b>", "", f"<b>{architecture.parameters:,}</b>"))
+        rows.append((f"<b>{tr('All')}</b>", "", f"<b>{architecture.parameters:,}</b>"))
         table = "".join(
             f"<tr><td>{a}</td><td>{b}</td><td align='right'>{c}</td></tr>" for a, b, c in rows
         )
         self.setHtml(
             f"<b>{escape(architecture.summary)}</b><br>{'<br>'.join(map(subscripted, lines))}"
-            f"<p>Every step shares these weights. {subscripted(note)}</p>"
+            f"<p>{tr('Every step shares these weights.')} {subscripted(note)}</p>"
             f"<table width='100%'>{table}</table>"
         )

@@ -7,10 +7,21 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.shelf import Entry
-from lmstudio.gui.widgets.layout import Choice, button, column, holding, label, named, row
+from lmstudio.gui.widgets.errors import worded
+from lmstudio.gui.widgets.layout import (
+    Choice,
+    button,
+    column,
+    holding,
+    label,
+    named,
+    row,
+    translated,
+)
 from lmstudio.gui.widgets.model_picker import ModelTicks
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.plot import Plot, Series
@@ -34,10 +45,12 @@ class Gradients(View):
         super().__init__()
         self._jobs, self._others = jobs, others
         self._subject: tuple[SavedModel, str] | None = None
-        self.plot = Plot("Gradient by distance")
+        self.plot = Plot(tr("Gradient by distance"))
         self.plot.across.whole = True
-        self.plot.set_axes("Tokens back from the end of the text", "Gradient norm", log_y=True)
-        about = (
+        self.plot.set_axes(
+            tr("Tokens back from the end of the text"), tr("Gradient norm"), log_y=True
+        )
+        about = tr(
             "How strongly the last prediction depends on each earlier state or, in a network that "
             "has none, on each earlier token's embedding. A falling line is a vanishing gradient, "
             "a rising one an exploding gradient."
@@ -64,9 +77,10 @@ class Gradients(View):
 def _gradients(saved: SavedModel, text: str, others: list[Entry]) -> Task[list[tuple[str, Floats]]]:
     found = []
     for each in [saved, *(entry.load() for entry in others)]:
-        yield Progress("Following the gradient back")
+        yield Progress(tr("Following the gradient back"))
         norms = gradient_by_distance(each.model, text)
-        found.append((each.origin.name + " (has no gradient)" * (not len(norms)), norms))
+        name = each.origin.name
+        found.append((name if len(norms) else tr("{name} (has no gradient)", name=name), norms))
     return found
 
 
@@ -75,13 +89,15 @@ class Neighbours(View):
         super().__init__()
         self._subject: tuple[Inspection, int] | None = None
         self.query = named(
-            QLineEdit(placeholderText="Click a token above, or type one here"), "Token"
+            QLineEdit(placeholderText=tr("Click a token above, or type one here")), tr("Token")
         )
         self.table = Table(
-            "Nearest tokens",
+            tr("Nearest tokens"),
             [
-                Column("Token", visible),
-                number("Cosine", "{:.3f}".format, help="1 is the same direction, 0 unrelated."),
+                Column(tr("Token"), visible),
+                number(
+                    tr("Cosine"), "{:.3f}".format, help=tr("1 is the same direction, 0 unrelated.")
+                ),
             ],
         )
         self.title = label(role="quiet", wrap=True)
@@ -104,10 +120,18 @@ class Neighbours(View):
             )
             token = int(typed[-1] if len(typed) else inspection.ids[position])
             self.title.setText(
-                f"Nearest to “{visible(model.vocabulary.tokens[token])}” by embedding. Tokens "
-                "that are used alike end up close together."
+                tr(
+                    "Nearest to “{token}” by embedding. Tokens that are used alike end up "
+                    "close together.",
+                    token=visible(model.vocabulary.tokens[token]),
+                )
             )
             self.table.show_rows(nearest_tokens(model, token))
+
+
+def _unit_name(match: UnitMatch, with_layer: bool) -> str:
+    unit = f"{tr(QUANTITIES[match.quantity]).lower()} {match.unit}"
+    return tr("layer {layer}, {unit}", layer=match.layer + 1, unit=unit) if with_layer else unit
 
 
 class Finder(QWidget):
@@ -118,18 +142,20 @@ class Finder(QWidget):
         self._jobs, self._editor = jobs, editor
         self._inspection: Inspection | None = None
         self._matches: list[UnitMatch] = []
-        self.feature = Choice("Track", "What a unit should rise and fall with.", FEATURES)
+        self.feature = Choice(
+            tr("Track"), tr("What a unit should rise and fall with."), translated(FEATURES)
+        )
         self.button = button(
-            "Find",
+            tr("Find"),
             self.search,
-            "Rank every unit by how well it tracks this in the text.",
+            tr("Rank every unit by how well it tracks this in the text."),
             "inspect",
         )
         self.table = Table(
-            "Units found",
+            tr("Units found"),
             [
-                Column("Unit"),
-                number("r", "{:+.2f}".format, 5, "Correlation: ±1 tracks it perfectly."),
+                Column(tr("Unit")),
+                number("r", "{:+.2f}".format, 5, tr("Correlation: ±1 tracks it perfectly.")),
             ],
         )
         self.table.setMinimumHeight(150)
@@ -138,7 +164,11 @@ class Finder(QWidget):
         layout.setStretch(0, 1)
         self.setLayout(
             column(
-                label("Find units that track", "heading"), layout, self.problem, self.table, gap=6
+                label(tr("Find units that track"), "heading"),
+                layout,
+                self.problem,
+                self.table,
+                gap=6,
             )
         )
         self.table.chosen.connect(lambda row: self.found.emit(self._matches[row]))
@@ -174,21 +204,12 @@ class Finder(QWidget):
 
     def _show(self, matches: list[UnitMatch]) -> None:
         self._matches, deep = matches, any(match.layer for match in matches)
-        self.table.show_rows(
-            [
-                (
-                    f"layer {m.layer + 1}, " * deep + f"{QUANTITIES[m.quantity].lower()} {m.unit}",
-                    m.correlation,
-                )
-                for m in matches
-            ],
-            0,
-        )
+        self.table.show_rows([(_unit_name(match, deep), match.correlation) for match in matches], 0)
         self.table.show()
         self.problem.hide()
         self.found.emit(matches[0])
 
     def _refuse(self, error: StudioError) -> None:
         self.forget()
-        self.problem.setText(str(error))
+        self.problem.setText(worded(error))
         self.problem.show()

@@ -4,6 +4,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Ints
 from lmstudio.base.display import visible
+from lmstudio.base.language import mark, tr
 from lmstudio.gui.widgets.layout import button, column, holding, label, row
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.table import Column, Table, number
@@ -12,9 +13,15 @@ from lmstudio.gui.workspace import Workspace
 from lmstudio.training.batches import epoch_starts
 
 _TOKENS, _BATCH, _STEPS, _SHOWN = 100, 2, 6, 3
+_NAMES = {  # of the text, and of the table
+    "sequential": (mark("sequential batches"), mark("sequential inputs and labels")),
+    "random": (mark("random batches"), mark("random inputs and labels")),
+}
 _ABOUT = {
-    "sequential": "Sequential: each row goes on where it stopped, so its state can carry over.",
-    "random": "Random: the stretches are shuffled, so each one starts from an empty state.",
+    "sequential": mark(
+        "Sequential: each row goes on where it stopped, so its state can carry over."
+    ),
+    "random": mark("Random: the stretches are shuffled, so each one starts from an empty state."),
 }
 
 
@@ -23,34 +30,34 @@ class Batches(View):
         super().__init__()
         self._workspace, self._epoch = workspace, 0
         self.texts = {
-            sampling: TokenText(f"{sampling} batches", 1.1, read_only=True) for sampling in _ABOUT
+            sampling: TokenText(tr(_NAMES[sampling][0]), 1.1, read_only=True) for sampling in _ABOUT
         }
         columns = [
-            number("Batch", width=4),
-            number("Row", width=3),
-            Column("Inputs"),
-            Column("Labels"),
+            number(tr("Batch"), width=4),
+            number(tr("Row"), width=3),
+            Column(tr("Inputs")),
+            Column(tr("Labels")),
         ]
-        self.tables = {
-            sampling: Table(f"{sampling} inputs and labels", columns) for sampling in _ABOUT
-        }
+        self.tables = {sampling: Table(tr(_NAMES[sampling][1]), columns) for sampling in _ABOUT}
         self._caption = label(role="quiet", wrap=True)
         sides = (
-            column(label(about, wrap=True), self.texts[s], self.tables[s], gap=2)
+            column(label(tr(about), wrap=True), self.texts[s], self.tables[s], gap=2)
             for s, about in _ABOUT.items()
         )
         for text in self.texts.values():
             text.setMaximumHeight(4 * text.fontMetrics().lineSpacing())
         self.arrange(
             holding(column(self._caption, row(*sides, gap=18))),
-            button("Next epoch", self._next_epoch, "Every epoch starts at a new random offset."),
+            button(
+                tr("Next epoch"), self._next_epoch, tr("Every epoch starts at a new random offset.")
+            ),
         )
         workspace.corpus_changed.connect(self.invalidate)
 
     def refresh(self) -> None:
         corpus = self._workspace.corpus
         if not corpus or len(corpus.ids) < (_SHOWN + 1) * _BATCH * _STEPS:
-            self.show_message("This text is too short to show batches on. Open a longer one.")
+            self.show_message(tr("This text is too short to show batches on. Open a longer one."))
             return
         self.show_content()
         tokens = [token[:30] for token in corpus.types.decode(corpus.ids[:_TOKENS])]
@@ -72,10 +79,15 @@ class Batches(View):
             self.texts[sampling].set_marks(_marks(places, owner))
             if sampling == "sequential":
                 self._caption.setText(
-                    f"In miniature: {_BATCH} rows of {_STEPS} steps. Epoch {self._epoch + 1} "
-                    "skips an offset of "
-                    f"{starts.min()}. Batches 1, 2 and 3 are blue, orange and green; a label is "
-                    "the next token."
+                    tr(
+                        "In miniature: {batch} rows of {steps} steps. Epoch {epoch} skips an "
+                        "offset of {offset}. Batches 1, 2 and 3 are blue, orange and green; "
+                        "a label is the next token.",
+                        batch=_BATCH,
+                        steps=_STEPS,
+                        epoch=self._epoch + 1,
+                        offset=starts.min(),
+                    )
                 )
 
     def _next_epoch(self) -> None:
@@ -87,5 +99,9 @@ def _marks(places: tuple[Ints, Ints], owner: Ints) -> Marks:
     return Marks(
         *places,
         lambda n: (int(owner[n]), 0.35 * (owner[n] >= 0)),
-        lambda n: f"Token {n}" + (f", an input of batch {owner[n] + 1}" if owner[n] >= 0 else ""),
+        lambda n: (
+            tr("Token {n}, an input of batch {batch}", n=n, batch=owner[n] + 1)
+            if owner[n] >= 0
+            else tr("Token {n}", n=n)
+        ),
     )

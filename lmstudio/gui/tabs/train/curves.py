@@ -8,23 +8,28 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import figure
-from lmstudio.gui.widgets.layout import Choice
+from lmstudio.base.language import mark, tr
+from lmstudio.gui.widgets.layout import Choice, translated
 from lmstudio.gui.widgets.panels import Offer, View
 from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.runs.saved import Run
 
 _POINTS = 150  # more would only cost the training time
-AXES = {"seconds": "Seconds", "step": "Steps", "epoch": "Epochs"}
+AXES = {"seconds": mark("Seconds"), "step": mark("Steps"), "epoch": mark("Epochs")}
 _SCALES: dict[str, Callable[[Any], Any]] = {
     "perplexity": lambda loss: np.exp(np.minimum(loss, 100)),
     "loss": lambda loss: loss,
     "bits": lambda loss: loss / math.log(2),
 }
-_TITLES = {"perplexity": "Perplexity", "loss": "Loss, nats per token", "bits": "Bits per token"}
+_TITLES = {
+    "perplexity": mark("Perplexity"),
+    "loss": mark("Loss, nats per token"),
+    "bits": mark("Bits per token"),
+}
 _OTHERS = {
-    "gradient_norm": "Gradient norm",
-    "learning_rate": "Learning rate",
-    "tokens_per_second": "Tokens per second",
+    "gradient_norm": mark("Gradient norm"),
+    "learning_rate": mark("Learning rate"),
+    "tokens_per_second": mark("Tokens per second"),
 }
 
 
@@ -55,17 +60,21 @@ class Curves(View):
         self._start = start
         self._runs: Sequence[tuple[Run, int]] = ()
         self._focus: Run | None = None
-        self.plot = Plot("Training curves")
-        quantities = {"perplexity": "Perplexity", "loss": "Loss", "bits": "Bits"} | _OTHERS
+        self.plot = Plot(tr("Training curves"))
+        quantities = {
+            "perplexity": tr("Perplexity"),
+            "loss": tr("Loss"),
+            "bits": tr("Bits"),
+        } | translated(_OTHERS)
         self.quantity = Choice(
-            "Quantity",
-            "Perplexity, loss and bits are one measure on three scales; lower is better.",
+            tr("Quantity"),
+            tr("Perplexity, loss and bits are one measure on three scales; lower is better."),
             quantities,
         ).fitted()
         self.axis = Choice(
-            "Against",
-            "What runs along the bottom.",
-            {key: f"by {name.lower()}" for key, name in AXES.items()},
+            tr("Horizontal axis"),
+            tr("What runs along the bottom."),
+            {"seconds": tr("by seconds"), "step": tr("by steps"), "epoch": tr("by epochs")},
         ).fitted()
         self.arrange(self.plot, self.quantity, self.axis, *self.plot.controls)
         self.quantity.currentIndexChanged.connect(self.invalidate)
@@ -79,8 +88,10 @@ class Curves(View):
     def refresh(self) -> None:
         if not self._runs or not self._focus:
             self.show_message(
-                "Train a model on the open text and watch its perplexity fall, or tick an "
-                "earlier run below.",
+                tr(
+                    "Train a model on the open text and watch its perplexity fall, or tick an "
+                    "earlier run below."
+                ),
                 self._start,
             )
             return
@@ -98,7 +109,7 @@ class Curves(View):
             self._draw_losses(focus, x_range)
         else:
             field, clip = self.quantity.value, focus.manifest.plan.clip
-            self.plot.set_axes(AXES[axis], _OTHERS[field], log_y=field == "gradient_norm")
+            self.plot.set_axes(tr(AXES[axis]), tr(_OTHERS[field]), log_y=field == "gradient_norm")
             series = [
                 Series(run.name, *_column(run, axis, field), colour) for run, colour in self._runs
             ]
@@ -106,7 +117,7 @@ class Curves(View):
             gradient = field == "gradient_norm"
             self.plot.draw(
                 series,
-                [(f"clipped above {clip:g}", clip)] if gradient and clip else [],
+                [(tr("clipped above {clip:g}", clip=clip), clip)] if gradient and clip else [],
                 (),
                 x_range,
                 None if gradient else (0, top),
@@ -124,7 +135,7 @@ class Curves(View):
             if len(train):
                 series.append(
                     Series(
-                        "Training text" * alone,
+                        tr("Training text") if alone else "",
                         train_x,
                         scale(train),
                         1 if alone else colour,
@@ -133,7 +144,7 @@ class Curves(View):
                 )
             series.append(
                 Series(
-                    "Held-out text" if alone and manifest.history else run.name,
+                    tr("Held-out text") if alone and manifest.history else run.name,
                     valid_x,
                     scale(valid),
                     0 if alone else colour,
@@ -142,7 +153,7 @@ class Curves(View):
             losses += [*train, *valid]
             settled += [*valid[valid_x >= 0.08 * x_range[1]], *valid[-1:]]
         if not alone:
-            series.append(Series("thin: training text", [], [], "quiet", "faint"))
+            series.append(Series(tr("thin: training text"), [], [], "quiet", "faint"))
         baselines = [baseline.curve_loss for baseline in focus.baselines]
         # An explosion must not flatten the rest, and rivals differ only after their first steps.
         ceiling = math.log(focus.manifest.plan.architecture.vocabulary) + 1
@@ -157,15 +168,19 @@ class Curves(View):
                 Mark(
                     getattr(best, axis),
                     scale(best.valid_loss),
-                    f"best {figure(scale(best.valid_loss))}",
+                    tr("best {value}", value=figure(scale(best.valid_loss))),
                     True,
                 )
             )
         heights = [(baseline.name, scale(baseline.curve_loss)) for baseline in focus.baselines]
         levels = [(f"{name}  {figure(height)}", height) for name, height in heights]
         if focus.manifest.validation_tokens < focus.manifest.corpus.valid_tokens:
-            self.plot.note = "Scored on a fixed part of the held-out text; the list has all of it."
+            self.plot.note = tr(
+                "Scored on a fixed part of the held-out text; the list has all of it."
+            )
         self.plot.set_axes(
-            AXES[axis], _TITLES[self.quantity.value], log_y=self.quantity.value == "perplexity"
+            tr(AXES[axis]),
+            tr(_TITLES[self.quantity.value]),
+            log_y=self.quantity.value == "perplexity",
         )
         self.plot.draw(series, levels, marks, x_range, (scale(low), scale(high)))

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QTimer
 
 from lmstudio.base.display import figure, percent, perplexity, visible
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui.widgets.layout import beside, column, holding, label
 from lmstudio.gui.widgets.panels import View
@@ -27,9 +28,9 @@ class Mixing(View):
         super().__init__()
         self._workspace, self._mix = workspace, mix
         self._run: Run | None = None
-        self.plot = Plot("Perplexity against the weight")
-        self.editor = TokenText("Text coloured by the better part", 1.1)
-        self.editor.setPlaceholderText("Type or paste some text.")
+        self.plot = Plot(tr("Perplexity against the weight"))
+        self.editor = TokenText(tr("Text coloured by the better part"), 1.1)
+        self.editor.setPlaceholderText(tr("Type or paste some text."))
         self.caption = label(role="quiet", wrap=True)
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing())
         text = holding(column(self.editor, self.caption, gap=4))
@@ -51,23 +52,36 @@ class Mixing(View):
             self._workspace.jobs.start((self, "example"), self._example(run), self._offer)
         elif run and run.manifest.result and not unmixable(run.manifest.plan.architecture):
             self.show_message(
-                "Counts and a network fail in different places, so together they beat both.",
-                ("Mix with counts", lambda: self._mix(run)),
+                tr("Counts and a network fail in different places, so together they beat both."),
+                (tr("Mix with counts"), lambda: self._mix(run)),
             )
         else:
-            self.show_message("Select a network that has finished training, to mix it with counts.")
+            self.show_message(
+                tr("Select a network that has finished training, to mix it with counts.")
+            )
 
     def _draw(self, weighing: Weighing) -> None:
         heights = np.array([perplexity(loss) for loss in weighing.curve])
         mixed = perplexity(weighing.loss)
-        self.plot.set_axes("Weight of the network", "Held-out perplexity")
+        self.plot.set_axes(tr("Weight of the network"), tr("Held-out perplexity"))
         self.plot.draw(
             [Series("", np.linspace(0, 1, len(heights)), heights, 2)],
             [
-                (f"Counts  {figure(heights[0])}", heights[0]),
-                (f"Network  {figure(heights[-1])}", heights[-1]),
+                (tr("Counts  {perplexity}", perplexity=figure(heights[0])), heights[0]),
+                (tr("Network  {perplexity}", perplexity=figure(heights[-1])), heights[-1]),
             ],
-            [Mark(weighing.weight, mixed, f"{figure(mixed)} at {weighing.weight:.2f}", True)],
+            [
+                Mark(
+                    weighing.weight,
+                    mixed,
+                    tr(
+                        "{perplexity} at {weight:.2f}",
+                        perplexity=figure(mixed),
+                        weight=weighing.weight,
+                    ),
+                    True,
+                )
+            ],
         )
 
     def _example(self, run: Run) -> Task[str]:
@@ -102,9 +116,14 @@ class Mixing(View):
         lead = found.network - found.counts
 
         def describe(n: int) -> str:
-            chances = (percent(math.exp(part[n])) for part in (found.network, found.counts))
-            lines = [visible(found.spans[n].token), "Network {}, counts {}".format(*chances)]
-            copied = [f"Copied from {found.sources[n]}"] if n in found.sources else []
+            network, counts = (percent(math.exp(part[n])) for part in (found.network, found.counts))
+            lines = [
+                visible(found.spans[n].token),
+                tr("Network {network}, counts {counts}", network=network, counts=counts),
+            ]
+            copied = (
+                [tr("Copied from {source}", source=found.sources[n])] if n in found.sources else []
+            )
             return "\n".join(lines + copied)
 
         self.editor.set_marks(
@@ -116,8 +135,11 @@ class Mixing(View):
             )
         )
         self.caption.setText(
-            f"Blue: the network predicted it better ({found.network_wins:.0%} of the tokens). "
-            "Orange: counts did. Underlined: it stands in the training text."
+            tr(
+                "Blue: the network predicted it better ({share:.0%} of the tokens). Orange: "
+                "counts did. Underlined: it stands in the training text.",
+                share=found.network_wins,
+            )
             if found.spans
             else ""
         )

@@ -5,6 +5,7 @@ import time
 from PySide6.QtCore import Signal
 
 from lmstudio.base.display import figure
+from lmstudio.base.language import tr
 from lmstudio.gui.widgets.layout import button, column, holding, label
 from lmstudio.gui.widgets.panels import Card
 from lmstudio.gui.widgets.token_text import TokenText
@@ -21,25 +22,27 @@ class ProgressPanel(Card):
     mix_wanted = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
-        sample, diagnosis = TokenText("Sample", 1.1, read_only=True), label(wrap=True)
+        sample, diagnosis = TokenText(tr("Sample"), 1.1, read_only=True), label(wrap=True)
         speed = label(role="quiet")
         longer = button(
-            "Train longer",
+            tr("Train longer"),
             lambda: self.longer_wanted.emit(self._run),
-            "Go on for as long again. The best checkpoint is kept.",
+            tr("Go on for as long again. The best checkpoint is kept."),
         )
         mix = button(
-            "Mix with counts",
+            tr("Mix with counts"),
             lambda: self.mix_wanted.emit(self._run),
-            "Make one model of this network and the best count model of its text.",
+            tr("Make one model of this network and the best count model of its text."),
         )
-        super().__init__("Sample", holding(column(sample, diagnosis, gap=4)), speed, longer, mix)
+        super().__init__(
+            tr("Sample"), holding(column(sample, diagnosis, gap=4)), speed, longer, mix
+        )
         self.longer_button, self.mix_button = longer, mix
         self._run: Run | None = None
         self.sample, self.diagnosis, self._speed = sample, diagnosis, speed
         self._workspace = workspace
         self._sampled: tuple[SavedModel | None, float] = (None, 0.0)
-        sample.setPlaceholderText("What the model writes appears here as it learns.")
+        sample.setPlaceholderText(tr("What the model writes appears here as it learns."))
 
     def show_run(self, run: Run | None) -> None:
         self._run, found = run, run.diagnosis() if run else None
@@ -54,7 +57,9 @@ class ProgressPanel(Card):
         self._speed.setVisible(not behind)  # there is room for two of the three
         history = run.manifest.history if run else ()
         rate = history[-1].tokens_per_second if history else None
-        self._speed.setText(f"{figure(round(rate, -2) or rate)} tokens/s" if rate else "")
+        self._speed.setText(
+            tr("{rate} tokens/s", rate=figure(round(rate, -2) or rate)) if rate else ""
+        )
         live = self._workspace.shelf.entries[run.folder.path].live if run else None
         if live:
             if live is not self._sampled[0] and time.monotonic() - self._sampled[1] > _SAMPLE_EVERY:
@@ -70,6 +75,6 @@ class ProgressPanel(Card):
             self._show(*((moments[-1].sample, moments[-1].step) if moments else ("", 0)))
 
     def _show(self, text: str, step: int) -> None:
-        self.title.setText(f"Sample at step {step:,}" if text else "Sample")
+        self.title.setText(tr("Sample at step {step:,}", step=step) if text else tr("Sample"))
         if text != self.sample.text:
             self.sample.setPlainText(text)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.base.settings import describe
 from lmstudio.gui import dialogs
 from lmstudio.gui.trainer import Trainer
@@ -18,6 +19,11 @@ from lmstudio.runs.train import Training
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 
+_HOW_MANY = {
+    "seconds": mark("How many more seconds?"),
+    "epochs": mark("How many more epochs?"),
+    "steps": mark("How many more steps?"),
+}
 _Sequel = Callable[..., Training]  # takes `source`, where the run's text is now
 
 
@@ -33,7 +39,7 @@ class Resumer:
             amount.choose(budget.end - budget.start)
             if (
                 not dialogs.ask(
-                    self._page, "Train for longer", f"How many more {budget.unit}?", amount
+                    self._page, tr("Train for longer"), tr(_HOW_MANY[budget.unit]), amount
                 )
                 or not amount.value
             ):
@@ -54,7 +60,9 @@ class Resumer:
 
     def explain(self, error: StudioError) -> None:
         lost = isinstance(error, CorpusMissing)
-        self._page.notice.show_error(error, ("Find the text…", self._find_corpus) if lost else None)
+        self._page.notice.show_error(
+            error, (tr("Find the text…"), self._find_corpus) if lost else None
+        )
 
     def _find_corpus(self) -> None:
         assert self._resuming
@@ -65,6 +73,6 @@ class Resumer:
 def find_source(page: Page, lost: Source) -> Source | None:
     was_a_folder = len(lost.paths) == 1 and not Path(lost.paths[0]).suffix
     paths = (dialogs.choose_folder if was_a_folder else dialogs.choose_files)(
-        page, f"Find {lost.name}"
+        page, tr("Find {name}", name=lost.name)
     )
     return Source.of(*paths) if paths else None

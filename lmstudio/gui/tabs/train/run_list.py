@@ -11,6 +11,7 @@ from PySide6.QtGui import QDesktopServices, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 from lmstudio.base.display import duration, figure, percent, perplexity
+from lmstudio.base.language import mark, tr
 from lmstudio.export.formats import unfit_for
 from lmstudio.gui import actions, dialogs
 from lmstudio.gui.widgets.layout import add_action, allow, button
@@ -21,6 +22,13 @@ from lmstudio.runs.comparisons import differences
 from lmstudio.runs.experiment import Experiment, commands_of
 from lmstudio.runs.mix import unmixable
 from lmstudio.runs.saved import Run
+
+_STATES = {
+    "training": mark("interrupted"),  # as its folder says, though it is not training here
+    "finished": mark("finished"),
+    "stopped": mark("stopped"),
+    "diverged": mark("diverged"),
+}
 
 
 class RunList(View):
@@ -36,23 +44,26 @@ class RunList(View):
         self._focus: Path | None = None
         self._paths: list[Path] = []
         self.table = Table(
-            "Runs",
+            tr("Runs"),
             [
-                Column("Run", help="After the name of a ticked run come the settings that differ."),
+                Column(
+                    tr("Run"),
+                    help=tr("After the name of a ticked run come the settings that differ."),
+                ),
                 number(
-                    "Perplexity",
+                    tr("Perplexity"),
                     figure,
                     7,
-                    "The best checkpoint, once it has ended on all held-out text.",
+                    tr("The best checkpoint, once it has ended on all held-out text."),
                 ),
                 number(
                     "<unk>",
                     percent,
                     5,
-                    "The share of held-out tokens that the model does not know.",
+                    tr("The share of held-out tokens that the model does not know."),
                 ),
-                number("Time", duration, 5),
-                Column("State", width=8),
+                number(tr("Time"), duration, 5),
+                Column(tr("State"), width=8),
             ],
         )
         self.table.ticks = {}
@@ -60,7 +71,7 @@ class RunList(View):
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self.fill_menu)
         self.actions_button = button(
-            "Actions    ", None, "Resume, rename, export or delete the selected run."
+            tr("Actions") + "    ", None, tr("Resume, rename, export or delete the selected run.")
         )
         self.actions_button.setMenu(self.menu)
         self.arrange(self.table, self.actions_button, self.table.export_button())
@@ -109,7 +120,7 @@ class RunList(View):
         rows = []
         for path, run in runs.items():
             manifest, training = run.manifest, path == self._workspace.trainer.path
-            state = "training" if training else manifest.status.replace("training", "interrupted")
+            state = tr("training") if training else tr(_STATES[manifest.status])
             seconds = (manifest.history[-1] if manifest.history else manifest.latest).seconds
             loss = run.valid_loss
             rows.append(
@@ -124,11 +135,11 @@ class RunList(View):
         self.table.ticks = {self._paths.index(path): colour for path, colour in self.ticked.items()}
         self.table.show_rows(rows, self._paths.index(self._focus) if self._focus in runs else None)
         self.table.fit_column(4, {row[4] for row in rows})
-        allow(self.actions_button, "" if self.focus else "Select a run first.")
+        allow(self.actions_button, "" if self.focus else tr("Select a run first."))
         if rows:
             self.show_content()
         else:
-            self.show_message("Every run is saved by itself and listed here.")
+            self.show_message(tr("Every run is saved by itself and listed here."))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.table.setColumnHidden(3, self.width() < 1.2 * self.minimumWidth())  # for the names
@@ -138,48 +149,52 @@ class RunList(View):
         if not (run := self.focus):
             return
         path, manifest = run.folder.path, run.manifest
-        busy = "Stop this run first." if path == self._workspace.trainer.path else ""
-        stuck = busy or "A mixture is complete." * bool(manifest.weighing)
+        busy = tr("Stop this run first.") if path == self._workspace.trainer.path else ""
+        stuck = busy or (tr("A mixture is complete.") if manifest.weighing else "")
         stuck = stuck or (
-            "A count model is complete." if not manifest.plan.architecture.trainable else ""
+            tr("A count model is complete.") if not manifest.plan.architecture.trainable else ""
         )
         stuck = stuck or (
-            "It diverged. Duplicate its settings and lower the learning rate."
+            tr("It diverged. Duplicate its settings and lower the learning rate.")
             if manifest.status == "diverged"
             else ""
         )
         add = partial(add_action, self.menu)
-        add("Generate from it", partial(self._generate, path))
+        add(tr("Generate from it"), partial(self._generate, path))
         allow(
-            add("Resume", partial(self.resume_wanted.emit, run, False)),
-            stuck or "It has finished." * (manifest.status == "finished"),
+            add(tr("Resume"), partial(self.resume_wanted.emit, run, False)),
+            stuck or (tr("It has finished.") if manifest.status == "finished" else ""),
         )
-        allow(add("Train for longer…", partial(self.resume_wanted.emit, run, True)), stuck)
+        allow(add(tr("Train for longer…"), partial(self.resume_wanted.emit, run, True)), stuck)
         allow(
-            add("Mix with counts", partial(self.mix_wanted.emit, run)),
+            add(tr("Mix with counts"), partial(self.mix_wanted.emit, run)),
             busy or unmixable(manifest.plan.architecture),
         )
-        add("Duplicate its settings", partial(self.duplicate_wanted.emit, Experiment.of_run(run)))
-        self.menu.addSeparator()
-        add("Rename…", partial(self._rename, run))
-        add("Notes…", partial(self._annotate, run))
-        add("Copy the command", partial(self._copy_command, run))
-        add("Show the folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
         add(
-            "Export the model…", partial(actions.export_model, self, run.name, path, ".safetensors")
+            tr("Duplicate its settings"),
+            partial(self.duplicate_wanted.emit, Experiment.of_run(run)),
+        )
+        self.menu.addSeparator()
+        add(tr("Rename…"), partial(self._rename, run))
+        add(tr("Notes…"), partial(self._annotate, run))
+        add(tr("Copy the command"), partial(self._copy_command, run))
+        add(tr("Show the folder"), lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
+        add(
+            tr("Export the model…"),
+            partial(actions.export_model, self, run.name, path, ".safetensors"),
         )
         allow(
             add(
-                "Export as a PyTorch script…",
+                tr("Export as a PyTorch script…"),
                 partial(actions.export_model, self, run.name, path, ".py"),
             ),
             unfit_for(".py", manifest.plan.architecture),
         )
         if run.manifest.plan.architecture.borrowed:
-            add("Export the adapter…", partial(actions.export_model, self, run.name, path, ".peft"))
-        add("Report on the ticked runs…", partial(actions.export_report, self, self.shown()))
+            add(tr("Export the adapter…"), partial(actions.export_model, self, run.name, path, ".peft"))
+        add(tr("Report on the ticked runs…"), partial(actions.export_report, self, self.shown()))
         self.menu.addSeparator()
-        allow(add("Move to the trash…", partial(self._delete, run)), busy)
+        allow(add(tr("Move to the trash…"), partial(self._delete, run)), busy)
 
     def _update(self) -> None:
         self.ticked = {
@@ -206,7 +221,9 @@ class RunList(View):
 
     def _rename(self, run: Run) -> None:
         if (
-            name := dialogs.ask_line(self, "Rename", "What should this run be called?", run.name)
+            name := dialogs.ask_line(
+                self, tr("Rename"), tr("What should this run be called?"), run.name
+            )
         ) is not None:
             self._save_notes(run, name=name.strip())
 
@@ -214,8 +231,8 @@ class RunList(View):
         if (
             text := dialogs.ask_text(
                 self,
-                "Notes",
-                "These are kept with the run and appear in its report.",
+                tr("Notes"),
+                tr("These are kept with the run and appear in its report."),
                 run.folder.read_notes().text,
             )
         ) is not None:
@@ -229,13 +246,17 @@ class RunList(View):
 
     def _copy_command(self, run: Run) -> None:
         QApplication.clipboard().setText(commands_of(run))
-        pasted = " Save the pasted text as pasted.txt first." * bool(
-            run.manifest.corpus.source.pasted
-        )
-        dialogs.announce(self, "Copied the command." + pasted)
+        if run.manifest.corpus.source.pasted:
+            dialogs.announce(
+                self, tr("Copied the command. Save the pasted text as pasted.txt first.")
+            )
+        else:
+            dialogs.announce(self, tr("Copied the command."))
 
     def _delete(self, run: Run) -> None:
-        if dialogs.confirm(self, f"Move “{run.name}” to the trash?", "Move to the trash"):
+        if dialogs.confirm(
+            self, tr("Move “{name}” to the trash?", name=run.name), tr("Move to the trash")
+        ):
             path = run.folder.path
             self._workspace.jobs.cancel(("baselines", path))
             self._workspace.jobs.call(

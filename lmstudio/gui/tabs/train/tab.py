@@ -7,8 +7,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QMenu
 
-from lmstudio.base.display import byte_size, counted, duration
+from lmstudio.base.display import byte_size, duration
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr, tr_count
 from lmstudio.base.settings import describe
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
@@ -57,39 +58,45 @@ class TrainTab(Page):
         self.setup = Setup(workspace)
         self.estimate = label(role="quiet", wrap=True)
         self.start_button = button(
-            "Train",
+            tr("Train"),
             self.start,
-            "Train a new model on the open text (Ctrl+T).",
+            tr("Train a new model on the open text (Ctrl+T)."),
             "play",
             primary=True,
         )
         self.pause_button = button(
-            "Pause", self._trainer.toggle_pause, "Pause or continue. The clock stops too.", "pause"
+            tr("Pause"),
+            self._trainer.toggle_pause,
+            tr("Pause or continue. The clock stops too."),
+            "pause",
         )
         self.stop_button = button(
-            "Stop",
+            tr("Stop"),
             self._trainer.stop,
-            "Stop and save. The run can be resumed from the list.",
+            tr("Stop and save. The run can be resumed from the list."),
             "stop",
         )
         self.compare_button = button(
-            "Compare", None, "Train several runs that differ in one thing.", "compare"
+            tr("Compare"), None, tr("Train several runs that differ in one thing."), "compare"
         )
         menu = QMenu(self.compare_button)
         for contrast in CONTRASTS.values():
             add_action(
-                menu, contrast.title, partial(self.compare, contrast), help=contrast.look_for
+                menu,
+                tr(contrast.title),
+                partial(self.compare, contrast),
+                help=tr(contrast.look_for),
             )
         menu.addSeparator()
-        add_action(menu, "Sweep one setting…", self._ask_sweep)
+        add_action(menu, tr("Sweep one setting…"), self._ask_sweep)
         self.compare_button.setMenu(menu)
-        self.curves, self.runs = Curves(("Train", self.start)), RunList(workspace)
+        self.curves, self.runs = Curves((tr("Train"), self.start)), RunList(workspace)
         self.mixing = Mixing(workspace, self.mix)
         self.pictures = Switch(
             {
-                "curves": ("Curves", self.curves),
-                "batches": ("Batches", Batches(workspace)),
-                "mixture": ("Mixture", self.mixing),
+                "curves": (tr("Curves"), self.curves),
+                "batches": (tr("Batches"), Batches(workspace)),
+                "mixture": (tr("Mixture"), self.mixing),
             }
         )
         self.progress = ProgressPanel(workspace)
@@ -103,7 +110,12 @@ class TrainTab(Page):
             ],
             above(
                 (self.pictures, 3),
-                (beside((self.progress, 9), (Card("Runs", self.runs, *self.runs.controls), 11)), 2),
+                (
+                    beside(
+                        (self.progress, 9), (Card(tr("Runs"), self.runs, *self.runs.controls), 11)
+                    ),
+                    2,
+                ),
             ),
         )
         self.setup.changed.connect(self.invalidate)
@@ -134,7 +146,9 @@ class TrainTab(Page):
     def compare(self, contrast: Contrast) -> None:
         self._queue(contrast.experiments(*self.setup.open_text()))
         self.curves.axis.choose("seconds" if contrast.shared.seconds else "step")
-        self.notice.show_hint(f"{contrast.title}. {contrast.look_for}")
+        self.notice.show_hint(
+            tr("{title}. {words}", title=tr(contrast.title), words=tr(contrast.look_for))
+        )
 
     def mix(self, run: Run) -> None:
         self.pictures.reveal(self.mixing)
@@ -143,16 +157,21 @@ class TrainTab(Page):
     def adopt(self, experiment: Experiment) -> None:
         for part, source in (("source", experiment.source), ("valid", experiment.valid)):
             if source and not all(p.startswith(PREFIX) or os.path.lexists(p) for p in source.paths):
-                self._lacking = f"This experiment needs {source.name}, which is not where it says."
+                self._lacking = tr(
+                    "This experiment needs {name}, which is not where it says.", name=source.name
+                )
                 find = partial(self._find, experiment, part, source)
-                self.notice.show_error(self._lacking, ("Find the text…", find))
+                self.notice.show_error(self._lacking, (tr("Find the text…"), find))
                 return
         self._source = experiment.source
         self.setup.adopt(experiment)
         self._workspace.load(experiment.source, experiment.options)
         self.notice.show_hint(
-            f"The text and settings are loaded: {experiment.name or experiment.source.name}.",
-            ("Train", self.start),
+            tr(
+                "The text and settings are loaded: {name}.",
+                name=experiment.name or experiment.source.name,
+            ),
+            (tr("Train"), self.start),
         )
 
     def _find(self, experiment: Experiment, part: str, lost: Source) -> None:
@@ -164,9 +183,9 @@ class TrainTab(Page):
 
     def save_experiment(self) -> None:
         experiment = self.setup.experiment()
-        if path := dialogs.choose_target(self, "experiment", {request.ENDING: "Experiment"}):
+        if path := dialogs.choose_target(self, "experiment", {request.ENDING: tr("Experiment")}):
             request.write_experiment(path, experiment)
-            dialogs.announce(self, f"Saved {path}")
+            dialogs.announce(self, tr("Saved {path}", path=path))
 
     def refresh(self) -> None:
         """Work out what the settings come to, before anything is started."""
@@ -211,12 +230,27 @@ class TrainTab(Page):
         if budget.unit == "steps":
             amount["epochs"] = round(budget.end / plan.epoch_steps(tokens))
         self.setup.suggest(plan.used_settings() | amount)
-        size = f"{counted(model.parameters, 'parameter')}, " * model.trainable
-        self.estimate.setText(
-            f"{model.summary}: {size}about {byte_size(plan.memory(tokens))} of memory."
-            + (f" It will take about {duration(float(f'{seconds:.2g}'))}." if seconds else "")
-            + (f" Tested on {valid.name}." if valid else "")
-        )
+        memory = byte_size(plan.memory(tokens))
+        if model.trainable:
+            sentences = [
+                tr(
+                    "{summary}: {parameters:,} parameters, about {memory} of memory.",
+                    summary=model.summary,
+                    parameters=model.parameters,
+                    memory=memory,
+                )
+            ]
+        else:
+            sentences = [
+                tr("{summary}: about {memory} of memory.", summary=model.summary, memory=memory)
+            ]
+        if seconds:
+            sentences.append(
+                tr("It will take about {time}.", time=duration(float(f"{seconds:.2g}")))
+            )
+        if valid:
+            sentences.append(tr("Tested on {name}.", name=valid.name))
+        self.estimate.setText(" ".join(sentences))
 
     def _show_refusal(self, error: StudioError) -> None:
         self._workspace.jobs.cancel("plan")
@@ -233,15 +267,20 @@ class TrainTab(Page):
 
     def _show_state(self) -> None:
         trainer = self._trainer
-        waiting = f" ({len(trainer.queue)} waiting)" if trainer.queue else ""
-        self.start_button.setText(f"Add to the queue{waiting}" if trainer.job else "Train")
-        self.pause_button.setText("Continue" if trainer.paused else "Pause")
+        if trainer.job and trainer.queue:
+            self.start_button.setText(
+                tr("Add to the queue ({count} waiting)", count=len(trainer.queue))
+            )
+        else:
+            self.start_button.setText(tr("Add to the queue") if trainer.job else tr("Train"))
+        self.pause_button.setText(tr("Continue") if trainer.paused else tr("Pause"))
         for control in (self.pause_button, self.stop_button):
             allow(
-                control, "" if trainer.job and not trainer.job.cancelled else "Nothing is training."
+                control,
+                "" if trainer.job and not trainer.job.cancelled else tr("Nothing is training."),
             )
         if trainer.job and not trainer.path and not self.runs.shown():
-            self.curves.show_message("Preparing the model…")
+            self.curves.show_message(tr("Preparing the model…"))
         else:
             self._show_runs()
 
@@ -252,37 +291,43 @@ class TrainTab(Page):
             focus if focus in shown else next(iter(shown), None),
         )
         mixed = len({run.manifest.corpus.fingerprint for run in shown}) > 1
-        self.pictures.title.setText("  Different texts or units: not comparable" * mixed)
+        self.pictures.title.setText(
+            "  " + tr("Different texts or units: not comparable") if mixed else ""
+        )
         self.progress.show_run(focus)
         self.mixing.show_run(focus)
 
     def _mention_unreadable(self) -> None:
         if problems := self._workspace.shelf.unreadable:
-            self.notice.show_error(
-                problems[0]
-                + f" ({len(problems) - 1} more runs cannot be opened.)" * (len(problems) > 1)
-            )
+            words, more = problems[0], len(problems) - 1
+            if more:
+                words += " " + tr_count(
+                    "({count} more run cannot be opened.)",
+                    "({count} more runs cannot be opened.)",
+                    more,
+                )
+            self.notice.show_error(words)
             problems.clear()
 
     def _ask_sweep(self) -> None:
         if not (prepared := self.prepared):
             self.notice.show_error(
                 self.estimate.text()
-                or "The settings are still being worked out. Try again in a moment."
+                or tr("The settings are still being worked out. Try again in a moment.")
             )
             return
         skipped = {"preset", "device", *prepared.plan.settings().unused()}
         which = Choice(
-            "Setting",
-            "The setting to vary.",
-            {n: s.label for n, s in describe(TrainSettings).items() if n not in skipped},
+            tr("Setting"),
+            tr("The setting to vary."),
+            {n: tr(s.label) for n, s in describe(TrainSettings).items() if n not in skipped},
         )
         which.choose("hidden")
-        values = named(QLineEdit(placeholderText="64 128 256"), "Values")
+        values = named(QLineEdit(placeholderText="64 128 256"), tr("Values"))
         if dialogs.ask(
             self,
-            "Sweep one setting",
-            "One run for each value, with all else held equal. Put spaces between the values.",
+            tr("Sweep one setting"),
+            tr("One run for each value, with all else held equal. Put spaces between the values."),
             which,
             values,
         ):

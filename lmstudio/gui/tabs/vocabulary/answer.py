@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from lmstudio.base.display import visible
+from lmstudio.base.language import mark, tr
 from lmstudio.gui.jobs import Job
 from lmstudio.gui.tabs.vocabulary.inquiry import Found, Inquiry
 from lmstudio.gui.widgets.layout import Choice, column, holding, label, row
@@ -17,8 +18,8 @@ from lmstudio.text.corpus import Corpus
 
 T = TypeVar("T")
 
-NOTHING_SELECTED = "Look up a word, or choose one in the table."
-ONE_GROUP = (
+NOTHING_SELECTED = mark("Look up a word, or choose one in the table.")
+ONE_GROUP = mark(
     "This corpus is one text. Open two or more files, or group the rows of a table in the Corpus "
     "tab, to compare them."
 )
@@ -34,7 +35,7 @@ class Answer(View):
     """A view that is worked out again, while it can be seen, when what it depends on changes."""
 
     depends: Collection[str] = ()  # besides the corpus
-    caption = ""
+    caption = ""  # marked, and translated when it is shown
     settings: QWidget | None = None  # shown in the sidebar while the view is
 
     def __init__(self, inquiry: Inquiry) -> None:
@@ -73,7 +74,7 @@ class Answer(View):
 
         def ended() -> None:
             if job.cancelled and job is self._job and not shown:
-                self.show_message("This was cancelled.", ("Try again", self.invalidate))
+                self.show_message(tr("This was cancelled."), (tr("Try again"), self.invalidate))
 
         job = self._job = self.inquiry.jobs.start(
             self, task, take, event=take, failed=self.show_message, ended=ended
@@ -84,7 +85,8 @@ class Answer(View):
         found = self.inquiry.found
         if found and len(found.hits):
             return found
-        self.show_message(found.remark if found else NOTHING_SELECTED * (not self.inquiry.queries))
+        waiting = "" if self.inquiry.queries else tr(NOTHING_SELECTED)
+        self.show_message(found.remark if found else waiting)
         return None
 
 
@@ -114,7 +116,9 @@ class Family(QWidget):
         super().__init__()
         self.views = {key: view for key, (_, view) in views.items()}
         titles = {key: title for key, (title, _) in views.items()}
-        self.choice = Choice("Picture", "Another picture of the same kind.", titles).fitted()
+        self.choice = Choice(
+            tr("Picture"), tr("Another picture of the same kind."), titles
+        ).fitted()
         self._tools = {key: holding(row(*view.controls)) for key, view in self.views.items()}
         self.controls = [holding(row(self.choice, *self._tools.values()))]
         self._stack = QStackedLayout(self)
@@ -149,5 +153,5 @@ class GroupChoice(Choice):
             groups = groups_of(corpus)
             listed = groups.leading(groups.tokens, _MOST_GROUPS).tolist() * (len(groups) > 1)
             listed += [] if group is None else [group]
-            self.offer({None: "The whole corpus"} | {n: groups.names[n] for n in listed})
+            self.offer({None: tr("The whole corpus")} | {n: groups.names[n] for n in listed})
             self.choose(group)

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from lmstudio.base.axes import tick_label
-from lmstudio.base.display import counted, figure, percent, visible
+from lmstudio.base.display import figure, percent, visible
+from lmstudio.base.language import tr, tr_count
 from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.stats.growth import Coverage, Growth, Sparsity
 from lmstudio.stats.ngrams import NgramTable
@@ -25,35 +26,46 @@ def shown_gram(table: NgramTable, row: int) -> str:
 def _probe(table: NgramTable, rank: float) -> Mark:
     row = min(max(round(min(rank, len(table))), 1), len(table)) - 1
     count = int(table.counts[row])
-    return Mark(
-        row + 1,
+    seen = tr_count(
+        "rank {rank:,}, seen {count:,} time",
+        "rank {rank:,}, seen {count:,} times",
         count,
-        f"{shown_gram(table, row)[:80]}\nrank {row + 1:,}, seen {counted(count, 'time')}",
+        rank=row + 1,
     )
+    return Mark(row + 1, count, f"{shown_gram(table, row)[:80]}\n{seen}")
 
 
 def draw_zipf(plot: Plot, surveys: Sequence[Survey], main: Survey | None) -> None:
     """Each order's series has the colour number `order - 1`. The fits are those of `main`."""
     series = [
         Series(
-            f"{s.table.order}-grams", *s.corners, s.table.order - 1, probe=partial(_probe, s.table)
+            tr("{order}-grams", order=s.table.order),
+            *s.corners,
+            s.table.order - 1,
+            probe=partial(_probe, s.table),
         )
         for s in surveys
     ]
     if main and (line := main.line):
         ranks = np.array([1, line.last_rank], float)
-        name = f"Zipf's α = {line.slope:.2f}, ranks 1–{line.last_rank:,}"
+        name = tr(
+            "Zipf's α = {slope:.2f}, ranks 1–{last_rank:,}",
+            slope=line.slope,
+            last_rank=line.last_rank,
+        )
         series.append(
             Series(name, ranks, line.scale / ranks**line.slope, "text", "dashed", hoverable=False)
         )
     if main and (law := main.law):
         counts = np.geomspace(law.xmin, main.table.counts[0], 60)
         ranks = law.ranks(counts)
-        name = f"Power law of counts ≥ {law.xmin:,}: exponent {law.alpha:.2f}"
+        name = tr(
+            "Power law of counts ≥ {xmin:,}: exponent {alpha:.2f}", xmin=law.xmin, alpha=law.alpha
+        )
         series.append(
             Series(name, ranks[ranks >= 1], counts[ranks >= 1], "quiet", "dotted", hoverable=False)
         )
-    plot.set_axes("Rank", "Count", log_x=True, log_y=True)
+    plot.set_axes(tr("Rank"), tr("Count"), log_x=True, log_y=True)
     plot.draw(series)
 
 
@@ -72,38 +84,42 @@ def mark_zipf(plot: Plot, table: NgramTable, listed: Sequence[int], selected: in
 
 
 def draw_growth(plot: Plot, growth: Growth) -> None:
-    series = [Series("Distinct tokens so far", growth.tokens, growth.distinct)]
+    series = [Series(tr("Distinct tokens so far"), growth.tokens, growth.distinct)]
     if growth.k and growth.beta is not None:
-        name = f"Heaps' law: {figure(growth.k)} × tokens^{growth.beta:.2f}"
+        name = tr("Heaps' law: {k} × tokens^{beta:.2f}", k=figure(growth.k), beta=growth.beta)
         series.append(
             Series(name, growth.tokens, growth.k * growth.tokens**growth.beta, "text", "dashed")
         )
-    plot.set_axes("Tokens read", "Distinct tokens")
+    plot.set_axes(tr("Tokens read"), tr("Distinct tokens"))
     plot.draw(series)
 
 
 def draw_coverage(plot: Plot, coverage: Coverage) -> None:
     def probe(count: float) -> Mark:
         n = int(np.abs(np.log(coverage.min_counts / max(count, 1))).argmin())
-        words = (
-            f"A minimum count of {coverage.min_counts[n]:,} keeps "
-            f"{counted(int(coverage.kept[n]), 'token')}\n"
-            f"and turns {percent(coverage.unknown[n])} of the text into <unk>"
+        words = tr_count(
+            "A minimum count of {least:,} keeps {count:,} token\n"
+            "and turns {share} of the text into <unk>",
+            "A minimum count of {least:,} keeps {count:,} tokens\n"
+            "and turns {share} of the text into <unk>",
+            int(coverage.kept[n]),
+            least=coverage.min_counts[n],
+            share=percent(coverage.unknown[n]),
         )
         return Mark(coverage.min_counts[n], 100 * coverage.unknown[n], words)
 
     plot.up.suffix = "%"
-    plot.set_axes("Minimum count", "Share lost", log_x=True)
+    plot.set_axes(tr("Minimum count"), tr("Share lost"), log_x=True)
     lost = 100 * (1 - coverage.kept / coverage.kept[0])
     plot.draw(
         [
             Series(
-                "Of the text, turned into <unk>",
+                tr("Of the text, turned into <unk>"),
                 coverage.min_counts,
                 100 * coverage.unknown,
                 probe=probe,
             ),
-            Series("Of the distinct tokens", coverage.min_counts, lost, 1),
+            Series(tr("Of the distinct tokens"), coverage.min_counts, lost, 1),
         ],
         y_range=(0, 100),
     )
@@ -112,13 +128,13 @@ def draw_coverage(plot: Plot, coverage: Coverage) -> None:
 def draw_sparsity(plot: Plot, found: Sequence[Sparsity]) -> None:
     orders = [each.order for each in found]
     plot.across.whole = True
-    plot.set_axes("N-gram order", "N-grams", log_y=True)
+    plot.set_axes(tr("N-gram order"), tr("N-grams"), log_y=True)
     plot.draw(
         [
-            Series("Possible", orders, [float(each.possible) for each in found], 1, "dots"),
-            Series("Seen", orders, [each.seen for each in found], 0, "dots"),
+            Series(tr("Possible"), orders, [float(each.possible) for each in found], 1, "dots"),
+            Series(tr("Seen"), orders, [each.seen for each in found], 0, "dots"),
             Series(
-                "Seen more than once",
+                tr("Seen more than once"),
                 orders,
                 [each.seen - each.seen_once for each in found],
                 2,
@@ -129,7 +145,7 @@ def draw_sparsity(plot: Plot, found: Sequence[Sparsity]) -> None:
             Mark(
                 each.order,
                 each.seen,
-                f"1 in {tick_label(float(f'{each.possible / each.seen:.2g}'))}",
+                tr("1 in {count}", count=tick_label(float(f"{each.possible / each.seen:.2g}"))),
             )
             for each in found[1:]
             if each.seen

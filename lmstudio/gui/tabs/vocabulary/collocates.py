@@ -3,6 +3,7 @@
 from functools import partial
 
 from lmstudio.base.display import visible
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task, as_task
 from lmstudio.gui.tabs.vocabulary.answer import Answer, quoted
 from lmstudio.gui.tabs.vocabulary.inquiry import STOPPING, Found, Inquiry, Narrowing
@@ -28,16 +29,20 @@ class Collocates(Answer):
         super().__init__(inquiry)
         self._shown: tuple[Found, int] | None = None
         columns = [
-            Column("Token", visible),
-            number("Together", width=6, help="How often it stands within the span of a hit."),
-            number("In all", width=7, help="How often it stands anywhere but in a hit."),
-            *(number(title, "{:,.2f}".format, 7) for title in MEASURES.values()),
+            Column(tr("Token"), visible),
+            number(
+                tr("Together"), width=6, help=tr("How often it stands within the span of a hit.")
+            ),
+            number(tr("In all"), width=7, help=tr("How often it stands anywhere but in a hit.")),
+            *(number(tr(title), "{:,.2f}".format, 7) for title in MEASURES.values()),
         ]
-        self.table = Table("Collocates", columns)
-        hint = label("Click for the lines; double-click to look the word up.", "quiet", wrap=True)
+        self.table = Table(tr("Collocates"), columns)
+        hint = label(
+            tr("Click for the lines; double-click to look the word up."), "quiet", wrap=True
+        )
         self.arrange(holding(column(self.table, hint, gap=6)), self.table.export_button())
         self.form = inquiry.form(["span", "min_together", "rank_by"])
-        self.settings = holding(column(label("Collocates", "heading"), self.form))
+        self.settings = holding(column(label(tr("Collocates"), "heading"), self.form))
         self.table.chosen.connect(self._choose)
         self.table.followed.connect(partial(look_up_token, inquiry, self.table))
 
@@ -60,14 +65,17 @@ class Collocates(Answer):
         self.table.scrollToTop()
         if not len(rows):
             self.show_message(
-                found.remark or "Nothing stands near it that often. Widen the span or ask for less."
+                found.remark
+                or tr("Nothing stands near it that often. Widen the span or ask for less.")
             )
 
     def _choose(self, place: int) -> None:
         if self._shown:
             (found, span), token = self._shown, self.table.rows[place][0]
             near = partial(hits_near, token=found.hits.corpus.types.index[token], span=span)
-            self.inquiry.select(found.query, Narrowing(f"Near {quoted(token)}", near))
+            self.inquiry.select(
+                found.query, Narrowing(tr("Near {token}", token=quoted(token)), near)
+            )
 
 
 def _ranked(found: Found, options: StatsOptions) -> Task[ArrayRows]:
@@ -84,8 +92,8 @@ class Neighbours(Answer):
         super().__init__(inquiry)
         self._shown: Found | None = None
         self.tables = {
-            side: Table(title, [Column(title, visible), number("Count")])
-            for side, title in ((-1, "Comes before"), (1, "Comes after"))
+            side: Table(title, [Column(title, visible), number(tr("Count"))])
+            for side, title in ((-1, tr("Comes before")), (1, tr("Comes after")))
         }
         exports = (table.export_button() for table in self.tables.values())
         self.arrange(holding(row(*self.tables.values(), gap=16)), *exports)
@@ -111,6 +119,10 @@ class Neighbours(Answer):
     def _choose(self, side: int, place: int) -> None:
         if found := self._shown:
             token = self.tables[side].rows[place][0]
-            title = f"After {quoted(token)}" if side < 0 else f"Before {quoted(token)}"
+            title = (
+                tr("After {token}", token=quoted(token))
+                if side < 0
+                else tr("Before {token}", token=quoted(token))
+            )
             apply = partial(beside, side=side, token=found.hits.corpus.types.index[token])
             self.inquiry.select(found.query, Narrowing.at_once(title, apply))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from lmstudio.base.arrays import Ints
 from lmstudio.base.display import percent
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import as_task
 from lmstudio.gui.tabs.vocabulary.answer import Answer
 from lmstudio.gui.tabs.vocabulary.charts import shown_gram
@@ -146,16 +147,18 @@ class Frequencies(Answer):
         self._counts = counts
         self._rows: _Rows | None = None
         columns = [
-            number("Rank", width=7),
-            Column("Token", lambda gram: gram.shown),
-            number("Count", width=8),
-            number("Share", percent, 6),
+            number(tr("Rank"), width=7),
+            Column(tr("Token"), lambda gram: gram.shown),
+            number(tr("Count"), width=8),
+            number(tr("Share"), percent, 6),
         ]
-        self.table = Table("Frequencies", columns, sorts_itself=False)
+        self.table = Table(tr("Frequencies"), columns, sorts_itself=False)
         self.count = label(role="quiet")
         self.arrange(holding(column(self.table, self.count, gap=6)), self.table.export_button())
-        self.form = inquiry.form(["ngram", "search"], {"ngram": {n: f"{n}-grams" for n in ORDERS}})
-        self.settings = holding(column(label("Frequencies", "heading"), self.form))
+        self.form = inquiry.form(
+            ["ngram", "search"], {"ngram": {n: tr("{order}-grams", order=n) for n in ORDERS}}
+        )
+        self.settings = holding(column(label(tr("Frequencies"), "heading"), self.form))
         search, typing = self.form.fields["search"], QTimer(self, singleShot=True, interval=150)
         typing.timeout.connect(search.commit)
         search.textEdited.connect(lambda: typing.start())
@@ -183,11 +186,18 @@ class Frequencies(Answer):
         self.table.scrollToTop()
         self._mark()
         listed = min(len(rows), MOST_ROWS)
-        self.count.setText(f"{listed:,} of {len(table):,} distinct {table.order}-grams")
+        self.count.setText(
+            tr(
+                "{listed:,} of {count:,} distinct {order}-grams",
+                listed=listed,
+                count=len(table),
+                order=table.order,
+            )
+        )
         if not len(table):
-            self.show_message("The text is too short for n-grams of this order.")
+            self.show_message(tr("The text is too short for n-grams of this order."))
         elif not len(rows):
-            self.show_message("Nothing matches. Change the search or the stop words.")
+            self.show_message(tr("Nothing matches. Change the search or the stop words."))
 
     def _mark(self) -> None:
         if self._rows is not None and self._rows.listing is self._counts.listing:
@@ -201,7 +211,7 @@ class Frequencies(Answer):
 
 class WordCloud(Answer):
     depends = ("listing", "row")
-    caption = (
+    caption = mark(
         "The commonest words, sized by their counts. Hide the stop words to see what the text is "
         "about, and click a word to look it up."
     )
@@ -210,7 +220,7 @@ class WordCloud(Answer):
         super().__init__(inquiry)
         self._counts = counts
         self._queries: list[str] = []
-        self.cloud = Cloud("Word cloud")
+        self.cloud = Cloud(tr("Word cloud"))
         self.arrange(self.cloud, *self.cloud.controls)
         self.cloud.picked.connect(lambda n: inquiry.select(self._queries[n]))
 
@@ -218,7 +228,7 @@ class WordCloud(Answer):
         if listing := self._counts.listing:
             table, rows, row = listing.table, listing.words[:MOST_WORDS], self._counts.row
             self._queries = list(map(listing.query, rows))
-            self.cloud.heading = f"The commonest words: {corpus.name}"
+            self.cloud.heading = tr("The commonest words: {name}", name=corpus.name)
             words = [(shown_gram(table, n)[:40], int(table.counts[n])) for n in rows]
             self.cloud.show_words(words, rows.index(row) if row in rows else None)
-            self.show_content() if rows else self.show_message("No words are left to draw.")
+            self.show_content() if rows else self.show_message(tr("No words are left to draw."))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from lmstudio.base.arrays import Ints
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.tabs.vocabulary.answer import ONE_GROUP, Answer, Plotted
 from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
@@ -16,7 +17,7 @@ _MOST_CURVES = 8  # one for each colour
 
 
 class GroupTable(Answer):
-    caption = (
+    caption = mark(
         "Richness is the share of distinct tokens in 500 running ones, so length does not sway "
         "it. Choose a group to see its keywords."
     )
@@ -24,14 +25,21 @@ class GroupTable(Answer):
     def __init__(self, inquiry: Inquiry) -> None:
         super().__init__(inquiry)
         columns = [
-            Column("Group"),
-            number("Documents", width=6),
-            number("Tokens", width=8),
-            number("Distinct", width=6),
-            number("Richness", "{:.3f}".format, 5, "MATTR; blank for fewer than 500 tokens."),
-            number("Sentence", "{:,.1f}".format, 5, "The mean number of words in a sentence."),
+            Column(tr("Group")),
+            number(tr("Documents"), width=6),
+            number(tr("Tokens"), width=8),
+            number(tr("Distinct"), width=6),
+            number(
+                tr("Richness"), "{:.3f}".format, 5, tr("MATTR; blank for fewer than 500 tokens.")
+            ),
+            number(
+                tr("Sentence length"),
+                "{:,.1f}".format,
+                5,
+                tr("The mean number of words in a sentence."),
+            ),
         ]
-        self.table = Table("Groups", columns)
+        self.table = Table(tr("Groups"), columns)
         self.arrange(self.table, self.table.export_button())
         self.table.chosen.connect(self._choose)
 
@@ -58,18 +66,20 @@ class GroupCurves(Plotted):
     depends = ("group",)
 
     def __init__(self, inquiry: Inquiry, growth: bool) -> None:
-        super().__init__(inquiry, "Growth by group" if growth else "Zipf's law by group")
+        super().__init__(inquiry, tr("Growth by group") if growth else tr("Zipf's law by group"))
         self._growth = growth
         self.caption = (
-            "After the same number of tokens, the higher curve has used more different words."
+            mark("After the same number of tokens, the higher curve has used more different words.")
             if growth
-            else "Counts are per 10,000 tokens, so that groups of any length lie side by side."
+            else mark(
+                "Counts are per 10,000 tokens, so that groups of any length lie side by side."
+            )
         )
 
     def answer(self, corpus: Corpus) -> None:
         groups = groups_of(corpus)
         if len(groups) == 1:
-            self.show_message(ONE_GROUP)
+            self.show_message(tr(ONE_GROUP))
             return
         scores = groups.tokens.copy()
         if self.inquiry.group is not None:
@@ -80,7 +90,7 @@ class GroupCurves(Plotted):
     def _curves(self, corpus: Corpus, shown: Ints) -> Task[list[Series]]:
         groups, series = groups_of(corpus), list[Series]()
         for group in shown.tolist():
-            yield Progress("Counting each group", len(series) / len(shown))
+            yield Progress(tr("Counting each group"), len(series) / len(shown))
             (ranks, counts), growth = curves_of(corpus, group)
             rates = 10_000 * counts / groups.tokens[group]
             x, y = (growth.tokens, growth.distinct) if self._growth else (ranks, rates)
@@ -89,10 +99,16 @@ class GroupCurves(Plotted):
 
     def _draw(self, corpus: Corpus, series: list[Series]) -> None:
         total = len(groups_of(corpus))
-        self.plot.note = f"{len(series)} of {total:,} groups" if len(series) < total else ""
-        self.plot.heading = f"{self.plot.accessibleName()}: {corpus.name}"
+        self.plot.note = (
+            tr("{count} of {total:,} groups", count=len(series), total=total)
+            if len(series) < total
+            else ""
+        )
+        self.plot.heading = tr(
+            "{name}: {value}", name=self.plot.accessibleName(), value=corpus.name
+        )
         if self._growth:
-            self.plot.set_axes("Tokens read", "Distinct tokens")
+            self.plot.set_axes(tr("Tokens read"), tr("Distinct tokens"))
         else:
-            self.plot.set_axes("Rank", "Count per 10,000 tokens", log_x=True, log_y=True)
+            self.plot.set_axes(tr("Rank"), tr("Count per 10,000 tokens"), log_x=True, log_y=True)
         self.plot.draw(series)

@@ -5,12 +5,13 @@ from functools import partial
 from PySide6.QtCore import Signal
 
 from lmstudio.base.display import visible
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.tabs.vocabulary.answer import Answer, GroupChoice, quoted
 from lmstudio.gui.tabs.vocabulary.collocates import look_up_token
 from lmstudio.gui.tabs.vocabulary.inquiry import STOPPING, Inquiry
-from lmstudio.gui.widgets.layout import Choice, column, fields, holding, label
+from lmstudio.gui.widgets.layout import Choice, column, fields, holding, label, translated
 from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
 from lmstudio.stats.groups import documents_in, groups_of
 from lmstudio.stats.keyness import against_reference, against_rest, load_reference
@@ -18,7 +19,7 @@ from lmstudio.stats.options import StatsOptions
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.sources import Source
 
-_OTHERS = {"files": "Other files…", "folder": "Another folder…"}
+_OTHERS = {"files": mark("Other files…"), "folder": mark("Another folder…")}
 
 
 class Keywords(Answer):
@@ -28,28 +29,28 @@ class Keywords(Answer):
     def __init__(self, inquiry: Inquiry) -> None:
         super().__init__(inquiry)
         self.loaded: Corpus | None = None  # the second corpus, as it was last read
-        self.of = GroupChoice(inquiry, "Keywords of", "The text whose words are listed.")
-        self.against = Choice("Against", "What it is compared with.")
+        self.of = GroupChoice(inquiry, tr("Keywords of"), tr("The text whose words are listed."))
+        self.against = Choice(tr("Against"), tr("What it is compared with."))
         self.direction = Choice(
-            "Words used",
-            "The words that it uses more than the other text does, or less.",
-            {True: "More here", False: "Less here"},
+            tr("Words used"),
+            tr("The words that it uses more than the other text does, or less."),
+            {True: tr("More here"), False: tr("Less here")},
         )
-        sure = "Log-likelihood: above 3.84, the difference is unlikely to be chance."
-        large = "How large the difference is: 1 is twice as common here, and 3 eight times."
+        sure = tr("Log-likelihood: above 3.84, the difference is unlikely to be chance.")
+        large = tr("How large the difference is: 1 is twice as common here, and 3 eight times.")
         columns = [
-            Column("Token", visible),
-            number("Here", width=5),
-            number("There", width=5),
+            Column(tr("Token"), visible),
+            number(tr("Here"), width=5),
+            number(tr("There"), width=5),
             number("G²", "{:,.1f}".format, 6, sure),
-            number("Log ratio", "{:.2f}".format, 5, large),
+            number(tr("Log ratio"), "{:.2f}".format, 5, large),
         ]
-        self.table, self.about = Table("Keywords", columns), label(role="quiet", wrap=True)
+        self.table, self.about = Table(tr("Keywords"), columns), label(role="quiet", wrap=True)
         self.arrange(holding(column(self.table, self.about, gap=6)), self.table.export_button())
         choices = fields(
             *((c.accessibleName(), c) for c in (self.of, self.against, self.direction))
         )
-        self.settings = holding(column(label("Keywords", "heading"), choices))
+        self.settings = holding(column(label(tr("Keywords"), "heading"), choices))
         self.against.activated.connect(lambda: self._compare_with(self.against.value))
         self.direction.currentIndexChanged.connect(self.invalidate)
         self.table.chosen.connect(partial(look_up_token, inquiry, self.table))
@@ -59,8 +60,8 @@ class Keywords(Answer):
         self._offer()
         if not inquiry.reference and len(groups) == 1:
             self.show_message(
-                "Keywords compare one text with another, and this corpus is one text.",
-                ("Compare with other files…", partial(self._compare_with, "files")),
+                tr("Keywords compare one text with another, and this corpus is one text."),
+                (tr("Compare with other files…"), partial(self._compare_with, "files")),
             )
             return
         group = inquiry.group
@@ -68,9 +69,11 @@ class Keywords(Answer):
             group = int(groups.tokens.astype(bool).argmax())
         self.of.choose(group)
         here = corpus.name if group is None else groups.names[group]
-        about = f"{quoted(here)} against the rest"
+        about = tr("{here} against the rest", here=quoted(here))
         if inquiry.reference:
-            about = f"{quoted(here)} against {quoted(inquiry.reference.name)}"
+            about = tr(
+                "{here} against {name}", here=quoted(here), name=quoted(inquiry.reference.name)
+            )
         task = self._compare(
             corpus, group, inquiry.reference, inquiry.options, self.direction.value
         )
@@ -102,11 +105,11 @@ class Keywords(Answer):
         if self.loaded and self.loaded is not before and self.loaded.library.has_boilerplate():
             self.boilerplate_found.emit()
         if not len(rows):
-            self.show_message("No word differs in this direction.")
+            self.show_message(tr("No word differs in this direction."))
 
     def _offer(self) -> None:
         second = {"second": self.inquiry.reference.name} if self.inquiry.reference else {}
-        self.against.offer({"rest": "The rest"} | second | _OTHERS)
+        self.against.offer({"rest": tr("The rest")} | second | translated(_OTHERS))
         self.against.choose("second" if second else "rest")
 
     def _compare_with(self, what: str) -> None:
@@ -114,6 +117,6 @@ class Keywords(Answer):
             self.inquiry.set(reference=None)
         elif what in _OTHERS:
             choose = dialogs.choose_files if what == "files" else dialogs.choose_folder
-            if paths := choose(self, "Open a second corpus"):
+            if paths := choose(self, tr("Open a second corpus")):
                 self.inquiry.set(reference=Source.of(*paths))
         self._offer()

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Task, as_task
 from lmstudio.gui.tabs.vocabulary import charts
 from lmstudio.gui.tabs.vocabulary.answer import Plotted
@@ -25,7 +26,9 @@ class _Law(Plotted):
 
     def answer(self, corpus: Corpus) -> None:
         if words := self._counts.surveys.get(1):
-            self.plot.heading = f"{self.plot.accessibleName()}: {corpus.name}"
+            self.plot.heading = tr(
+                "{name}: {value}", name=self.plot.accessibleName(), value=corpus.name
+            )
             self.draw(words)
 
     def draw(self, words: Survey) -> None:
@@ -34,17 +37,17 @@ class _Law(Plotted):
 
 class Zipf(_Law):
     depends = ("surveys", "listing", "row")
-    caption = (
+    caption = mark(
         "Zipf's law: the count falls as 1 / rank^α, which is a straight line of slope −α when "
         "both axes are logarithmic."
     )
 
     def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
-        super().__init__(inquiry, counts, "Zipf's law")
+        super().__init__(inquiry, counts, tr("Zipf's law"))
         self.overlays = {
-            n: tick(str(n), f"Plot the runs of {n} tokens.", checked=n <= 3) for n in ORDERS
+            n: tick(str(n), tr("Plot the runs of {n} tokens.", n=n), checked=n <= 3) for n in ORDERS
         }
-        heading = label("Orders on the Zipf plot", "heading")
+        heading = label(tr("Orders on the Zipf plot"), "heading")
         self.settings = holding(column(heading, row(*self.overlays.values())))
         for overlay in self.overlays.values():
             overlay.toggled.connect(self._overlay)
@@ -69,10 +72,12 @@ class Zipf(_Law):
 
 
 class Growth(_Law):
-    caption = "Heaps' law: however much has been read, new words keep coming, only more slowly."
+    caption = mark(
+        "Heaps' law: however much has been read, new words keep coming, only more slowly."
+    )
 
     def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
-        super().__init__(inquiry, counts, "Growth of the vocabulary")
+        super().__init__(inquiry, counts, tr("Growth of the vocabulary"))
 
     def draw(self, words: Survey) -> None:
         task = as_task(lambda: vocabulary_growth(words.table))
@@ -80,13 +85,13 @@ class Growth(_Law):
 
 
 class Coverage(_Law):
-    caption = (
+    caption = mark(
         "Most distinct tokens are rare, so a minimum count drops many of them and little of the "
         "text."
     )
 
     def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
-        super().__init__(inquiry, counts, "Coverage")
+        super().__init__(inquiry, counts, tr("Coverage"))
 
     def draw(self, words: Survey) -> None:
         task = as_task(lambda: coverage_curve(words.table))
@@ -94,13 +99,13 @@ class Coverage(_Law):
 
 
 class Sparseness(_Law):
-    caption = (
+    caption = mark(
         "Almost no possible n-gram is ever seen, which is why counting alone cannot predict from "
         "a long context."
     )
 
     def __init__(self, inquiry: Inquiry, counts: Counts) -> None:
-        super().__init__(inquiry, counts, "Sparsity")
+        super().__init__(inquiry, counts, tr("Sparsity"))
 
     def draw(self, words: Survey) -> None:
         if not self.plot.series:

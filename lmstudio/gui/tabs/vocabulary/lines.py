@@ -11,7 +11,8 @@ from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from lmstudio.base.display import counted, visible
+from lmstudio.base.display import visible
+from lmstudio.base.language import tr, tr_count
 from lmstudio.base.spreadsheet import write_csv
 from lmstudio.base.tasks import Task
 from lmstudio.gui.tabs.vocabulary.answer import Answer, quoted
@@ -113,15 +114,17 @@ class _Table(Table):
 
     def __init__(self) -> None:
         columns = [
-            Column("Document", width=19, help="Sort in the order of the text."),
+            Column(tr("Document"), width=19, help=tr("Sort in the order of the text.")),
             Column(
-                "Before", right=True, help="Sort by the nearest word to the left, then the next."
+                tr("Before"),
+                right=True,
+                help=tr("Sort by the nearest word to the left, then the next."),
             ),
-            Column("Match", width=8),
-            Column("After", help="Sort by the nearest word to the right, then the next."),
-            Column("Group", width=10),
+            Column(tr("Match"), width=8),
+            Column(tr("After"), help=tr("Sort by the nearest word to the right, then the next.")),
+            Column(tr("Group"), width=10),
         ]
-        super().__init__("Concordance", columns, sorts_itself=False)
+        super().__init__(tr("Concordance"), columns, sorts_itself=False)
         self.lines: _Lines | None = None
         self.setItemDelegate(_InContext(self))
 
@@ -171,7 +174,7 @@ class Concordance(Answer):
         self.table.setColumnWidth(_MATCH, max(int(1.15 * widest) + 12, 62))
         self.counted.emit(len(lines))
         if not len(lines):
-            self.show_message("The query has no hits here.")
+            self.show_message(tr("The query has no hits here."))
 
     def _missing(self) -> list[int]:
         if not (lines := self.table.lines):
@@ -222,14 +225,16 @@ def heading(found: Found, narrowing: Narrowing | None, lines: int | None) -> str
     """What is selected and how often it was found. `lines` are those of a narrowing."""
     hits, parts = len(found.hits), [quoted(found.query)]
     if narrowing:
-        parts += [narrowing.title] + ([] if lines is None else [counted(lines, "line")])
+        parts += [narrowing.title] + (
+            [] if lines is None else [tr_count("{count:,} line", "{count:,} lines", lines)]
+        )
         return "  ·  ".join(parts)
-    parts.append(counted(hits, "hit"))
+    parts.append(tr_count("{count:,} hit", "{count:,} hits", hits))
     if hits and found.remark:
         parts.append(found.remark)
     elif len(found.forms) > 1:
         listed = ", ".join(f"{visible(token[:20])} {count:,}" for token, count in found.forms[:3])
         parts.append(listed + ", …" * (len(found.forms) > 3))
     if hits > MOST_ROWS:
-        parts.append(f"The first {MOST_ROWS:,} are listed; the CSV has all.")
+        parts.append(tr("The first {count:,} are listed; the CSV has all.", count=MOST_ROWS))
     return "  ·  ".join(parts)

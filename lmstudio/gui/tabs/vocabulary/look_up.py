@@ -5,12 +5,13 @@ from PySide6.QtGui import QIcon, QKeySequence, QPainter, QPixmap
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.gui.tabs.vocabulary.inquiry import MOST_KEPT, Inquiry
 from lmstudio.gui.theme import icon, theme
 from lmstudio.gui.widgets.layout import allow, column, label, named, row, tool, tooltip
 from lmstudio.stats.query import LONGEST
 
-_HELP = (
+_HELP = mark(
     "A word or phrase, in any case. * stands for any letters, ? for one, and | parts "
     "alternatives: whale*|sperm whale. [?] is a real question mark."
 )
@@ -20,18 +21,20 @@ class LookUp(QWidget):
     def __init__(self, inquiry: Inquiry) -> None:
         super().__init__()
         self._inquiry = inquiry
-        self.field = named(QLineEdit(maxLength=LONGEST), "Query", _HELP)
-        self.field.setPlaceholderText("whale*|sperm whale")
-        self.back = tool("left", inquiry.back, "Back to the last selection")
+        self.field = named(QLineEdit(maxLength=LONGEST), tr("Query"), tr(_HELP))
+        self.field.setPlaceholderText(tr("whale*|sperm whale"))
+        self.back = tool("left", inquiry.back, tr("Back to the last selection"))
         self.back.setShortcut(QKeySequence(QKeySequence.StandardKey.Back))
-        self.keep = tool("keep", self._keep, "Keep this query for trends and reports, or drop it")
-        self.kept = named(QListWidget(), "Kept queries")
+        self.keep = tool(
+            "keep", self._keep, tr("Keep this query for trends and reports, or drop it")
+        )
+        self.kept = named(QListWidget(), tr("Kept queries"))
         self.kept.setFlow(QListWidget.Flow.LeftToRight)
         self.kept.setWrapping(True)
         self.kept.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.kept.setIconSize(QSize(10, 10))
         self.kept.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        heading = label("Look up", "heading")
+        heading = label(tr("Look up"), "heading")
         self.setLayout(
             column(heading, row(self.back, self.field, self.keep, gap=2), self.kept, gap=6)
         )
@@ -58,8 +61,11 @@ class LookUp(QWidget):
         if query:
             if query not in kept and len(kept) >= MOST_KEPT:
                 full = StudioError(
-                    f"Up to {MOST_KEPT} queries can be kept, so that each has a colour of its own.",
-                    "Choose one of them and click the bookmark to drop it.",
+                    tr(
+                        "Up to {count} queries can be kept, so that each has a colour of its own.",
+                        count=MOST_KEPT,
+                    ),
+                    tr("Choose one of them and click the bookmark to drop it."),
                 )
                 self._inquiry.failed.emit(full)
             else:
@@ -73,7 +79,7 @@ class LookUp(QWidget):
             self._list()
         if changed & {"selection", "kept"}:
             is_kept = selection.query in inquiry.kept
-            allow(self.back, "" if inquiry.history else "Nothing was selected before this.")
+            allow(self.back, "" if inquiry.history else tr("Nothing was selected before this."))
             self.keep.setIcon(icon("kept", theme().colours.accent) if is_kept else icon("keep"))
             self.kept.setCurrentRow(inquiry.kept.index(selection.query) if is_kept else -1)
 

@@ -5,6 +5,7 @@ import re
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QMouseEvent
 
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
 from lmstudio.gui.widgets.layout import tool, tooltip
@@ -37,8 +38,10 @@ class Reader(Card):
     closed = Signal()
 
     def __init__(self, inquiry: Inquiry) -> None:
-        text = _Text("Passage", read_only=True)
-        super().__init__("", text, tool("close", lambda: self.closed.emit(), "Close the passage"))
+        text = _Text(tr("Passage"), read_only=True)
+        super().__init__(
+            "", text, tool("close", lambda: self.closed.emit(), tr("Close the passage"))
+        )
         self.text, self._inquiry = text, inquiry
         self._centring = QTimer(self, singleShot=True, interval=0)
         self._centring.timeout.connect(self._centre)

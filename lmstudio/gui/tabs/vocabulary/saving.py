@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task, as_task
 from lmstudio.export.corpus_report import write_corpus_report
 from lmstudio.gui import dialogs
@@ -13,7 +14,7 @@ from lmstudio.text.corpus import Corpus
 
 
 def save(parent: QWidget, study: Study) -> None:
-    kinds = {ENDING: "Corpus with its options and queries"}
+    kinds = {ENDING: tr("Corpus with its options and queries")}
     dialogs.save_as(
         parent, study.source.name, kinds, lambda path: as_task(lambda: write_study(path, study))
     )
@@ -28,6 +29,6 @@ def report(parent: QWidget, study: Study, corpus: Corpus, loaded: Corpus | None)
             second = yield from load_reference(study.reference, corpus, loaded)
         yield from write_corpus_report(out, study, corpus, second, notes or "")
 
-    prompt = "Your own words, to stand at the top of the report. You can leave this empty."
-    if (notes := dialogs.ask_text(parent, "Notes for the report", prompt)) is not None:
-        dialogs.save_as(parent, corpus.name, {".html": "HTML report"}, write)
+    prompt = tr("Your own words, to stand at the top of the report. You can leave this empty.")
+    if (notes := dialogs.ask_text(parent, tr("Notes for the report"), prompt)) is not None:
+        dialogs.save_as(parent, corpus.name, {".html": tr("HTML report")}, write)

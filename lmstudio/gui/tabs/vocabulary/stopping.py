@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.preferences import Preferences
@@ -18,7 +19,7 @@ from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import read_library
 from lmstudio.text.sources import Source
 
-_PROMPT = (
+_PROMPT = mark(
     "These words are hidden, in any case, and punctuation with them. Add or remove any. Empty the "
     "list to go back to the usual one."
 )
@@ -31,13 +32,15 @@ class StopWords(QWidget):
         super().__init__()
         self._inquiry, self._preferences = inquiry, preferences
         self.tick = tick(
-            "Hide stop words",
-            "Leave punctuation and words such as “the” and “of” out of every list. They still "
-            "count in the length of the text.",
+            tr("Hide stop words"),
+            tr(
+                "Leave punctuation and words such as “the” and “of” out of every list. They still "
+                "count in the length of the text."
+            ),
         )
-        self.edit = tool("more", self._edit, "Edit the list of stop words")
+        self.edit = tool("more", self._edit, tr("Edit the list of stop words"))
         self.edit.setIcon(QIcon())
-        self.edit.setText("Edit…")
+        self.edit.setText(tr("Edit…"))
         self.setLayout(row(self.tick, None, self.edit))
         self.tick.clicked.connect(self.apply)
         inquiry.changed.connect(self._follow)
@@ -51,7 +54,7 @@ class StopWords(QWidget):
             self._inquiry.jobs.call(self, lambda: _list_of(corpus), self._hide)
 
     def load(self) -> None:
-        if paths := dialogs.choose_files(self, "Open a list of stop words"):
+        if paths := dialogs.choose_files(self, tr("Open a list of stop words")):
             self._inquiry.jobs.start(self, _words_in(paths), self._adopt)
 
     def offer_on(self, view: QWidget, word: Callable[[], str | None]) -> None:
@@ -62,7 +65,7 @@ class StopWords(QWidget):
                 self._adopt(f"{self._listed(corpus)} {word()}")
 
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        view.addAction("Add to the stop words").triggered.connect(add)
+        view.addAction(tr("Add to the stop words")).triggered.connect(add)
 
     def _hide(self, language: str) -> None:
         own = self._preferences.get(f"stop_words_{language}", "")
@@ -86,7 +89,7 @@ class StopWords(QWidget):
 
     def _edit(self) -> None:
         if corpus := self._inquiry.corpus:
-            typed = dialogs.ask_text(self, "Stop words", _PROMPT, self._listed(corpus))
+            typed = dialogs.ask_text(self, tr("Stop words"), tr(_PROMPT), self._listed(corpus))
             if typed is not None:
                 self._adopt(typed)
 

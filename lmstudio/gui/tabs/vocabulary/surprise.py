@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from lmstudio.base.display import counted, percent
+from lmstudio.base.display import percent
+from lmstudio.base.language import mark, tr, tr_count
 from lmstudio.base.tasks import as_task
 from lmstudio.gui.shelf import Shelf
 from lmstudio.gui.tabs.vocabulary.answer import GroupChoice, Plotted
@@ -26,17 +27,19 @@ class Passages(View):
     def __init__(self) -> None:
         super().__init__()
         columns = [
-            number("Surprise", "{:.2f}".format, 6, "Bits per character."),
-            number("Unknown", percent, 6, "The share of tokens that the model has never seen."),
-            number("Place", "{:.0%}".format, 5, "How far into the text it stands."),
-            Column("Document", width=16),
-            Column("Passage"),
+            number(tr("Surprise"), "{:.2f}".format, 6, tr("Bits per character.")),
+            number(
+                tr("Unknown"), percent, 6, tr("The share of tokens that the model has never seen.")
+            ),
+            number(tr("Place"), "{:.0%}".format, 5, tr("How far into the text it stands.")),
+            Column(tr("Document"), width=16),
+            Column(tr("Passage")),
         ]
-        self.table = Table("Passages", columns)
+        self.table = Table(tr("Passages"), columns)
         self.end = Choice(
-            "Order",
-            "Which end of the list to see.",
-            {True: "Most surprising", False: "Least surprising"},
+            tr("End of the list"),
+            tr("Which end of the list to see."),
+            {True: tr("Most surprising"), False: tr("Least surprising")},
         ).fitted()
         self.arrange(self.table, self.end, self.table.export_button())
         self.table.sorting = (0, True)
@@ -50,19 +53,21 @@ class Passages(View):
 
 class Surprises(Plotted):
     depends = ("group",)
-    caption = (
+    caption = mark(
         "How hard the model finds each passage. Train on one book and open another to see where "
         "they part. Click a point to read it."
     )
 
     def __init__(self, inquiry: Inquiry, shelf: Shelf) -> None:
-        super().__init__(inquiry, "Surprise")
+        super().__init__(inquiry, tr("Surprise"))
         self._shelf = shelf
         self._shown: tuple[Corpus, Surprise] | None = None
         self._asked: object = None
         self.passages, self.models = Passages(), ModelPicker(shelf)
-        self.reads = GroupChoice(inquiry, "Reads", "The text that the model is surprised by.")
-        self._reads = holding(fields(("Reads", self.reads)))
+        self.reads = GroupChoice(
+            inquiry, tr("Reads"), tr("The text that the model is surprised by.")
+        )
+        self._reads = holding(fields((tr("Reads"), self.reads)))
         self.settings = holding(column(self.models, self._reads))
         self._chosen: Passage | None = None
         self.plot.across.suffix = "%"
@@ -77,12 +82,12 @@ class Surprises(Plotted):
     def answer(self, corpus: Corpus) -> None:
         self._reads.setVisible(len(groups_of(corpus)) > 1)
         if not (saved := self._shelf.model):
-            self.show_message("The model is being opened.")
+            self.show_message(tr("The model is being opened."))
             return
         self._asked = self._model_in_use()
         show = partial(self._show, corpus, saved.origin)
         task = surprise(saved.model, corpus, self.inquiry.group)
-        self.show_message("The model is reading.")
+        self.show_message(tr("The model is reading."))
         self.work(task, show)
 
     def _model_in_use(self) -> object:
@@ -99,21 +104,25 @@ class Surprises(Plotted):
         self._shown, passages = (corpus, found), found.passages
         _, documents, places, texts, bits, unknown = zip(*passages, strict=True)
         through, mean = found.smoothed()
-        name = counted(len(passages), "passage")
+        name = tr_count("{count:,} passage", "{count:,} passages", len(passages))
         if len(passages) < 0.99 * found.total:
-            name = f"{len(passages):,} of about {found.total:,} passages"
+            name = tr(
+                "{count:,} of about {total:,} passages", count=len(passages), total=found.total
+            )
         warning = caution(found, corpus, self.inquiry.group, origin.hashes)
         self.remark.setText(warning)
         self.remark.setVisible(bool(warning))
         points = 100 * np.array(places), np.array(bits)
         series = [
             Series(name, *points, style="points", describe=lambda n: _read_out(passages[n])),
-            Series("Mean", 100 * through, mean, 1, hoverable=False),
+            Series(tr("Mean"), 100 * through, mean, 1, hoverable=False),
         ]
-        self.plot.heading = (
-            f"Surprise: {self.inquiry.group_name or corpus.name}, read by {origin.name}"
+        self.plot.heading = tr(
+            "Surprise: {name}, read by {model}",
+            name=self.inquiry.group_name or corpus.name,
+            model=origin.name,
         )
-        self.plot.set_axes("Place in the text", "Bits per character")
+        self.plot.set_axes(tr("Place in the text"), tr("Bits per character"))
         books = stretches(corpus) if self.inquiry.group is None else []
         self.plot.bands = [(name, 100 * start, 100 * stop) for name, start, stop in books]
         self.plot.draw(series, x_range=(0, 100))
@@ -138,4 +147,4 @@ class Surprises(Plotted):
 
 
 def _read_out(passage: Passage) -> str:
-    return f"{passage.text[:50]}…\n{passage.bits:.2f} bits per character"
+    return tr("{text}…\n{bits:.2f} bits per character", text=passage.text[:50], bits=passage.bits)

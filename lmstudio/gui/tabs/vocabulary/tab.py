@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from lmstudio.base.language import tr
 from lmstudio.gui.tabs.vocabulary import laws, saving
 from lmstudio.gui.tabs.vocabulary.answer import Answer, Family, Plotted
 from lmstudio.gui.tabs.vocabulary.collocates import Collocates, Neighbours
@@ -38,22 +39,26 @@ class VocabularyTab(Page):
         self._make_views()
         self.look_up, self.stop_words = LookUp(inquiry), StopWords(inquiry, workspace.preferences)
         self._caption = label(role="quiet", wrap=True)
-        load = button("Load stop words…", self.stop_words.load, "Hide the words listed in a file.")
+        load = button(
+            tr("Load stop words…"), self.stop_words.load, tr("Hide the words listed in a file.")
+        )
         self.stop_top = inquiry.form(["stop_top"])
         self._with_settings = [view for view in self.views.values() if view.settings]
         self.save_button = button(
-            "Save…", self.save, "Save this corpus with its options and queries, to reopen later."
+            tr("Save…"),
+            self.save,
+            tr("Save this corpus with its options and queries, to reopen later."),
         )
         self.report_button = button(
-            "Report…", self.report, "Write a web page about this corpus and your queries."
+            tr("Report…"), self.report, tr("Write a web page about this corpus and your queries.")
         )
         self.arrange(
             [
                 self.look_up,
-                label("Count", "heading"),
+                label(tr("Count"), "heading"),
                 column(self.counting.form, self.stop_words, gap=2),
                 *(view.settings for view in self._with_settings),
-                Fold("Advanced", holding(column(self.counting.language, self.stop_top, load))),
+                Fold(tr("Advanced"), holding(column(self.counting.language, self.stop_top, load))),
             ],
             [self._caption, row(self.save_button, self.report_button)],
             above((beside((self.pictures, 14), (self._side, 9)), 13), (self.usage, 7)),
@@ -69,42 +74,42 @@ class VocabularyTab(Page):
         self.cloud, self.reader = WordCloud(inquiry, counts), Reader(inquiry)
         self.surprise = Surprises(inquiry, self._workspace.shelf)
         counted = {
-            "zipf": ("Zipf", laws.Zipf(inquiry, counts)),
-            "growth": ("Growth", laws.Growth(inquiry, counts)),
-            "coverage": ("Coverage", laws.Coverage(inquiry, counts)),
-            "sparsity": ("Sparsity", laws.Sparseness(inquiry, counts)),
+            "zipf": (tr("Zipf"), laws.Zipf(inquiry, counts)),
+            "growth": (tr("Growth"), laws.Growth(inquiry, counts)),
+            "coverage": (tr("Coverage"), laws.Coverage(inquiry, counts)),
+            "sparsity": (tr("Sparsity"), laws.Sparseness(inquiry, counts)),
         }
         trends = {
-            "by_segment": ("By segment", BySegment(inquiry)),
-            "by_group": ("By group", ByGroup(inquiry)),
-            "dispersion": ("Dispersion", Dispersion(inquiry)),
+            "by_segment": (tr("By segment"), BySegment(inquiry)),
+            "by_group": (tr("By group"), ByGroup(inquiry)),
+            "dispersion": (tr("Dispersion"), Dispersion(inquiry)),
         }
         groups: dict[str, tuple[str, Answer]] = {
-            "groups": ("Table", self.groups),
-            "group_zipf": ("Zipf", GroupCurves(inquiry, growth=False)),
-            "group_growth": ("Growth", GroupCurves(inquiry, growth=True)),
+            "groups": (tr("Table"), self.groups),
+            "group_zipf": (tr("Zipf"), GroupCurves(inquiry, growth=False)),
+            "group_growth": (tr("Growth"), GroupCurves(inquiry, growth=True)),
         }
         self._families = [Family(views) for views in (counted, trends, groups)]
         self.pictures = Switch(
             {
-                "counts": ("Counts", self._families[0]),
-                "cloud": ("Cloud", self.cloud),
-                "trends": ("Trends", self._families[1]),
-                "groups": ("Groups", self._families[2]),
-                "surprise": ("Surprise", self.surprise),
+                "counts": (tr("Counts"), self._families[0]),
+                "cloud": (tr("Cloud"), self.cloud),
+                "trends": (tr("Trends"), self._families[1]),
+                "groups": (tr("Groups"), self._families[2]),
+                "surprise": (tr("Surprise"), self.surprise),
             }
         )
         lists = {
-            "frequencies": ("Frequencies", self.frequencies),
-            "collocates": ("Collocates", self.collocates),
-            "keywords": ("Keywords", self.keywords),
+            "frequencies": (tr("Frequencies"), self.frequencies),
+            "collocates": (tr("Collocates"), self.collocates),
+            "keywords": (tr("Keywords"), self.keywords),
         }
         self.lists = Switch(lists)
         self.usage = Switch(
             {
-                "concordance": ("Concordance", self.concordance),
-                "neighbours": ("Neighbours", self.neighbours),
-                "passages": ("Passages", self.surprise.passages),
+                "concordance": (tr("Concordance"), self.concordance),
+                "neighbours": (tr("Neighbours"), self.neighbours),
+                "passages": (tr("Passages"), self.surprise.passages),
             }
         )
         self._side = QStackedWidget()
@@ -194,13 +199,13 @@ class VocabularyTab(Page):
 
     def _offer_to_count(self) -> None:
         self.notice.show_error(
-            "Counting was cancelled, so these figures are from before your last change.",
-            ("Count again", self.invalidate),
+            tr("Counting was cancelled, so these figures are from before your last change."),
+            (tr("Count again"), self.invalidate),
         )
 
     def _mention_boilerplate(self) -> None:
         drop = partial(self._workspace.change_options, strip_boilerplate=True)
-        self.notice.show_hint(BOILERPLATE.cause, ("Leave them out", drop))
+        self.notice.show_hint(BOILERPLATE.cause, (tr("Leave them out"), drop))
 
     def _follow(self, changed: set[str]) -> None:
         selection = self.inquiry.selection
@@ -237,7 +242,7 @@ class VocabularyTab(Page):
         """The sidebar has the settings of the picture and the list on show, and no others."""
         picture: Any = self.pictures.current
         picture = picture.current if isinstance(picture, Family) else picture
-        self._caption.setText(picture.caption)
+        self._caption.setText(tr(picture.caption))
         listed = self.lists.current if self._side.currentWidget() is self.lists else None
         for view in self._with_settings:
             assert view.settings

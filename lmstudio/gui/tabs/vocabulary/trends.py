@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, chunks
-from lmstudio.base.display import counted, figure
+from lmstudio.base.display import figure
+from lmstudio.base.language import mark, tr, tr_count
 from lmstudio.base.tasks import Task, as_task
 from lmstudio.gui.tabs.vocabulary.answer import (
     NOTHING_SELECTED,
@@ -32,7 +33,7 @@ from lmstudio.stats.trends import (
 )
 from lmstudio.text.corpus import Corpus
 
-_RATE = "Hits per 10,000 tokens"
+_RATE = mark("Hits per 10,000 tokens")
 _PLACES = 500  # in a group, that the dispersion tells apart
 _MOST_DOTS = 40
 
@@ -65,7 +66,7 @@ class _Rates(Plotted):
         if queries:
             self.work(each(), partial(self.draw, corpus))
         else:
-            self.show_message(NOTHING_SELECTED)
+            self.show_message(tr(NOTHING_SELECTED))
 
     def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
         raise NotImplementedError
@@ -74,7 +75,7 @@ class _Rates(Plotted):
         """What a click and the CSV need of the picture that was drawn."""
         self._drawn = list(trends)
         self.plot.numbers = lambda: (
-            ("Query", kind, "Hits", "Tokens", _RATE),
+            (tr("Query"), kind, tr("Hits"), tr("Tokens"), tr(_RATE)),
             (
                 (query, *row)
                 for query, own in trends.items()
@@ -91,25 +92,30 @@ class _Rates(Plotted):
 
 
 def _read_out(query: str, own: Trend, rows: Sequence[int], names: Sequence[str], n: int) -> str:
-    return (
-        f"{quoted(query)}\n{names[n]}\n{counted(int(own.hits[rows[n]]), 'hit')}, "
-        f"{figure(float(own.rates[rows[n]]))} per 10,000 tokens"
+    hits = tr_count(
+        "{count:,} hit, {rate} per 10,000 tokens",
+        "{count:,} hits, {rate} per 10,000 tokens",
+        int(own.hits[rows[n]]),
+        rate=figure(float(own.rates[rows[n]])),
     )
+    return f"{quoted(query)}\n{names[n]}\n{hits}"
 
 
 class BySegment(_Rates):
     depends = ("segments", "group")
-    caption = (
+    caption = mark(
         "How often each query occurs as the text goes on. Keep a query to compare it with the "
         "next, and click a point for its lines."
     )
 
     def __init__(self, inquiry: Inquiry) -> None:
-        super().__init__(inquiry, "Trend")
+        super().__init__(inquiry, tr("Trend"))
         self.form = inquiry.form(["segments"])
-        self.through = GroupChoice(inquiry, "Through", "The text that is followed to its end.")
+        self.through = GroupChoice(
+            inquiry, tr("Through"), tr("The text that is followed to its end.")
+        )
         self.form.insert_before("segments", "through", self.through)
-        self.settings = holding(column(label("Trend", "heading"), self.form))
+        self.settings = holding(column(label(tr("Trend"), "heading"), self.form))
         self._cut: tuple[int, int | None] = (1, None)
 
     def answer(self, corpus: Corpus) -> None:
@@ -120,7 +126,10 @@ class BySegment(_Rates):
     def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
         segments, _ = self._cut = self.inquiry.options.segments, self.inquiry.group
         text, numbers = self.inquiry.group_name or corpus.name, np.arange(1, segments + 1)
-        names = [f"Segment {n:,} of {segments:,}" for n in numbers.tolist()]
+        names = [
+            tr("Segment {number:,} of {segments:,}", number=n, segments=segments)
+            for n in numbers.tolist()
+        ]
         style = "dots" if segments <= _MOST_DOTS else "line"
         series = [
             Series(
@@ -133,29 +142,34 @@ class BySegment(_Rates):
             )
             for colour, (query, own) in enumerate(trends.items())
         ]
-        self.plot.heading, self.plot.across.whole = f"Rise and fall: {text}", True
-        self.plot.set_axes("Segment of the text", _RATE)
+        self.plot.heading, self.plot.across.whole = tr("Rise and fall: {text}", text=text), True
+        self.plot.set_axes(tr("Segment of the text"), tr(_RATE))
         books = stretches(corpus) if self.inquiry.group is None else []
         self.plot.bands = [(name, 0.5 + a * segments, 0.5 + b * segments) for name, a, b in books]
         highest = max(own.rates.max() for own in trends.values()) or 1
         self.plot.draw(series, x_range=(0.5, segments + 0.5), y_range=(0, highest))
-        self.offer(trends, "Segment", numbers.tolist())
+        self.offer(trends, tr("Segment"), numbers.tolist())
 
     def narrowing(self, point: int) -> Narrowing:
         segments, group = self._cut
-        title = f"Segment {point + 1:,} of {segments:,}"
+        title = tr("Segment {number:,} of {segments:,}", number=point + 1, segments=segments)
         if group is not None:
-            title = f"Segment {point + 1:,} of {segments:,} in {self.inquiry.group_name}"
+            title = tr(
+                "Segment {number:,} of {segments:,} in {group}",
+                number=point + 1,
+                segments=segments,
+                group=self.inquiry.group_name,
+            )
         return Narrowing.at_once(title, lambda hits: hits_in_segment(hits, point, segments, group))
 
 
 class ByGroup(_Rates):
-    caption = (
+    caption = mark(
         "How often each query occurs in each group, for its length. Click a bar for its lines."
     )
 
     def __init__(self, inquiry: Inquiry) -> None:
-        super().__init__(inquiry, "Rates by group")
+        super().__init__(inquiry, tr("Rates by group"))
         self._rows: list[tuple[int, str]] = []
         self.plot.resized.connect(self.invalidate)
 
@@ -163,7 +177,7 @@ class ByGroup(_Rates):
         if len(groups_of(corpus)) > 1:
             self.measure(corpus, across_groups)
         else:
-            self.show_message(ONE_GROUP)
+            self.show_message(tr(ONE_GROUP))
 
     def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
         groups = groups_of(corpus)
@@ -184,32 +198,38 @@ class ByGroup(_Rates):
             )
             for n, (query, own) in enumerate(trends.items())
         ]
-        self.plot.heading = f"Rates by group: {corpus.name}"
+        self.plot.heading = tr("Rates by group: {name}", name=corpus.name)
         self.plot.note = _of_many(len(rows), corpus)
-        self.plot.set_axes(_RATE, "")
+        self.plot.set_axes(tr(_RATE), "")
         widest = max(each.x.max() for each in series) or 1
         self.plot.draw(series, x_range=(0, widest), y_range=self.plot.name_rows(names))
-        self.offer(trends, "Group", groups.names)
+        self.offer(trends, tr("Group"), groups.names)
 
     def narrowing(self, point: int) -> Narrowing:
         group, name = self._rows[point]
-        return Narrowing.at_once(f"In {quoted(name)}", lambda hits: hits_in_group(hits, group))
+        return Narrowing.at_once(
+            tr("In {name}", name=quoted(name)), lambda hits: hits_in_group(hits, group)
+        )
 
 
 def _of_many(shown: int, corpus: Corpus) -> str:
     filled = np.count_nonzero(groups_of(corpus).tokens)
-    return f"The {shown} groups with most hits, of {filled:,}" if shown < filled else ""
+    return (
+        tr("The {shown} groups with most hits, of {filled:,}", shown=shown, filled=filled)
+        if shown < filled
+        else ""
+    )
 
 
 class Dispersion(Plotted):
     depends = ("found",)
-    caption = (
+    caption = mark(
         "Each stroke is a hit. Grammar spreads evenly; names and topics come in bursts. Click a "
         "stroke to read the passage."
     )
 
     def __init__(self, inquiry: Inquiry) -> None:
-        super().__init__(inquiry, "Dispersion")
+        super().__init__(inquiry, tr("Dispersion"))
         self._strokes: Hits | None = None
         self.plot.resized.connect(self.invalidate)
         self.plot.picked.connect(self._pick)
@@ -225,10 +245,13 @@ class Dispersion(Plotted):
         def describe(n: int) -> str:
             return f"{corpus.library.documents.name(strokes.documents[n])}\n{x[n]:.1f}%"
 
-        self.plot.heading, self.plot.across.suffix = f"Where {quoted(found.query)} occurs", "%"
-        self.plot.numbers = lambda: (_HIT_COLUMNS, _hit_rows(found.hits))
+        self.plot.heading, self.plot.across.suffix = (
+            tr("Where {query} occurs", query=quoted(found.query)),
+            "%",
+        )
+        self.plot.numbers = lambda: (list(map(tr, _HIT_COLUMNS)), _hit_rows(found.hits))
         self.plot.note = _of_many(len(names), corpus)
-        self.plot.set_axes("Place in the text", "")
+        self.plot.set_axes(tr("Place in the text"), "")
         ticks = Series("", x, y, style="ticks", describe=describe)
         self.plot.draw([ticks], x_range=(0, 100), y_range=self.plot.name_rows(names))
 
@@ -257,7 +280,12 @@ def _strokes(hits: Hits, most: int) -> tuple[Hits, Floats, Ints, list[str]]:
     )
 
 
-_HIT_COLUMNS = ("Document", "Position in the document", "Group", "Per cent through the group")
+_HIT_COLUMNS = (
+    mark("Document"),
+    mark("Position in the document"),
+    mark("Group"),
+    mark("Per cent through the group"),
+)
 
 
 def _hit_rows(hits: Hits) -> Iterator[tuple[Any, ...]]:
