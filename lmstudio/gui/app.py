@@ -18,12 +18,15 @@ def launch(paths: list[str]) -> int:
     from lmstudio.gui.crashes import report_crashes
     from lmstudio.gui.window import MainWindow
 
-    window = MainWindow(paths)
-    report_crashes(window)
-    application.open_files_with(window.open)
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: window.close())
-    window.show()
+    def serve(window: MainWindow) -> None:
+        report_crashes(window)
+        application.open_files_with(window.open)
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: window.close())
+        window.replaced.connect(serve)
+        window.show()
+
+    serve(MainWindow(paths))
     return application.exec()
 
 

@@ -30,6 +30,7 @@ class Classroom(Card):
         )
         super().__init__("", self.instructions, hand_in, tool("close", self.close, tr("Close")))
         self._window, self._workspace = window, window.workspace
+        self.assignment: Assignment | None = None
         self.hide()
 
     def fill_menu(self, menu: QMenu) -> None:
@@ -85,12 +86,16 @@ class Classroom(Card):
     def _choose(self, *endings: str) -> None:
         self._window.open(dialogs.choose_files(self._window, tr("Open files"), endings))
 
-    def _adopt(self, opened: Assignment) -> None:
+    def show_assignment(self, opened: Assignment) -> None:
+        self.assignment = opened
         self.title.setText(opened.title or tr("Assignment"))
         self.instructions.setPlainText(opened.instructions)
         lines = min(1 + opened.instructions.count("\n") + len(opened.instructions) // 150, 4)
         self.instructions.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 12)
         self.show()
+
+    def _adopt(self, opened: Assignment) -> None:
+        self.show_assignment(opened)
         if opened.model:
             self._workspace.shelf.open(Path(opened.model))
         self._window.show_tab("train")

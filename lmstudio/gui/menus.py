@@ -8,11 +8,12 @@ from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 import lmstudio
-from lmstudio.base.language import tr
+from lmstudio.base.language import languages, tr
 from lmstudio.base.places import home
 from lmstudio.base.system import system_details
 from lmstudio.export.formats import FORMATS, unfit_for
 from lmstudio.gui import actions, dialogs, keys
+from lmstudio.gui.locales import language_name
 from lmstudio.gui.theme import MODES, theme
 from lmstudio.gui.widgets.layout import add_action, allow
 from lmstudio.runs import model_file, request
@@ -131,6 +132,18 @@ def _view(menu: QMenu, window: "MainWindow") -> None:
         action = group.addAction(add_action(menu, tr(title), partial(theme().choose, mode)))
         action.setCheckable(True)
         action.setChecked(mode == theme().mode)
+    spoken = _submenu(menu, tr("La&nguage"))
+    spoken.aboutToShow.connect(partial(_fill_languages, spoken, window))
+
+
+def _fill_languages(menu: QMenu, window: "MainWindow") -> None:
+    menu.clear()
+    for code in languages():
+        action = add_action(menu, language_name(code), partial(window.language.choose, code))
+        action.setCheckable(True)
+        action.setChecked(code == window.language.wanted)
+    menu.addSeparator()
+    menu.addAction(tr("Translations are model-written")).setEnabled(False)
 
 
 def _help(menu: QMenu, window: "MainWindow") -> None:

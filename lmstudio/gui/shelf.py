@@ -188,6 +188,11 @@ class Shelf(QObject):
         self._preferences.set("pretrained", list(map(str, self.pretrained)))
         self.listed.emit()
 
+    def take_over(self, other: "Shelf") -> None:
+        self.runs, self._files = dict(other.runs), other._files | self._files
+        self.listed.emit()
+        self.choose(other.chosen, other.checkpoint)
+
     def put(self, run: Run) -> None:
         path = run.folder.path
         self.runs = (self.runs if path in self.runs else {path: run} | self.runs) | {path: run}

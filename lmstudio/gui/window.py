@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtCore import QByteArray, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
 
@@ -14,9 +14,12 @@ from lmstudio.base.language import mark, tr
 from lmstudio.classroom.assignment import is_assignment
 from lmstudio.classroom.work import holds_work
 from lmstudio.gui.classroom import Classroom
+from lmstudio.gui.locales import lacking_font, preferred_language, use_language
 from lmstudio.gui.manual import Manual
 from lmstudio.gui.menus import build_menus
+from lmstudio.gui.preferences import Preferences
 from lmstudio.gui.status import StatusBar
+from lmstudio.gui.switching import LanguageSwitch
 from lmstudio.gui.tabs.corpus.tab import CorpusTab
 from lmstudio.gui.tabs.evaluate.tab import EvaluateTab
 from lmstudio.gui.tabs.generate.tab import GenerateTab
@@ -55,10 +58,15 @@ def first_size(screen: QSize) -> QSize:
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, paths: Sequence[str] = ()) -> None:
+    replaced = Signal(object)  # by a window in another language
+
+    def __init__(self, paths: Sequence[str] = (), language: str | None = None) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setWindowTitle("Language Model Studio")
+        language = language or preferred_language(Preferences())
+        unreadable = lacking_font(language)
+        use_language("en" if unreadable else language)
         self.workspace = workspace = Workspace(self)
         theme().choose(workspace.preferences.get("theme", "system"))
         self.setWindowIcon(icon("app"))
@@ -70,7 +78,7 @@ class MainWindow(QMainWindow):
         self.classroom = Classroom(self)
         self.manual: Manual | None = None
         self.lessons: LessonPanel | None = None
-        self.presenter = Presenter(self)
+        self.presenter, self.language = Presenter(self), LanguageSwitch(self)
         self._arrange()
         build_menus(self)
         self._restyle()  # last, since moving a styled widget into a layout styles it again
@@ -89,6 +97,8 @@ class MainWindow(QMainWindow):
         self.show_tab("vocabulary")
         workspace.open(STORIES)
         self.open(paths)
+        if unreadable:
+            self.notice.show_error(lacking_font(language))  # now worded in English
         QTimer.singleShot(400, self, workspace.trainer.load_torch)  # once the window is up
 
     def _arrange(self) -> None:
@@ -240,13 +250,16 @@ class MainWindow(QMainWindow):
             self.workspace.open(Source(pasted=data.text()))
             self.show_tab("corpus")
 
-    def closeEvent(self, event: QCloseEvent) -> None:
+    def remember(self) -> None:
         if self.presenter.presenting:
             self.toggle_presentation()
         preferences = self.workspace.preferences
         preferences.set("geometry", bytes(self.saveGeometry().toHex().data()).decode())
         preferences.set("theme", theme().mode)
         preferences.flush()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.remember()
         self.hide()
         for error in self.workspace.jobs.shut_down():
             print(error, file=sys.stderr)

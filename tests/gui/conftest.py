@@ -2,9 +2,12 @@ import gc
 import threading
 
 import pytest
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
+from lmstudio.base.language import choose_language
 from lmstudio.gui.application import Application
+from lmstudio.gui.locales import use_language
 from lmstudio.gui.tabs.vocabulary.tab import VocabularyTab
 from lmstudio.gui.theme import theme
 from lmstudio.gui.window import MainWindow
@@ -18,13 +21,28 @@ def qapp_cls():
     return Application
 
 
+@pytest.fixture(autouse=True)
+def english_afterwards(qapp):
+    yield
+    use_language("en")
+    choose_language(None)
+
+
 @pytest.fixture
 def open_window(qapp):
     """Makes windows, and afterwards fails the test if one has leaked a thread or a widget."""
     windows = []
 
+    def follow(window):
+        def replace(new):
+            windows[windows.index(window)] = new
+            follow(new)
+
+        window.replaced.connect(replace)
+
     def make(*paths):
         windows.append(MainWindow([str(path) for path in paths]))
+        follow(windows[-1])
         windows[-1].resize(1280, 720)
         windows[-1].show()
         windows[-1].activateWindow()
@@ -35,6 +53,7 @@ def open_window(qapp):
     yield make
     while windows:
         dispose(windows.pop())
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     theme().set_zoom(1.0)
     gc.collect()
     gc.enable()

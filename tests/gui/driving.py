@@ -5,8 +5,9 @@ import time
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
+from lmstudio.base.language import languages, tr
 from lmstudio.training.settings import TrainSettings
 
 
@@ -113,3 +114,13 @@ def cells(table, column):
     return [
         table.model().index(row, column).data() for row in range(min(table.model().rowCount(), 5))
     ]
+
+
+def switch_language(window, code):
+    """Through the View menu. Gives a list that gets the new window, once there is one."""
+    made = []
+    window.replaced.connect(made.append)
+    menu = next(m for m in window.findChildren(QMenu) if m.title() == tr("La&nguage"))
+    menu.aboutToShow.emit()
+    menu.actions()[languages().index(code)].trigger()
+    return made

@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
 )
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.gui import dialogs
 from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.gui.window import MainWindow
@@ -168,7 +169,7 @@ class Walker:
         offered = [
             a
             for a in menu.actions()
-            if a.isEnabled() and a.text() and not a.text().startswith(("Download", "&Quit"))
+            if a.isEnabled() and a.text() and not a.text().startswith((tr("Download"), tr("&Quit")))
         ]
         if offered:
             action = self.chance.choice(offered)
@@ -230,20 +231,23 @@ class Walker:
         window.workspace.trainer.stop()
         window.generate.writer.stop()
         settle(window)
-        assert (window.train.start_button.text(), window.train.pause_button.text()) == (
-            "Train",
-            "Pause",
-        )
+        window = self.window  # which may now be one in another language
+        assert window.train.start_button.text() == tr("Train")
+        assert window.train.pause_button.text() == tr("Pause")
         assert not window.train.stop_button.isEnabled()
-        assert window.generate.write_button.text() != "Stop"
+        assert window.generate.write_button.text() != tr("Stop")
         assert not window.status.cancel.isVisible()
 
     def reopen(self):
         self.close()
         gc.unfreeze()  # a real restart would free the last window too
         gc.collect()
-        self.window = MainWindow()
+        self.follow(MainWindow())
         self.window.show()
+
+    def follow(self, window):
+        self.window = window
+        window.replaced.connect(self.follow)
 
     def close(self):
         if self.window:

@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QTextCursor, QTextDocumentFragment
 
-from lmstudio.base.errors import StudioError
 from lmstudio.gui.widgets.form import Entry, Form
 from lmstudio.gui.widgets.layout import Action, Choice
 from lmstudio.gui.widgets.token_text import TokenText
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
-from lmstudio.training.settings import TrainSettings
 
 if TYPE_CHECKING:
     from lmstudio.gui.window import MainWindow
@@ -49,7 +47,7 @@ class OwnWork:
                 window.vocabulary.counting.expect(study)
 
             self._reopen = reopen
-            self._undo[window.train.setup] = self._setup_as_it_is()
+            self._undo[window.train.setup] = window.train.setup.keeper(window.train.setup)
         self._lent = source
         workspace.load(source, options, workspace.corpus)
 
@@ -73,14 +71,6 @@ class OwnWork:
         for undo in self._undo.values():
             undo()
         workspace.preferences.held = ()
-
-    def _setup_as_it_is(self) -> Action:
-        setup = self._window.train.setup
-        try:
-            return partial(setup.adopt, setup.experiment())
-        except StudioError:  # a half-typed value
-            settings = self._workspace.preferences.get_settings("train", TrainSettings)
-            return partial(setup.set_settings, settings)
 
 
 def _paste(editor: TokenText, fragment: QTextDocumentFragment) -> None:

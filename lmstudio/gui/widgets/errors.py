@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import NotDownloaded
-from lmstudio.base.language import mark, tr
+from lmstudio.base.language import tr
 from lmstudio.base.settings import Setting, find_setting
 from lmstudio.gui.shelf import Shelf
 from lmstudio.gui.widgets.form import Form, as_typed
@@ -43,9 +43,7 @@ def cure(problem: object, page: QWidget | None) -> Offer | None:
 
 
 def _control(declared: Setting, value: object) -> str:
-    labels: dict[object, str] = (
-        {True: mark("on"), False: mark("off")} if declared.kind is bool else {}
-    )
-    labels |= declared.choices or {}
-    shown, name = tr(labels[value]) if value in labels else as_typed(value), tr(declared.label)
+    labels: dict[object, str] = {True: tr("on"), False: tr("off")} if declared.kind is bool else {}
+    shown = (labels | dict(declared.choices or {})).get(value, as_typed(value))
+    name = declared.label
     return tr("{name}: {value}", name=name, value=shown) if shown else name

@@ -19,7 +19,6 @@ from lmstudio.gui.widgets.layout import (
     row,
     slider,
     tooltip,
-    translated,
 )
 
 
@@ -34,13 +33,13 @@ class Entry(QLineEdit):
 
     def __init__(self, declared: Setting) -> None:
         super().__init__()
-        self.setAccessibleName(tr(declared.label))
-        self.setToolTip(tooltip(tr(declared.help)))
+        self.setAccessibleName(declared.label)
+        self.setToolTip(tooltip(declared.help))
         self.declared = declared
         self.setMinimumWidth(44)
         self.setMaxLength(10_000_000)  # room for a long list of stop words
         self.setPlaceholderText(
-            tr(declared.unset) if declared.default is None else as_typed(declared.default)
+            declared.unset if declared.default is None else as_typed(declared.default)
         )
         self._reported = ""
         self.editingFinished.connect(self.commit)
@@ -93,8 +92,8 @@ class Form(QWidget):
             if isinstance(field, Tick):
                 self._rows.addRow(field)
             else:
-                title = field_name(tr(declared.label))
-                title.setToolTip(tooltip(tr(declared.help)))
+                title = field_name(declared.label)
+                title.setToolTip(tooltip(declared.help))
                 sliding = (sliders or {}).get(name)
                 self._rows.addRow(title, row(_slider(field, *sliding), field) if sliding else field)
         self.set_values(vars(group()))
@@ -129,24 +128,24 @@ class Form(QWidget):
             if isinstance(field, Entry) and field.declared.default is None:
                 value = values.get(name)
                 shown = f"{value:.3g}" if isinstance(value, float) else value
-                unset = tr(field.declared.unset)
+                unset = field.declared.unset
                 field.setPlaceholderText(
                     unset if value is None else tr("{name}: {value}", name=unset, value=shown)
                 )
 
     def _field(self, declared: Setting, choices: Mapping[Any, str] | None) -> Any:
-        name, help = tr(declared.label), tr(declared.help)
+        name, help = declared.label, declared.help
         if declared.kind is bool and declared.default is not None:
             tick = named(Tick(name), name, help)
             tick.toggled.connect(self._check)
             return tick
         choices = (
             choices
-            or translated(declared.choices or {})
+            or declared.choices
             or ({True: tr("Yes"), False: tr("No")} if declared.kind is bool else None)
         )
         if choices:
-            unset: dict[Any, str] = {None: tr(declared.unset)} if declared.default is None else {}
+            unset: dict[Any, str] = {None: declared.unset} if declared.default is None else {}
             choice = Choice(name, help, unset | dict(choices))
             choice.currentIndexChanged.connect(self._check)
             return choice
@@ -180,7 +179,7 @@ def _problem_of(entry: Entry) -> str:
 def _slider(entry: Entry, low: float, high: float, step: float) -> QSlider:
     """A slider and its entry follow each other. The entry may go beyond the slider's range."""
     made = slider(
-        entry.accessibleName(), tr(entry.declared.help), round(low / step), round(high / step)
+        entry.accessibleName(), entry.declared.help, round(low / step), round(high / step)
     )
     entry.setFixedWidth(48)
 

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QMimeData, QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QTextCursor
+from PySide6.QtGui import (
+    QHelpEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QTextCursor,
+    QTextDocumentFragment,
+)
 from PySide6.QtWidgets import QPlainTextEdit, QToolTip
 
 from lmstudio.base.arrays import Ints
@@ -64,6 +72,12 @@ class TokenText(QPlainTextEdit):
         if self.text == self._example != example:
             self._put_example(example)
             self._example = self.text
+
+    def take_over(self, other: "TokenText") -> None:
+        """Its text with its colours, and whether that is still only an example."""
+        self.clear()
+        self.textCursor().insertFragment(QTextDocumentFragment(other.document()))
+        self._example = other._example
 
     def _put_example(self, example: str) -> None:
         self.setPlainText(example)

@@ -1,5 +1,6 @@
 """The settings of the next run, and what they will come to."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from lmstudio.base.settings import describe
 from lmstudio.gui import dialogs
 from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.gui.widgets.form import Form
-from lmstudio.gui.widgets.layout import Choice, column, label, tooltip
+from lmstudio.gui.widgets.layout import Action, Choice, column, label, tooltip
 from lmstudio.gui.widgets.panels import Fold
 from lmstudio.gui.workspace import Workspace
 from lmstudio.models.families import KINDS
@@ -137,6 +138,14 @@ class Setup(QWidget):
             latest = self._workspace.shelf.pretrained[-1:] if wanted else []
             self.start_from.choose(next(map(str, latest), None))
         self._update()
+
+    def keeper(self, target: "Setup") -> Action:
+        """What will set `target` up as this is now."""
+        try:
+            return partial(target.adopt, self.experiment())
+        except StudioError:  # a half-typed value
+            settings = self._workspace.preferences.get_settings("train", TrainSettings)
+            return partial(target.set_settings, settings)
 
     def hold_out(self, valid: Source | None) -> None:
         own = {valid: valid.name} if valid else {}

@@ -320,7 +320,7 @@ class TrainTab(Page):
         which = Choice(
             tr("Setting"),
             tr("The setting to vary."),
-            {n: tr(s.label) for n, s in describe(TrainSettings).items() if n not in skipped},
+            {n: s.label for n, s in describe(TrainSettings).items() if n not in skipped},
         )
         which.choose("hidden")
         values = named(QLineEdit(placeholderText="64 128 256"), tr("Values"))
