@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.places import user_path
 from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import finish
@@ -76,7 +77,10 @@ class Model:
     def next_tokens(self, prefix: str = "", count: int = 10) -> list[tuple[str, float]]:
         """The likeliest next tokens with their probabilities."""
         if not isinstance(count, numbers.Integral) or count < 0:
-            raise StudioError(f"The count cannot be “{count}”.", "Give a whole number from 0 up.")
+            raise StudioError(
+                tr("The count cannot be “{count}”.", count=count),
+                tr("Give a whole number from 0 up."),
+            )
         model = self._saved.model
         log_probs = model.core.predict(finish(read_prefix(model, _text(prefix))))
         return [
@@ -212,13 +216,15 @@ def _flat(given: Sequence[Paths]) -> list[PathLike]:
 
 def _path(given: object) -> Path:
     if not isinstance(given, str | os.PathLike) or "\0" in os.fspath(given):
-        raise StudioError(f"{given!r:.80} is not a path.", "Give a str or a pathlib.Path.")
+        raise StudioError(
+            tr("{given!r:.80} is not a path.", given=given), tr("Give a str or a pathlib.Path.")
+        )
     return user_path(given)
 
 
 def _text(given: object) -> str:
     if not isinstance(given, str):
-        raise StudioError(f"{given!r:.80} is not text.", "Give a str.")
+        raise StudioError(tr("{given!r:.80} is not text.", given=given), tr("Give a str."))
     return given
 
 

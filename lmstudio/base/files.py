@@ -12,6 +12,7 @@ from typing import BinaryIO, TypeVar
 import msgspec
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 
 T = TypeVar("T")
 
@@ -31,14 +32,22 @@ class InUse(StudioError):
 
 def write_failure(path: Path, error: OSError) -> StudioError:
     return StudioError(
-        f"Could not write {path}: {error.strerror or error}. What was saved before is intact; "
-        "free some space or choose another folder."
+        tr(
+            "Could not write {path}: {reason}. What was saved before is intact; free some space "
+            "or choose another folder.",
+            path=path,
+            reason=error.strerror or error,
+        )
     )
 
 
 def damaged(path: Path, detail: str) -> StudioError:
     return StudioError(
-        f"{path} is damaged or was edited ({detail.rstrip('.')}). Restore it from a copy."
+        tr(
+            "{path} is damaged or was edited ({detail}). Restore it from a copy.",
+            path=path,
+            detail=detail.rstrip("."),
+        )
     )
 
 
@@ -53,9 +62,15 @@ def move(source: Path, target: Path) -> None:
                 raise
             if pause is None:
                 raise InUse(
-                    f"Could not save {target}, which is open in another program or is read-only.",
-                    "What was saved before is intact. Close that program, or pause the syncing of "
-                    "this folder.",
+                    tr(
+                        "Could not save {target}, which is open in another program or is "
+                        "read-only.",
+                        target=target,
+                    ),
+                    tr(
+                        "What was saved before is intact. Close that program, or pause the "
+                        "syncing of this folder."
+                    ),
                 ) from error
             time.sleep(pause)
 
@@ -101,6 +116,11 @@ def parse_json(data: bytes | str, kind: type[T], origin: Path, newest_format: in
     except (msgspec.DecodeError, UnicodeError, StudioError) as error:
         raise damaged(origin, str(error)) from error
     raise StudioError(
-        f"{origin} was saved in a newer format ({found}; this version reads up to "
-        f"{newest_format}). Update Language Model Studio to open it."
+        tr(
+            "{origin} was saved in a newer format ({found}; this version reads up to "
+            "{newest_format}). Update Language Model Studio to open it.",
+            origin=origin,
+            found=found,
+            newest_format=newest_format,
+        )
     )

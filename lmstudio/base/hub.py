@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.places import HUB_PREFIX, is_address
 
 CONFIG, WEIGHTS, SHARDS = "config.json", "model.safetensors", "model.safetensors.index.json"
@@ -23,8 +24,8 @@ class NotDownloaded(StudioError):
     def __init__(self, published: "Published") -> None:
         self.published = published
         super().__init__(
-            f"The pretrained model {published.name} is not on this computer.",
-            f"Open {published.address} to download it.",
+            tr("The pretrained model {name} is not on this computer.", name=published.name),
+            tr("Open {address} to download it.", address=published.address),
         )
 
 
@@ -41,8 +42,11 @@ class Published:
         found = _ADDRESS.fullmatch(typed.strip().replace("\\", "/"))
         if not found or ".." in found[0] or "--" in found[1]:
             raise StudioError(
-                f"“{typed[:200]}” is not the name of a model on the Hugging Face hub.",
-                "Write it as hf:OWNER/NAME, such as hf:distilbert/distilgpt2.",
+                tr(
+                    "“{typed}” is not the name of a model on the Hugging Face hub.",
+                    typed=typed[:200],
+                ),
+                tr("Write it as hf:OWNER/NAME, such as hf:distilbert/distilgpt2."),
             )
         return cls(found[1], found[2] or "")
 
@@ -86,8 +90,11 @@ class Published:
         folder = Path(self.name)
         if not (folder / CONFIG).is_file() or self.revision not in ("", _digest(folder)):
             raise StudioError(
-                f"The pretrained model that was in {folder} is gone or has changed.",
-                "Put the original back there.",
+                tr(
+                    "The pretrained model that was in {folder} is gone or has changed.",
+                    folder=folder,
+                ),
+                tr("Put the original back there."),
             )
         return folder
 

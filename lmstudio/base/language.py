@@ -6,12 +6,15 @@ import io
 import locale
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from lmstudio.base.places import bundled
 
 VARIABLE = "LMSTUDIO_LANGUAGE"
 _chosen: str | None = None
+_storing = ContextVar("storing", default=False)
 
 
 def tr(text: str, /, **values: object) -> str:
@@ -53,7 +56,19 @@ def languages() -> tuple[str, ...]:
     return ("en", *sorted(path.stem for path in bundled("resources/locale").glob("*.po")))
 
 
+@contextmanager
+def english() -> Iterator[None]:
+    """Around words that are stored, since no file depends on the language. For this thread only."""
+    token = _storing.set(True)
+    try:
+        yield
+    finally:
+        _storing.reset(token)
+
+
 def language() -> str:
+    if _storing.get():
+        return "en"
     return _chosen or offered(os.environ.get(VARIABLE) or _system_language())
 
 

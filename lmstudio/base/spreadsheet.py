@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lmstudio.base.files import replacing
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 
 _MONTH = (
@@ -46,4 +47,4 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
                 [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in batch
             )
             file.write(text.getvalue().encode())
-            yield Progress(f"Writing {path.name}")
+            yield Progress(tr("Writing {name}", name=path.name))

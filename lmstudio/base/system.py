@@ -10,6 +10,7 @@ import psutil
 
 import lmstudio
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 
 _PACKAGES = ("torch", "numpy", "pyqtgraph", "tokenizers", "transformers", "onnx")
 _LIBRARY_NOT_LOADED = (126, 127, 1114)  # Windows' numbers: not found, too old, failed to start
@@ -35,8 +36,10 @@ def missing_runtime(error: Exception) -> StudioError | None:
     """What a Windows without the Visual C++ runtime, or with an old one, means by this error."""
     if getattr(error, "winerror", None) in _LIBRARY_NOT_LOADED or "DLL load failed" in str(error):
         return StudioError(
-            f"Windows could not load a library ({error}).",
-            "Install the Microsoft Visual C++ runtime from https://aka.ms/vc14/vc_redist.x64.exe, "
-            "then start the app again.",
+            tr("Windows could not load a library ({error}).", error=error),
+            tr(
+                "Install the Microsoft Visual C++ runtime from "
+                "https://aka.ms/vc14/vc_redist.x64.exe, then start the app again."
+            ),
         )
     return None

@@ -10,6 +10,7 @@ from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_bytes, write_failure
+from lmstudio.base.language import tr
 from lmstudio.base.places import home, is_address
 from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import Progress, Task
@@ -59,7 +60,7 @@ def is_assignment(path: str) -> bool:
 def write_assignment(path: Path, assignment: Assignment) -> Task[None]:
     """It names no path of the teacher's computer."""
     experiment, packed = assignment.experiment, {}
-    yield Progress(f"Writing {path.name}")
+    yield Progress(tr("Writing {name}", name=path.name))
     for role, source in (("text", experiment.source), ("valid", experiment.valid)):
         if source:
             packed[role] = _pack_text(source, path)

@@ -10,6 +10,7 @@ import msgspec
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import replacing
+from lmstudio.base.language import tr
 from lmstudio.runs.migrations import parse_stored
 from lmstudio.text.sources import READ_ERRORS
 
@@ -40,11 +41,15 @@ def read_parcel(file: Path | IO[bytes], kind: type[T], shown: Path) -> tuple[T, 
 
 
 def broken(path: Path) -> StudioError:
-    cause = f"{path} is missing, cut off, damaged or not a file of this kind."
-    return StudioError(cause, "Ask for it again.")
+    cause = tr("{path} is missing, cut off, damaged or not a file of this kind.", path=path)
+    return StudioError(cause, tr("Ask for it again."))
 
 
 def require_portable(size: int, path: Path) -> None:
     if size > LARGEST:
-        cause = f"The contents of {path} come to more than the limit of {byte_size(LARGEST)}."
-        raise StudioError(cause, "Use less text or a smaller model.")
+        cause = tr(
+            "The contents of {path} come to more than the limit of {largest}.",
+            path=path,
+            largest=byte_size(LARGEST),
+        )
+        raise StudioError(cause, tr("Use less text or a smaller model."))

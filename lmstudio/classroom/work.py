@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.classroom.parcel import broken, read_parcel, require_portable, write_parcel
 from lmstudio.runs.leaderboard import Leaderboard, Standing, ranked, standing_of
@@ -76,7 +77,7 @@ def mark_work(paths: Sequence[str], library: Library) -> Task[Marks]:
     marked: dict[Standing, Marked] = {}
     by_weights = defaultdict[bytes, list[Marked]](list)
     for number, (name, read) in enumerate(found):
-        yield Progress(f"Scoring {name}", number / len(found))
+        yield Progress(tr("Scoring {name}", name=name), number / len(found))
         try:
             cover, saved = _open(Path(name), read)
             standing = yield from standing_of(saved, library)

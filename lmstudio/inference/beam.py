@@ -8,6 +8,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import Sampler, SampleSettings, read_prefix
@@ -38,8 +39,8 @@ class _Path(NamedTuple):
 def beam_search(model: TextModel, prefix: str, length: int, width: int) -> Task[list[Continuation]]:
     """The `width` best paths found, best first. A path of a list model ends with its line."""
     if not 1 <= width <= WIDEST:
-        remedy = f"Give a number from 1 to {WIDEST:,}."
-        raise StudioError(f"A beam cannot have {width} paths.", remedy, beam=None)
+        remedy = tr("Give a number from 1 to {widest:,}.", widest=WIDEST)
+        raise StudioError(tr("A beam cannot have {width} paths.", width=width), remedy, beam=None)
     barred, core = Sampler(model, SampleSettings()).barred, model.core
     beam = [_Path(0.0, (yield from read_prefix(model, prefix)))]
     for step in range(length):
@@ -53,7 +54,7 @@ def beam_search(model: TextModel, prefix: str, length: int, width: int) -> Task[
         if not grown:
             break
         beam = sorted(ended + grown, key=lambda path: -path.log_prob)[:width]
-        yield Progress("Searching for the likeliest text", step / length)
+        yield Progress(tr("Searching for the likeliest text"), step / length)
     decode, tokens = model.tokenizer.decode, model.vocabulary.decode
     return [Continuation(decode(tokens(path.ids()), prefix), path.log_prob) for path in beam]
 

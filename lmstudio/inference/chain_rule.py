@@ -7,6 +7,7 @@ import numpy as np
 
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.scoring import Score
@@ -48,15 +49,19 @@ def explain_sentences(model: TextModel, text: str, by_line: bool = True) -> Task
     """Each line scored afresh, or all of the text as one."""
     if len(text) > CHARACTER_LIMIT:
         raise StudioError(
-            f"This text has {len(text):,} characters, and at most {CHARACTER_LIMIT:,} are shown "
-            "token by token. Shorten it, or score it as a file."
+            tr(
+                "This text has {count:,} characters, and at most {character_limit:,} are shown "
+                "token by token. Shorten it, or score it as a file.",
+                count=len(text),
+                character_limit=CHARACTER_LIMIT,
+            )
         )
     sentences, start = [], 0
     for line in text.split("\n") if by_line else [text]:
         if line.strip() and (factors := (yield from _factors(model, line))):
             sentences.append(Sentence(line, start, factors, _score(model, line, factors)))
         start += len(line) + 1
-        yield Progress("Scoring", start / (len(text) + 1))
+        yield Progress(tr("Scoring"), start / (len(text) + 1))
     return sentences
 
 
@@ -87,7 +92,7 @@ def _factors(model: TextModel, text: str) -> Task[list[Factor]]:
         unknown = token == model.vocabulary.unknown
         factors.append(Factor(span, token, unknown, float(log_probs[token]), rank, expected))
         if position % 64 == 63:
-            yield Progress("Scoring", position / len(ids))
+            yield Progress(tr("Scoring"), position / len(ids))
     return factors
 
 

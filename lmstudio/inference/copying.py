@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmstudio.base.arrays import Ints, chunks, find_sorted
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.dataset import Dataset
 
@@ -35,7 +36,7 @@ def find_copies(ids: Ints, dataset: Dataset) -> Task[list[Copy]]:
     for part in chunks(len(train) - length + 1, 1 << 18):
         places = find_sorted(wanted, _hashes(train[part.start : part.stop + length - 1], length))
         origins[places[places >= 0]] = part.start + np.flatnonzero(places >= 0)
-        yield Progress("Looking for copied text", part.stop / len(train))
+        yield Progress(tr("Looking for copied text"), part.stop / len(train))
     origins = origins[window_kinds]
     found = np.flatnonzero(origins >= 0)
     groups = np.split(found, np.flatnonzero(np.diff(found) > length) + 1) if len(found) else []

@@ -4,6 +4,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, tally
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 
@@ -17,7 +18,9 @@ def k_step_accuracy(model: TextModel, ids: Ints, steps: int = STEPS) -> Task[Flo
     """For k = 1 to `steps`, how often the k-th greedy guess is the token in the text."""
     room = min(len(ids), _TOKENS) - steps + 1
     if room < 1:
-        raise StudioError(f"The k-step chart needs at least {steps} tokens. Choose a longer text.")
+        raise StudioError(
+            tr("The k-step chart needs at least {steps} tokens. Choose a longer text.", steps=steps)
+        )
     trials = min(max(_WORK // max(model.architecture.parameters, 1), 40), _TRIALS)
     room = min(room, _TOKENS * trials // _TRIALS)
     starts = np.sort(np.random.RandomState(0).permutation(room)[:trials])
@@ -30,7 +33,7 @@ def k_step_accuracy(model: TextModel, ids: Ints, steps: int = STEPS) -> Task[Flo
             guess = model.core.predict(imagined)[first:].argmax(0, keepdims=True) + first
             hits[k] += guess[0] == ids[start + k]
             imagined = model.core.advance(imagined, guess)
-        yield Progress("Predicting ahead", trial / len(starts))
+        yield Progress(tr("Predicting ahead"), trial / len(starts))
     return hits / len(starts)
 
 

@@ -7,21 +7,26 @@ import regex
 
 from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import HasAttention, HasEmbeddings, HasGradients, HasUnits, Trace
 from lmstudio.text.tokenizers.protocol import Span
 
 TOKEN_LIMIT = 1000
 GRADIENT_REACH = 100  # tokens
-QUANTITIES = {"hidden": "Hidden", "cell": "Cell", "candidate": "Candidate"}
-GATES = {"input_gate": "Input gate", "forget_gate": "Forget gate", "output_gate": "Output gate"}
-GATES |= {"reset_gate": "Reset gate", "update_gate": "Update gate"}
+QUANTITIES = {"hidden": mark("Hidden"), "cell": mark("Cell"), "candidate": mark("Candidate")}
+GATES = {
+    "input_gate": mark("Input gate"),
+    "forget_gate": mark("Forget gate"),
+    "output_gate": mark("Output gate"),
+}
+GATES |= {"reset_gate": mark("Reset gate"), "update_gate": mark("Update gate")}
 QUANTITIES |= GATES
 FEATURES = {
-    "quotes": "Inside quotes",
-    "line": "Position in the line",
-    "word": "Position in the word",
-    "marked": "The text I have selected",
+    "quotes": mark("Inside quotes"),
+    "line": mark("Position in the line"),
+    "word": mark("Position in the word"),
+    "marked": mark("The text I have selected"),
 }
 _QUOTED = regex.compile(
     r'"[^"]*"?|„[^“”]*.?|“[^”]*”?|«[^»]*»?|»[^«]*«?|「[^」]*」?|‘.*?(?:’(?!\w)|$)'
@@ -64,15 +69,17 @@ def inspect_text(model: TextModel, text: str) -> Inspection:
     core = model.core
     if not isinstance(core, HasEmbeddings):
         raise StudioError(
-            "This model has no hidden state or embeddings to look at.",
-            "Choose a network. The Evaluate tab shows the working of a count model.",
+            tr("This model has no hidden state or embeddings to look at."),
+            tr("Choose a network. The Evaluate tab shows the working of a count model."),
         )
     spans, ids = model.read(text[: 100 * TOKEN_LIMIT], closed=False)
     if not spans:
-        raise StudioError("Type some text to see what the network does with it.")
+        raise StudioError(tr("Type some text to see what the network does with it."))
     trace = core.trace(model.start(), ids[:TOKEN_LIMIT]) if isinstance(core, HasUnits) else []
     if not all(np.isfinite(layer["hidden"]).all() for layer in trace):
-        raise StudioError("This network's state overflows on this text.", "Try a shorter one.")
+        raise StudioError(
+            tr("This network's state overflows on this text."), tr("Try a shorter one.")
+        )
     return Inspection(
         model, text, spans[:TOKEN_LIMIT], ids[:TOKEN_LIMIT], trace, len(ids) > TOKEN_LIMIT
     )
@@ -126,8 +133,8 @@ def find_units(inspection: Inspection, target: Floats, most: int = 30) -> list[U
     """The units whose value goes most closely with `target`, or most closely against it."""
     if np.ptp(target) == 0:
         raise StudioError(
-            "That never changes in this text, so no unit can be seen to track it.",
-            "Use a text that has some of each, or select a part of it.",
+            tr("That never changes in this text, so no unit can be seen to track it."),
+            tr("Use a text that has some of each, or select a part of it."),
         )
     wanted = (target - target.mean()) / target.std()
     matches = []

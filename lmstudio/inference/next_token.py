@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import Sampler, SampleSettings
@@ -73,5 +74,5 @@ def reread(model: TextModel, ids: Ints, earlier: Reading | None = None) -> Task[
         scores.append(score)
         if len(score) == _STRIDE:
             states.append(state)
-            yield Progress("Reading the text", start / len(ids))
+            yield Progress(tr("Reading the text"), start / len(ids))
     return Reading(model, ids, np.concatenate(scores), tuple(states), model.core.predict(state))

@@ -12,6 +12,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, chunks
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.model import TextModel
@@ -72,8 +73,10 @@ class Sampler:
         best = logits.argmax()
         if math.isnan(logits[best]):
             raise StudioError(
-                "This model's state has overflowed, so it cannot go on. Use its best checkpoint, "
-                "or train again with a lower learning rate."
+                tr(
+                    "This model's state has overflowed, so it cannot go on. Use its best "
+                    "checkpoint, or train again with a lower learning rate."
+                )
             )
         if logits[best] == -math.inf:  # an unsmoothed model that expects only <unk>
             return self.weights(np.zeros(len(logits)))
@@ -92,7 +95,7 @@ def read_prefix(model: TextModel, prefix: str) -> Task[State]:
     state, ids = model.start(), model.encode(prefix, closed=False)
     for part in chunks(len(ids), 1024):
         if part.start:
-            yield Progress("Reading the prefix", part.start / len(ids))
+            yield Progress(tr("Reading the prefix"), part.start / len(ids))
         state = model.core.advance(state, ids[part])
     return state
 
@@ -125,7 +128,7 @@ def write_text(model: TextModel, prefix: str, settings: SampleSettings) -> Task[
         if isinstance(event, Token):
             written.append(event.text)
         if len(written) % 32 == 0 or model.architecture.borrowed:
-            yield Progress("Writing", len(written) / max(settings.length, 1))
+            yield Progress(tr("Writing"), len(written) / max(settings.length, 1))
     return "".join(written)
 
 
@@ -152,8 +155,8 @@ def sample_items(
     """Separate samples, each beginning with `prefix`. A model of lines or rows writes a whole one,
     of up to `limit` tokens. Any other writes as many tokens as the settings say."""
     if not isinstance(count, numbers.Integral) or not 0 <= count <= MOST_ITEMS:
-        remedy = f"Give a whole number from 0 to {MOST_ITEMS:,}."
-        raise StudioError(f"The count cannot be “{count}”.", remedy, count=None)
+        remedy = tr("Give a whole number from 0 to {most_items:,}.", most_items=MOST_ITEMS)
+        raise StudioError(tr("The count cannot be “{count}”.", count=count), remedy, count=None)
     if limit is None:
         limit = settings.length if model.architecture.eos is None else _LONGEST_ITEM
     state = yield from read_prefix(model, prefix)
@@ -167,7 +170,7 @@ def sample_items(
                 break
             parts.append(token.text)
             if len(parts) % 64 == 0:
-                yield Progress("Writing items", number / count)
+                yield Progress(tr("Writing items"), number / count)
         items.append("".join(parts))
-        yield Progress("Writing items", number / count)
+        yield Progress(tr("Writing items"), number / count)
     return items

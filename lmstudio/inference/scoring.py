@@ -8,6 +8,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, chunks
 from lmstudio.base.display import perplexity
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.models.architecture import Architecture
@@ -51,17 +52,21 @@ class Score:
 
 def reading_note(model: Architecture) -> str:
     return model.borrowed * (
-        "A pretrained model may have read a famous text before, and then does better on it than "
-        "it would on a new one."
+        tr(
+            "A pretrained model may have read a famous text before, and then does better on it "
+            "than it would on a new one."
+        )
     )
 
 
 def sliding_note(model: Architecture) -> str:
     if not model.stride:
         return ""
-    return (
-        f"{model.summary} reads a long text through a window that moves on with a stride of "
-        f"{model.stride:,}, so later tokens still have some of the text before them."
+    return tr(
+        "{summary} reads a long text through a window that moves on with a stride of "
+        "{stride:,}, so later tokens still have some of the text before them.",
+        summary=model.summary,
+        stride=model.stride,
     )
 
 
@@ -75,22 +80,22 @@ def total(scores: list[Score]) -> Score:
     )
 
 
-def score_ids(
-    model: TextModel, ids: Ints, label: str = "Scoring"
-) -> Task[tuple[float, int | None]]:
+def score_ids(model: TextModel, ids: Ints, label: str = "") -> Task[tuple[float, int | None]]:
     """Minus the log probability of every token, and the position of the first impossible one."""
     log_probs = yield from score_tokens(model, ids, label)
     possible = np.isfinite(log_probs)
     return (-float(log_probs.sum()), None) if possible.all() else (math.inf, int(possible.argmin()))
 
 
-def score_tokens(model: TextModel, ids: Ints, label: str = "Scoring") -> Task[Floats]:
+def score_tokens(model: TextModel, ids: Ints, label: str = "") -> Task[Floats]:
     """The log probability of each token of a text, read from its start."""
     state, log_probs = model.start(), np.empty(len(ids))
     for part in chunks(len(ids), _PART):
 
         def report(share: float, part: slice = part) -> Progress:
-            return Progress(label, (part.start + share * (part.stop - part.start)) / len(ids))
+            return Progress(
+                label or tr("Scoring"), (part.start + share * (part.stop - part.start)) / len(ids)
+            )
 
         log_probs[part], state = yield from score_long(
             model.core, state, ids[part], report, model.architecture.parameters
@@ -113,11 +118,13 @@ def score_files(model: TextModel, corpus: Corpus) -> Task[dict[int, Score]]:
         number = library.documents.files[block.document]
         row_end = block.closed and bool(library.files[number].rows) and not tokenizer.lines
         characters[number] += tokenizer.count_characters(block.text, block.closed) + row_end
-        yield Progress("Counting characters")
+        yield Progress(tr("Counting characters"))
     scores = {}
     for number, ids in enumerate(corpus.streams(model.vocabulary)):
         if len(ids):
-            nats, zero = yield from score_ids(model, ids, f"Scoring {library.files[number].name}")
+            nats, zero = yield from score_ids(
+                model, ids, tr("Scoring {name}", name=library.files[number].name)
+            )
             token = None if zero is None else _as_written(model, corpus, number, ids, zero)
             unknown = int(model.vocabulary.are_unknown(ids).sum())
             scores[number] = Score(nats, len(ids), unknown, characters[number], token)

@@ -11,6 +11,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.scoring import score_ids
@@ -65,13 +66,14 @@ def surprise(
     for done, n in enumerate(np.random.default_rng(0).permutation(len(passages)).tolist(), 1):
         if passage := _scored(model, passages[n]):
             scored[n] = passage
-        yield Progress("Reading passages", done / len(passages))
+        yield Progress(tr("Reading passages"), done / len(passages))
         if len(scored) >= news:
             news += min(news, 200)
             yield Surprise([scored[n] for n in sorted(scored)], total)
     if not scored:
         raise StudioError(
-            "The model's cleaning leaves nothing of this text.", "Choose a model of its language."
+            tr("The model's cleaning leaves nothing of this text."),
+            tr("Choose a model of its language."),
         )
     return Surprise([scored[n] for n in sorted(scored)], total)
 
@@ -79,14 +81,15 @@ def surprise(
 def caution(found: Surprise, corpus: Corpus, group: int | None, learnt: Collection[str]) -> str:
     """Why the figures may mislead. `learnt` are the hashes of the model's training files."""
     if found.unknown > _FOREIGN:
-        return (
-            f"The model has never seen {found.unknown:.0%} of these tokens. Train one on another "
-            "text in this language."
+        return tr(
+            "The model has never seen {unknown:.0%} of these tokens. Train one on another "
+            "text in this language.",
+            unknown=found.unknown,
         )
     files = corpus.library.documents.files
     read = np.unique(files if group is None else files[documents_in(corpus, group)])
     if {corpus.library.files[n].sha256 for n in read.tolist()} & set(learnt):
-        return (
+        return tr(
             "The model was trained on this text, so the part that was held out looks more "
             "surprising than it is. Open another text."
         )
@@ -121,7 +124,7 @@ def _passages(corpus: Corpus, group: int | None) -> Task[tuple[list[Passage], in
         for start, stop in _cut(text, _SIZE * len(text) // max(len(text.encode()), 1)):
             through = (before[n] + lengths[block] * (start + stop) / 2 / len(text)) / tokens
             found.append((Place(block, start, block, stop), float(through)))
-        yield Progress("Finding passages", done / len(chosen))
+        yield Progress(tr("Finding passages"), done / len(chosen))
     passages = []
     for place, through in (found[n] for n in _spread(len(found))):
         own = corpus.blocks[place.first]

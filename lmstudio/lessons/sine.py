@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lmstudio.base.arrays import Floats
+from lmstudio.base.language import tr
 from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task
 
@@ -60,7 +61,7 @@ class Forecaster:
 
 
 def fit_sine(settings: SineSettings) -> Task[Forecaster]:
-    yield Progress("Training")
+    yield Progress(tr("Training"))
     import torch
 
     random, tau = np.random.default_rng(settings.draw), settings.tau
@@ -74,7 +75,7 @@ def fit_sine(settings: SineSettings) -> Task[Forecaster]:
     )
     w_1, b_1, w_2, b_2 = weights = [torch.tensor(each, requires_grad=True) for each in starts]
     for epoch in range(_EPOCHS):
-        yield Progress("Training", epoch / _EPOCHS)
+        yield Progress(tr("Training"), epoch / _EPOCHS)
         for batch in torch.split(examples[random.permutation(len(examples))], _BATCH):
             predicted = (batch[:, :-1] @ w_1 + b_1).relu() @ w_2 + b_2
             loss = (predicted - batch[:, -1]).square().mean()

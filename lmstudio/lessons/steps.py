@@ -11,6 +11,7 @@ from typing import Any
 
 from lmstudio.base.display import figure
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.inference.model import TextModel
 from lmstudio.lessons.sine import Forecaster
 from lmstudio.runs.saved import Run, SavedModel, open_model, open_run
@@ -95,5 +96,5 @@ def _readings(typed: str) -> list[float]:
         except ValueError:
             continue
     if not found:
-        raise StudioError("The answer is a number.", "Type it in digits, such as 4.2.")
+        raise StudioError(tr("The answer is a number."), tr("Type it in digits, such as 4.2."))
     return found

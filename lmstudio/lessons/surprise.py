@@ -9,15 +9,16 @@ import regex
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Task
 from lmstudio.inference.chain_rule import Factor, explain_sentences
 from lmstudio.inference.model import TextModel
 
 CASES = {
-    "model": "The trained model",
-    "best": "Best: sure, and right",
-    "uniform": "Uniform: a blind guess",
-    "worst": "Worst: one token ruled out",
+    "model": mark("The trained model"),
+    "best": mark("Best: sure, and right"),
+    "uniform": mark("Uniform: a blind guess"),
+    "worst": mark("Worst: one token ruled out"),
 }
 
 
@@ -63,5 +64,5 @@ def bits_by_word(model: TextModel, text: str) -> Task[Floats]:
 
 def _factors(model: TextModel, text: str) -> Task[list[Factor]]:
     if not (sentences := (yield from explain_sentences(model, text, by_line=False))):
-        raise StudioError("There is no sentence to score.", "Type one.")
+        raise StudioError(tr("There is no sentence to score."), tr("Type one."))
     return sentences[0].factors

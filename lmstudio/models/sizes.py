@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from lmstudio.base.language import mark
 from lmstudio.base.settings import Settings, setting
 
 S = TypeVar("S", bound="Sizes")
 
-SMOOTHINGS = {"kneser-ney": "Kneser-Ney", "laplace": "Laplace", "none": "Unsmoothed"}
+SMOOTHINGS = {"kneser-ney": mark("Kneser-Ney"), "laplace": "Laplace", "none": "Unsmoothed"}
 
 
 @dataclass(frozen=True)

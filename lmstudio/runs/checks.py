@@ -6,6 +6,7 @@ from datetime import datetime
 import msgspec
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.runs.manifest import Manifest
 from lmstudio.training.plan import Budget
 from lmstudio.training.settings import BUDGETS, TrainSettings
@@ -33,7 +34,7 @@ def check_manifest(manifest: Manifest) -> None:
     }
     wrong = [name for name, right in sound.items() if not right]
     if name := next(iter(wrong or _out_of_range(msgspec.to_builtins(manifest))), None):
-        raise StudioError(f"“{name}” has an impossible value.")
+        raise StudioError(tr("“{name}” has an impossible value.", name=name))
 
 
 def _is_budget(budget: Budget) -> bool:

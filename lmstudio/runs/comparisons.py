@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import english, mark, sentences, tr
 from lmstudio.base.settings import describe
 from lmstudio.runs.experiment import Experiment, Prepared
 from lmstudio.runs.manifest import Manifest
@@ -42,43 +43,49 @@ class Contrast:
 
 CONTRASTS = {
     "cells": Contrast(
-        "The four cells",
-        "With the same size, text and steps, the gated cells end lower than the plain ones.",
+        mark("The four cells"),
+        mark("With the same size, text and steps, the gated cells end lower than the plain ones."),
         "stories",
         _SHARED,
         "model",
         ("rnn-tanh", "rnn-relu", "gru", "lstm"),
     ),
     "sampling": Contrast(
-        "Random sampling or sequential partitioning",
-        "Random sampling starts each short stretch from an empty state, so its training "
-        "perplexity stays higher.",
+        mark("Random sampling or sequential partitioning"),
+        mark(
+            "Random sampling starts each short stretch from an empty state, so its training "
+            "perplexity stays higher."
+        ),
         "stories",
         replace(_SHARED, model="gru", bptt=5, batch=128),
         "sampling",
         ("sequential", "random"),
     ),
     "clipping": Contrast(
-        "Clipping on and off",
-        "At this learning rate one large gradient wrecks the run, unless it is clipped.",
+        mark("Clipping on and off"),
+        mark("At this learning rate one large gradient wrecks the run, unless it is clipped."),
         "stories",
         replace(_SHARED, model="rnn-tanh", optimizer="sgd", lr=6),
         "clip",
         (0.2, 0.0),
     ),
     "recall": Contrast(
-        "Remembering across a gap",
-        "Each line ends with its first letter. A gated cell carries that letter across the dots, "
-        "so its curve takes a second drop; the plain RNN forgets it.",
+        mark("Remembering across a gap"),
+        mark(
+            "Each line ends with its first letter. A gated cell carries that letter across the "
+            "dots, so its curve takes a second drop; the plain RNN forgets it."
+        ),
         "recall",
         replace(_SHARED, hidden=64),
         "model",
         ("rnn-tanh", "gru"),
     ),
     "attention": Contrast(
-        "Recurrence or attention",
-        "Each gets 30 seconds on your text, at the size that suits it. With so little time the "
-        "LSTM usually ends lower: it has order built in, which attention must learn.",
+        mark("Recurrence or attention"),
+        mark(
+            "Each gets 30 seconds on your text, at the size that suits it. With so little time "
+            "the LSTM usually ends lower: it has order built in, which attention must learn."
+        ),
         None,
         TrainSettings(seconds=30),
         "model",
@@ -91,22 +98,25 @@ def sweep(base: Prepared, setting: str, typed: str) -> tuple[list[Experiment], s
     """One run for each typed value, and what varies. What `auto` chose is pinned."""
     declared, plan, given = describe(TrainSettings)[setting], base.plan, base.experiment.settings
     if setting in replace(plan.settings(), smoothing="laplace").unused():
-        cause = f"{declared.label} means nothing to this kind of model."
-        raise StudioError(cause, "Sweep another setting.")
+        cause = tr("{label} means nothing to this kind of model.", label=declared.label)
+        raise StudioError(cause, tr("Sweep another setting."))
     # A lone comma between digits is a decimal comma, as in 0,002; any other separates values.
     words = [word for word in re.split(r"[\s;]+|,(?=\s|$)", typed) if word]
     if declared.kind is not float:
         words = [part for word in words for part in word.split(",") if part]
     if len(words) < 2:
-        remedy = "Put spaces between them, like 64 128 256."
-        raise StudioError("A sweep needs two or more values.", remedy)
-    pinned, note = plan.settings(), f"The runs differ only in “{declared.label}”."
+        remedy = tr("Put spaces between them, like 64 128 256.")
+        raise StudioError(tr("A sweep needs two or more values."), remedy)
+    pinned, note = plan.settings(), tr("The runs differ only in “{label}”.", label=declared.label)
     if setting == "optimizer":
         pinned = replace(pinned, lr=None, weight_decay=None)
-        note += " Each optimizer has its own scale, so a rate and a weight decay on auto follow it."
+        note = sentences(
+            note,
+            tr("Each optimizer has its own scale, so a rate and a weight decay on auto follow it."),
+        )
     if plan.architecture.trainable and setting not in BUDGETS:
         pinned = replace(pinned, steps=_steps(base))
-        note += f" Each takes {pinned.steps:,} steps."
+        note = sentences(note, tr("Each takes {steps:,} steps.", steps=pinned.steps))
     experiment = replace(base.experiment, settings=pinned.over(given.without_budget()))
     return [_variant(experiment, setting, declared.parse(word)) for word in words], note
 
@@ -145,11 +155,12 @@ def differences(manifests: Sequence[Manifest]) -> list[str]:
     ]
 
 
+@english()  # a run's name is stored
 def _variant(base: Experiment, setting: str, value: object) -> Experiment:
     declared = describe(TrainSettings)[setting]
     name = declared.choices[str(value)] if declared.choices else f"{declared.label} {_brief(value)}"
     if setting == "clip" and not value:
-        name = "No clipping"
+        name = tr("No clipping")
     settings = TrainSettings.pick(vars(base.settings) | {setting: value})
     return replace(base, settings=settings, name=f"{name} on {base.source.name}")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lmstudio.base.errors import flag
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.models.families import KINDS
 from lmstudio.runs.saved import Run, SavedModel, open_model
@@ -53,7 +54,7 @@ class Experiment:
 
     def remarks(self) -> list[str]:
         idle = [name for name in self.settings.changed() if name in self.settings.unused()]
-        return [f"{flag(name)} has no effect on this kind of model." for name in idle]
+        return [tr("{name} has no effect on this kind of model.", name=flag(name)) for name in idle]
 
     def command(self, *more: str) -> str:
         words = [
@@ -108,7 +109,7 @@ def prepare(
         if given.preset == "auto" and not (given.steps or given.epochs):
             hardware = timed(hardware, given.precision)
     else:  # counting never needs torch
-        hardware = Hardware("cpu", "this computer", cpu_memory())
+        hardware = Hardware("cpu", tr("this computer"), cpu_memory())
     plan = make_plan(given, shape_of(dataset), hardware, model.architecture if model else None)
     return Prepared(experiment, dataset, start, hardware, plan)
 

@@ -25,6 +25,7 @@ from lmstudio.base.files import (
     write_failure,
     write_json,
 )
+from lmstudio.base.language import tr
 from lmstudio.base.places import home
 from lmstudio.runs.checks import check_manifest
 from lmstudio.runs.manifest import Manifest
@@ -75,8 +76,12 @@ class RunFolder:
             data = self.manifest_path.read_bytes()
         except OSError as error:
             raise StudioError(
-                f"There is no run at {self.path} (run.json: {error.strerror}).",
-                "Name a folder that training made.",
+                tr(
+                    "There is no run at {path} (run.json: {reason}).",
+                    path=self.path,
+                    reason=error.strerror,
+                ),
+                tr("Name a folder that training made."),
             ) from error
         manifest = parse_stored(data, Manifest, self.manifest_path, manifest_from_1)
         try:
@@ -130,7 +135,8 @@ class RunFolder:
             lock.acquire()
         except Timeout:
             raise StudioError(
-                f"{self.path} is being trained by another process.", "Stop that one first."
+                tr("{path} is being trained by another process.", path=self.path),
+                tr("Stop that one first."),
             ) from None
         except OSError as error:
             raise write_failure(self.path, error) from error
@@ -154,8 +160,8 @@ class RunFolder:
             raise write_failure(self.path, error) from error
         if taken:
             raise StudioError(
-                f"{self.path} already exists, and a run never overwrites anything.",
-                "Choose another folder, or go on with that run.",
+                tr("{path} already exists, and a run never overwrites anything.", path=self.path),
+                tr("Choose another folder, or go on with that run."),
                 out=None,
                 resume=None,
             )
@@ -193,7 +199,8 @@ class RunFolder:
             send2trash(self.path)
         except OSError as error:
             raise StudioError(
-                f"Could not move {self.path} to the trash ({error}).", "Delete the folder by hand."
+                tr("Could not move {path} to the trash ({error}).", path=self.path, error=error),
+                tr("Delete the folder by hand."),
             ) from error
 
 

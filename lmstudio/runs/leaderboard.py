@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmstudio.base.display import percent
+from lmstudio.base.language import sentences, tr
 from lmstudio.base.tasks import Task
 from lmstudio.inference.copying import copied_share, find_copies
 from lmstudio.inference.model import TextModel
@@ -66,19 +67,25 @@ def ranked(standings: Sequence[Standing]) -> Leaderboard:
         places += enumerate(
             sorted(group, key=lambda s: s.fair_bits if differences else s.score.loss), 1
         )
-    explanation = (
+    explanation = tr(
         "These models share unit, cleaning and vocabulary, so they are ranked by perplexity."
     )
     if differences:
-        explanation = (
-            f"These models differ in {' and '.join(differences)}, so their perplexities cannot be "
-            "compared. They are ranked by bits per character with unknown tokens spelled out"
-            + (", and only within one cleaning." if "cleaning" in differences else ".")
+        wording = tr(
+            "These models differ in {differences}, so their perplexities cannot be compared. They "
+            "are ranked by bits per character with unknown tokens spelled out."
         )
+        if "cleaning" in differences:
+            wording = tr(
+                "These models differ in {differences}, so their perplexities cannot be compared. "
+                "They are ranked by bits per character with unknown tokens spelled out, and only "
+                "within one cleaning."
+            )
+        explanation = wording.format(differences=tr(" and ").join(map(tr, differences)))
     notes = dict.fromkeys(
         note(saved.model.architecture) for note in (reading_note, sliding_note) for saved in models
     )
-    return Leaderboard(places, not differences, " ".join([explanation, *filter(None, notes)]))
+    return Leaderboard(places, not differences, sentences(explanation, *notes))
 
 
 def trained_on(saved: SavedModel, corpus: Corpus) -> Task[str]:
@@ -88,9 +95,9 @@ def trained_on(saved: SavedModel, corpus: Corpus) -> Task[str]:
         ids = np.concatenate(corpus.streams(saved.model.vocabulary))[:_CHECKED_TOKENS]
         share = copied_share((yield from find_copies(ids, dataset)), len(ids))
         if share >= _SEEN_SHARE:
-            return f"trained on {percent(share)} of this text"
+            return tr("trained on {share} of this text", share=percent(share))
     known = sum(document.sha256 in saved.origin.hashes for document in corpus.library.files)
-    return "trained on this text" if known else ""
+    return tr("trained on this text") if known else ""
 
 
 def _cleaning(model: TextModel) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
@@ -34,8 +35,8 @@ from lmstudio.training.stretches import held_out_files
 def unmixable(model: Architecture) -> str:
     """Why a model cannot be mixed with counts, if it cannot."""
     if model.borrowed:
-        return "A pretrained model knows far more tokens than your text could count."
-    return "" if model.trainable else "This model already counts."
+        return tr("A pretrained model knows far more tokens than your text could count.")
+    return "" if model.trainable else tr("This model already counts.")
 
 
 def mix_run(
@@ -51,10 +52,10 @@ def mix_run(
     saved = open_model(path)
     run, network = saved.run, saved.model
     if cause := unmixable(network.architecture):
-        raise StudioError(cause, "Choose the run of a network that was trained here.")
+        raise StudioError(cause, tr("Choose the run of a network that was trained here."))
     if not run:
-        cause = "A model file does not hold the text that has to be counted."
-        raise StudioError(cause, "Name the folder of its run.")
+        cause = tr("A model file does not hold the text that has to be counted.")
+        raise StudioError(cause, tr("Name the folder of its run."))
     dataset = yield from reload_dataset(run.manifest, network, source, valid)
     clock, baselines = Stopwatch(saved.origin.seconds), run.baselines
     if dataset.notice or not any(baseline.best for baseline in baselines):
@@ -63,10 +64,10 @@ def mix_run(
 
     by_network = yield from _held_out(network, dataset)
     if not np.isfinite(by_network).all():
-        cause = "This network gives some of the held-out text no chance at all."
-        raise StudioError(cause, "Train it again with a lower learning rate.")
+        cause = tr("This network gives some of the held-out text no chance at all.")
+        raise StudioError(cause, tr("Train it again with a lower learning rate."))
     weighing = weigh(by_network, (yield from _held_out(counts, dataset)))
-    yield Progress("Saving the mixture")
+    yield Progress(tr("Saving the mixture"))
     assert isinstance(counts.architecture, Counts)
     mixture = Mixture(
         vocabulary=len(dataset.vocabulary),
@@ -109,9 +110,12 @@ def _count(network: TextModel, dataset: Dataset, order: int) -> Task[TextModel]:
     counts = Counts(vocabulary=len(dataset.vocabulary), eos=dataset.eos, order=order)
     if (needed := counts.memory(len(dataset.train))) > cpu_memory():
         raise StudioError(
-            f"Counting this text needs about {byte_size(needed)} of memory, and "
-            f"{byte_size(cpu_memory())} are free.",
-            "Close other programs, or train on a part of the text.",
+            tr(
+                "Counting this text needs about {needed} of memory, and {cpu_memory} are free.",
+                needed=byte_size(needed),
+                cpu_memory=byte_size(cpu_memory()),
+            ),
+            tr("Close other programs, or train on a part of the text."),
         )
     weights = yield from counts.fit(dataset.train, dataset.seams)
     return replace(network, architecture=counts, weights=weights)
@@ -120,5 +124,5 @@ def _count(network: TextModel, dataset: Dataset, order: int) -> Task[TextModel]:
 def _held_out(model: TextModel, dataset: Dataset) -> Task[Floats]:
     log_probs = []
     for ids in held_out_files(dataset):
-        log_probs.append((yield from score_tokens(model, ids, "Scoring all the held-out text")))
+        log_probs.append((yield from score_tokens(model, ids, tr("Scoring all the held-out text"))))
     return np.concatenate(log_probs)

@@ -16,6 +16,7 @@ import safetensors.numpy
 
 from lmstudio.base.arrays import Weights
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.inference.model import TextModel
 from lmstudio.models.families import AnyArchitecture
 from lmstudio.runs.migrations import FORMAT, parse_stored
@@ -92,7 +93,10 @@ def read_model(path: Path) -> ModelFile:
     try:
         data = path.read_bytes()  # in one piece, since a running trainer may replace the file
     except OSError as error:
-        raise StudioError(f"Cannot open {path}: {error.strerror}.", "Check the path.") from error
+        raise StudioError(
+            tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror),
+            tr("Check the path."),
+        ) from error
     return parse_model(data, path)
 
 
@@ -101,7 +105,8 @@ def parse_model(data: bytes, path: Path) -> ModelFile:
         arrays = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise StudioError(
-            f"{path} is cut off, damaged or not a model of this app.", "Copy or export it again."
+            tr("{path} is cut off, damaged or not a model of this app.", path=path),
+            tr("Copy or export it again."),
         ) from error
     metadata = (
         msgspec.json.decode(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__")
@@ -109,7 +114,8 @@ def parse_model(data: bytes, path: Path) -> ModelFile:
     )
     if "lmstudio" not in metadata:
         raise StudioError(
-            f"{path} was not made by Language Model Studio.", "Open a model exported from it."
+            tr("{path} was not made by Language Model Studio.", path=path),
+            tr("Open a model exported from it."),
         )
     header = parse_stored(metadata["lmstudio"], _Header, path)
     weights = {name: array for name, array in arrays.items() if not name.startswith(_RESUME)}
@@ -118,7 +124,9 @@ def parse_model(data: bytes, path: Path) -> ModelFile:
         model.vocabulary
     )
     if not whole or metadata.get("crc32") != _checksum(metadata["lmstudio"], arrays):
-        raise StudioError(f"{path} is damaged or was edited.", "Copy or export it again.")
+        raise StudioError(
+            tr("{path} is damaged or was edited.", path=path), tr("Copy or export it again.")
+        )
     state = {name.removeprefix(_RESUME): arrays[name] for name in arrays.keys() - weights.keys()}
     return ModelFile(model, header.origin, header.position, state)
 

@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from lmstudio.base.arrays import Weights
 from lmstudio.base.files import InUse, write_bytes
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
@@ -120,7 +121,7 @@ class Recorder:
             except InUse:
                 if time.monotonic() > deadline:
                     raise
-            yield Progress("Waiting to save, since another program has the run's files open")
+            yield Progress(tr("Waiting to save, since another program has the run's files open"))
 
     def save(self, trainer: "Trainer | None" = None) -> None:
         """A kill or a full disk at any point leaves a run."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_json
+from lmstudio.base.language import tr
 from lmstudio.base.places import is_address
 from lmstudio.base.settings import describe, require_known
 from lmstudio.runs.experiment import Experiment, read_options
@@ -44,7 +45,7 @@ def requested(
     given = values
     if any(map(is_experiment, source.paths)):
         if len(source.paths) > 1 or source.pasted:
-            raise StudioError("An experiment names its own text.", "Give it alone.")
+            raise StudioError(tr("An experiment names its own text."), tr("Give it alone."))
         stored = read_experiment(Path(source.paths[0]))
         replaced = dict.fromkeys(BUDGETS) if values.keys() & BUDGETS else {}
         replaced |= {"plain": False} if values.keys() & COLUMNS else {}
@@ -57,8 +58,11 @@ def requested(
     own = options_for(model, options) if model else options
     for option, declared in describe(TextOptions).items():
         if option != "shuffle" and (given.get(option) or None) not in (None, getattr(own, option)):
-            cause = f"A saved model reads text its own way, so it decides on “{declared.label}”."
-            raise StudioError(cause, "Leave that option out.", **{option: None})
+            cause = tr(
+                "A saved model reads text its own way, so it decides on “{label}”.",
+                label=declared.label,
+            )
+            raise StudioError(cause, tr("Leave that option out."), **{option: None})
     return Experiment(source, options, settings, valid, printable(name), start)
 
 
@@ -76,7 +80,10 @@ def read_experiment(path: Path) -> Experiment:
     try:
         text = "".join(read_text(path.read_bytes(), None).pieces)  # it may have been edited by hand
     except OSError as error:
-        raise StudioError(f"Cannot open {path}: {error.strerror}.", "Check the path.") from error
+        raise StudioError(
+            tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror),
+            tr("Check the path."),
+        ) from error
     stored = parse_stored(text, _Stored, path, experiment_from_1)
     require_known(stored.settings, TextOptions, TrainSettings)
     options, settings = read_options(stored.settings)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import damaged
+from lmstudio.base.language import tr
 from lmstudio.runs.manifest import Manifest, describe_corpus
 from lmstudio.runs.model_file import read_model
 from lmstudio.runs.recorder import Recorder
@@ -29,9 +30,9 @@ def resume_run(
     """Go on from the latest checkpoint. `changes` may hold a further budget and a device."""
     changes = changes or TrainSettings()
     if refused := sorted(changes.changed().keys() - {*BUDGETS, "device"}):
-        remedy = "Leave this one out, or start a new run from the old one."
+        remedy = tr("Leave this one out, or start a new run from the old one.")
         raise StudioError(
-            "A resumed run keeps its settings.", remedy, **{refused[0]: None, "from": None}
+            tr("A resumed run keeps its settings."), remedy, **{refused[0]: None, "from": None}
         )
     folder = open_run(path).folder
     with folder.locked(), memory_guard():
@@ -46,10 +47,12 @@ def resume_run(
         try:
             latest = read_model(folder.checkpoint("latest"))
         except StudioError as error:
-            remedy = "Start a new run from the best checkpoint."
+            remedy = tr("Start a new run from the best checkpoint.")
             raise StudioError(error.cause, remedy, **{"from": None}) from error
         if latest.model.architecture != manifest.plan.architecture:
-            raise damaged(folder.manifest_path, "it describes another model than the checkpoint")
+            raise damaged(
+                folder.manifest_path, tr("it describes another model than the checkpoint")
+            )
         dataset = yield from reload_dataset(manifest, latest.model, source, valid)
         assert latest.position
         plan, at = _on_this_machine(manifest.plan, changes.device), latest.position
@@ -88,13 +91,17 @@ def resume_run(
 
 def _require_resumable(manifest: Manifest, longer: bool) -> None:
     if longer and manifest.weighing:
-        raise StudioError("A mixture is complete.", "Train its network longer, and mix again.")
+        raise StudioError(
+            tr("A mixture is complete."), tr("Train its network longer, and mix again.")
+        )
     if longer and not manifest.plan.architecture.trainable:
-        raise StudioError("A count model is complete after one pass.", "Start a new run instead.")
+        raise StudioError(
+            tr("A count model is complete after one pass."), tr("Start a new run instead.")
+        )
     if manifest.status == "diverged":
         raise StudioError(
-            "This run diverged and would do so again.",
-            "Start a new run from its best checkpoint, with a lower learning rate.",
+            tr("This run diverged and would do so again."),
+            tr("Start a new run from its best checkpoint, with a lower learning rate."),
             **{"from": None},
         )
 

@@ -9,6 +9,7 @@ from typing import Any
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import Published, is_pretrained
+from lmstudio.base.language import tr
 from lmstudio.base.places import is_address
 from lmstudio.base.tasks import Task
 from lmstudio.inference.examples import ENGLISH, Examples, examples_from
@@ -90,13 +91,16 @@ class Run:
         if manifest.result and manifest.result.impossible:
             return Diagnosis(
                 "impossible",
-                f"Infinite perplexity: it gives “{manifest.result.impossible}” in the held-out "
-                "text no chance at all; smoothing or a lower learning rate prevents that.",
+                tr(
+                    "Infinite perplexity: it gives “{impossible}” in the held-out text no chance "
+                    "at all; smoothing or a lower learning rate prevents that.",
+                    impossible=manifest.result.impossible,
+                ),
             )
         if manifest.weighing:
             return diagnose_mixture(manifest.weighing)
         if not manifest.plan.architecture.trainable:
-            return Diagnosis("counted", "Counted: one pass over the text is all that it needs.")
+            return Diagnosis("counted", tr("Counted: one pass over the text is all that it needs."))
         found = diagnose(manifest.history, manifest.status == "diverged")
         if loss is None:
             return found
@@ -183,7 +187,10 @@ def open_model(path: Path, checkpoint: str | None = None) -> SavedModel:
     """A run's checkpoint, an exported model or a pretrained one. By default the best
     checkpoint that is undamaged."""
     if checkpoint not in (None, *CHECKPOINTS):
-        raise StudioError(f"There is no checkpoint “{checkpoint}”.", "Choose best or latest.")
+        raise StudioError(
+            tr("There is no checkpoint “{checkpoint}”.", checkpoint=checkpoint),
+            tr("Choose best or latest."),
+        )
     if is_pretrained(path):
         architecture, tokenizer, vocabulary = open_pretrained(Published.at(path))
         model = TextModel(architecture, {}, tokenizer, vocabulary)
@@ -203,7 +210,10 @@ def open_model(path: Path, checkpoint: str | None = None) -> SavedModel:
             content = read_model(run.folder.checkpoint("latest"))
         except StudioError:
             raise error from None
-        notice = f"The best checkpoint is missing or damaged, so the latest one is used. {error}"
+        notice = tr(
+            "The best checkpoint is missing or damaged, so the latest one is used. {error}",
+            error=error,
+        )
     return SavedModel(
         content.model, dataclasses.replace(content.origin, name=run.name), run, notice
     )

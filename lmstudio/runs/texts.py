@@ -3,6 +3,7 @@
 import dataclasses
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Task
 from lmstudio.inference.model import TextModel
 from lmstudio.runs.manifest import CorpusRecord, FileRecord, Manifest
@@ -15,9 +16,9 @@ from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import Library, read_library
 from lmstudio.text.sources import Source
 
-_INEXACT = (
-    "The files of this run are unchanged, but this version reads some of their text differently. "
-    "The run goes on from its checkpoint, and is no longer exact."
+_INEXACT = mark(
+    "The files of this run are unchanged, but this version reads some of their text "
+    "differently. The run goes on from its checkpoint, and is no longer exact."
 )
 
 
@@ -72,17 +73,19 @@ def reload_dataset(
         if source or valid:
             raise
         raise CorpusMissing(
-            f"A text of this run is no longer where it was. {error.cause}",
-            "Name its present place when you resume.",
+            tr("A text of this run is no longer where it was. {cause}", cause=error.cause),
+            tr("Name its present place when you resume."),
         ) from error
     if dataset.fingerprint() == record.fingerprint:
         return dataset
     if _has_the_same_files(dataset, record):
         return dataclasses.replace(dataset, notice=_INEXACT)
     raise CorpusMissing(
-        f"{(source or record.source).name} is not the text that this run was trained on; it "
-        "differs or has changed.",
-        "Give the original, or start a new run from this one.",
+        tr(
+            "{name} is not the text that this run was trained on; it differs or has changed.",
+            name=(source or record.source).name,
+        ),
+        tr("Give the original, or start a new run from this one."),
         **{"from": None},
     )
 
@@ -126,8 +129,8 @@ def read_to_score(saved: SavedModel, source: Source, options: TextOptions) -> Ta
         return (yield from read_library(source, options))
     library = yield from read_library(source, dataclasses.replace(options, plain=True))
     remark = Remark(
-        "This run reads tables, JSON, XML and subtitles as plain text, as it did in training.",
-        "Name a column to score that alone.",
+        tr("This run reads tables, JSON, XML and subtitles as plain text, as it did in training."),
+        tr("Name a column to score that alone."),
         column=None,
     )
     structured = any(is_structured(file.name) for file in library.files)

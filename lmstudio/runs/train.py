@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from lmstudio.base.display import duration
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import InUse
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
@@ -60,7 +61,7 @@ def run_experiment(
 
 
 def train(prepared: Prepared, out: Path | None = None) -> Training:
-    yield Progress("Preparing the model")
+    yield Progress(tr("Preparing the model"))
     experiment, dataset, plan, start = (
         prepared.experiment,
         prepared.dataset,
@@ -130,12 +131,11 @@ def fit(recorder: Recorder, trainer: "Trainer") -> Training:
                     )
                 fraction = budget.fraction(at.step, at.seconds)
                 gained = fraction - budget.fraction(*first)
-                left = (
-                    f", {duration((1 - fraction) * (at.seconds - first[1]) / gained)} left"
-                    if gained > 0
-                    else ""
-                )
-                yield Progress(f"Training{left}", fraction)
+                label = tr("Training")
+                if gained > 0:
+                    left = (1 - fraction) * (at.seconds - first[1]) / gained
+                    label = tr("Training, {time} left", time=duration(left))
+                yield Progress(label, fraction)
     except Diverged:
         status = "diverged"
     except GeneratorExit:
@@ -173,7 +173,7 @@ def _conclude(recorder: Recorder, status: str, result: Result) -> Task[None]:
     assert model
     nats, impossible = 0.0, None
     for ids in held_out_files(dataset):
-        own, zero = yield from score_ids(model, ids, "Scoring all the held-out text")
+        own, zero = yield from score_ids(model, ids, tr("Scoring all the held-out text"))
         nats += own
         if zero is not None and impossible is None:
             impossible = dataset.vocabulary.tokens[ids[zero]]
@@ -203,8 +203,8 @@ def memory_guard() -> Iterator[None]:
         ):
             raise
         raise StudioError(
-            "Training ran out of memory; what was saved before is intact.",
-            "Lower the batch, the hidden units or the vocabulary.",
+            tr("Training ran out of memory; what was saved before is intact."),
+            tr("Lower the batch, the hidden units or the vocabulary."),
         ) from None
     finally:
         release_memory()

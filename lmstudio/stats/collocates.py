@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lmstudio.base.arrays import CHUNK, Bools, Floats, Ints, chunks, ranges, tally
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.stats.keyness import log_likelihood
 from lmstudio.stats.query import Hits
@@ -45,7 +46,7 @@ def collocates(hits: Hits, span: int) -> Task[Collocates]:
         window = ranges(*_window(hits, part, span))
         together += np.bincount(corpus.ids.take(window), minlength=len(together))
         inside += np.bincount(corpus.ids.take(_covered(hits, part)), minlength=len(inside))
-        yield Progress("Counting collocates", part.stop / len(hits))
+        yield Progress(tr("Counting collocates"), part.stop / len(hits))
     ids = np.flatnonzero(together)
     observed, counts = together[ids], (corpus.counts - inside)[ids]
     size, outside = int(observed.sum()), len(corpus.ids) - int(inside.sum())
@@ -64,7 +65,7 @@ def hits_near(hits: Hits, token: int, span: int) -> Task[Hits]:
     for part in _parts(hits, span):
         window = ranges(*_window(hits, part, span))
         found.append(window[ids.take(window) == token])
-        yield Progress("Searching", part.stop / len(hits))
+        yield Progress(tr("Searching"), part.stop / len(hits))
     near = np.concatenate(found)
     later = np.minimum(hits.starts.searchsorted(near), len(hits) - 1)
     either = np.array([np.maximum(later - 1, 0), later])  # [2, near]

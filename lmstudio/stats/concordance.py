@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmstudio.base.arrays import Ints
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.stats.lexicon import alphabet, is_word
 from lmstudio.stats.query import Hits
@@ -77,7 +78,7 @@ def by_context(hits: Hits, side: int) -> Task[Ints]:
     token_at = functools.partial(corpus.ids.take, mode="clip")
     keys = []
     for depth in range(_SORTED_WORDS * (3 if corpus.tokenizer.keeps_spaces else 1)):
-        yield Progress("Sorting the lines")
+        yield Progress(tr("Sorting the lines"))
         waiting = np.arange(len(hits))
         for _ in range(_MOST_MARKS if side or depth else 0):
             waiting = waiting[~words[token_at(cursor[waiting])]]
@@ -100,5 +101,5 @@ def _locate(corpus: Corpus, positions: Ints) -> Task[Ints]:
         spans = corpus.spans(block)
         wanted = [spans[n] for n in (flat[own] - corpus.block_starts[block]).tolist()]
         found[1, own], found[2, own] = [s.start for s in wanted], [s.stop for s in wanted]
-        yield Progress("Gathering the concordance", until / len(flat))
+        yield Progress(tr("Gathering the concordance"), until / len(flat))
     return found.reshape(3, *positions.shape)

@@ -10,6 +10,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Ints, chunks, tally
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.stats.growth import Growth, growth_from
 from lmstudio.stats.lexicon import per_corpus
@@ -93,7 +94,7 @@ def sorted_by_group(corpus: Corpus) -> Task[Ints]:
         lengths = np.diff(corpus.starts[first : last + 2].clip(part.start, part.stop))
         places = np.arange(part.start, part.stop) + shifts[first : last + 1].repeat(lengths)
         moved[places] = corpus.ids[part]
-        yield Progress("Sorting by group", part.stop / len(moved))
+        yield Progress(tr("Sorting by group"), part.stop / len(moved))
     return moved
 
 
@@ -113,13 +114,17 @@ def documents_named(corpus: Corpus, wanted: str) -> Ints:
             return np.flatnonzero(owners == found[0])
         if found:
             raise StudioError(
-                f"{len(found):,} groups or files of this corpus are called “{wanted}”.",
-                f"Give a whole name, such as {names[found[0]]}.",
+                tr(
+                    "{count:,} groups or files of this corpus are called “{wanted}”.",
+                    count=len(found),
+                    wanted=wanted,
+                ),
+                tr("Give a whole name, such as {names}.", names=names[found[0]]),
                 keywords=None,
             )
     raise StudioError(
-        f"No group or file of this corpus is called “{wanted}”.",
-        f"Give one of its names, such as {documents.group_names[0]}.",
+        tr("No group or file of this corpus is called “{wanted}”.", wanted=wanted),
+        tr("Give one of its names, such as {group_names}.", group_names=documents.group_names[0]),
         keywords=None,
     )
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Bools, Floats, Ints, tally
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.stats.groups import ids_of
 from lmstudio.stats.options import StatsOptions
@@ -37,8 +38,8 @@ class Keyness:
     def __post_init__(self) -> None:
         if not (self.here.any() and self.elsewhere.any()):
             raise StudioError(
-                "Keywords compare one text with another.",
-                "Open two or more files or groups with text, or add a second corpus.",
+                tr("Keywords compare one text with another."),
+                tr("Open two or more files or groups with text, or add a second corpus."),
             )
 
     def keywords(self, overused: bool = True, most: int | None = None) -> list[Keyword]:

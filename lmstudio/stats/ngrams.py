@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmstudio.base.arrays import Ints, chunks
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.vocabulary import first_appearances
@@ -55,7 +56,7 @@ def count_ngrams(corpus: Corpus, order: int) -> Task[NgramTable]:
             bound = len(shorter[length])
         bound *= len(corpus.types)
     first, counts = (yield from _count(corpus, order, shorter))[1:]
-    yield Progress(f"Ranking {order}-grams")
+    yield Progress(tr("Ranking {order}-grams", order=order))
     ranking = counts.astype(np.int64)
     ranking *= -(1 << 32)
     ranking += first
@@ -84,7 +85,7 @@ def _count(corpus: Corpus, order: int, shorter: dict[int, Ints]) -> Task[_Counte
         )
     stack: list[_Counted] = []
     for part in chunks(len(corpus.ids)):
-        yield Progress(f"Counting {order}-grams", part.start / len(corpus.ids))
+        yield Progress(tr("Counting {order}-grams", order=order), part.start / len(corpus.ids))
         starts = whole_starts(corpus, order, part)
         keys = corpus.ids[starts].astype(np.int64)
         for length in range(1, order):
@@ -101,7 +102,7 @@ def _count(corpus: Corpus, order: int, shorter: dict[int, Ints]) -> Task[_Counte
         last = part.stop == len(corpus.ids)
         while len(stack) > 1 and (last or 4 * len(stack[-1].keys) >= len(stack[-2].keys)):
             stack.append(_merge(stack.pop(), stack.pop()))
-            yield Progress(f"Counting {order}-grams", part.stop / len(corpus.ids))
+            yield Progress(tr("Counting {order}-grams", order=order), part.stop / len(corpus.ids))
     return stack[0]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from lmstudio.base.arrays import Bools, Ints, chunks, tally
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.stats.lexicon import folded, is_word, matching
 from lmstudio.text.cleaning import normalise
@@ -64,7 +65,8 @@ def query_for(corpus: Corpus, tokens: Iterable[str]) -> str:
 def find(corpus: Corpus, query: str) -> Task[Hits]:
     if len(query) > LONGEST:
         raise StudioError(
-            f"A query can have up to {LONGEST:,} characters.", "Look it up in several parts."
+            tr("A query can have up to {longest:,} characters.", longest=LONGEST),
+            tr("Look it up in several parts."),
         )
     hits = yield from _find(corpus, query)
     if not len(hits) and len(query) > 1 and (meant := query.translate(_AS_MEANT)) != query:
@@ -76,7 +78,7 @@ def _find(corpus: Corpus, query: str) -> Task[Hits]:
     by_length: dict[int, list[Ints]] = {1: [np.zeros(0, np.int32)]}
     single = np.zeros(len(corpus.types), bool)
     for alternative in dict.fromkeys(re.split(r"(?<!\[)\||\|(?!\])", normalise(query))):
-        yield Progress("Searching")
+        yield Progress(tr("Searching"))
         for phrase in _readings(corpus, alternative):
             if len(phrase) == 1:
                 single |= phrase[0]  # however many words are asked for, one pass finds them all
@@ -103,15 +105,15 @@ def plain_answer(query: str, hits: Hits) -> str:
     """What to say when a query finds nothing, everything or only punctuation."""
     corpus = hits.corpus
     if not query.strip():
-        return "The query is empty. Give a word or a phrase."
+        return tr("The query is empty. Give a word or a phrase.")
     if not len(hits):
         if re.search(r"[^\W_]", query) or _has_wildcard(query) or tokens_in(corpus, query):
-            return "Nothing matches. Check the spelling, or put * for any letters."
-        return "Nothing matches, since punctuation is not counted with these options."
+            return tr("Nothing matches. Check the spelling, or put * for any letters.")
+        return tr("Nothing matches, since punctuation is not counted with these options.")
     if len(hits) >= len(corpus.ids) - (corpus.counts[corpus.eos] if corpus.eos else 0):
-        return "This matches every token, so nothing stands out beside it. Add some letters."
+        return tr("This matches every token, so nothing stands out beside it. Add some letters.")
     if not is_word(corpus)[corpus.ids[hits.starts]].any() and (hits.stops - hits.starts).max() == 1:
-        return "This matches only punctuation or blanks."
+        return tr("This matches only punctuation or blanks.")
     return ""
 
 
@@ -189,7 +191,7 @@ def _starts(corpus: Corpus, phrase: Phrase) -> Task[Ints]:
             ends = corpus.starts[corpus.starts.searchsorted(starts, "right")]
             starts = starts[starts + len(phrase) <= ends]
         found.append(starts.astype(np.int32))
-        yield Progress("Searching", part.stop / len(ids))
+        yield Progress(tr("Searching"), part.stop / len(ids))
     return np.concatenate(found)
 
 

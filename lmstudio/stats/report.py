@@ -8,6 +8,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Bools, Ints, tally
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.stats.collocates import collocates, neighbours
 from lmstudio.stats.concordance import ONE_LINE, concordance
@@ -19,16 +20,11 @@ from lmstudio.stats.options import AUTO, OWN, StatsOptions
 from lmstudio.stats.query import Hits, find, literal, plain_answer, tokens_in
 from lmstudio.stats.richness import richness
 from lmstudio.stats.search import select_rows
-from lmstudio.stats.stop_words import NO_STOP_LIST, hidden_tokens, resolved
+from lmstudio.stats.stop_words import hidden_tokens, no_stop_list, resolved
 from lmstudio.stats.trends import across_groups, trend
 from lmstudio.stats.zipf import fit_line, fit_power_law
 from lmstudio.text.corpus import Corpus
 
-BOILERPLATE = StudioError(
-    "The words of a Project Gutenberg header and licence are counted with the book's.",
-    "You can leave them out.",
-    strip_boilerplate=True,
-)
 _MOST_QUERY_LINES = 20  # `concordance` lists as many as are asked for
 
 
@@ -42,9 +38,9 @@ def cautions(corpus: Corpus, options: StatsOptions, reference: Corpus | None) ->
     """What sways the figures, and can be mended."""
     found = []
     if any(each.library.has_boilerplate() for each in (corpus, reference) if each):
-        found.append(BOILERPLATE)
+        found.append(_boilerplate())
     if options.stop_list == AUTO and resolved(corpus, options).stop_list == OWN:
-        found.append(NO_STOP_LIST)
+        found.append(no_stop_list())
     return found
 
 
@@ -81,8 +77,8 @@ def _counts(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]:
     growth, coverage = vocabulary_growth(unigrams), coverage_curve(unigrams)
     if corpus.tokenizer.unit != "char" and len((options.search or "").split()) > options.ngram:
         raise StudioError(
-            "A phrase is found only among n-grams of its length.",
-            "Raise the order.",
+            tr("A phrase is found only among n-grams of its length."),
+            tr("Raise the order."),
             ngram=len((options.search or "").split()),
         )
     rows = select_rows(table, options)[: options.top]
@@ -145,7 +141,8 @@ def _answer(
 def _usage(corpus: Corpus, typed: str, most: int, hidden: Bools) -> Task[dict[str, Any]]:
     if not tokens_in(corpus, literal(typed)):
         raise StudioError(
-            f"“{typed}” has no tokens under this cleaning.", "Look up a word or phrase."
+            tr("“{typed}” has no tokens under this cleaning.", typed=typed),
+            tr("Look up a word or phrase."),
         )
     hits, library = (yield from find(corpus, literal(typed))), corpus.library
     return {
@@ -173,3 +170,11 @@ def _lines(hits: Hits, most: int) -> Task[list[dict[str, str]]]:
         }
         for line in (yield from concordance(hits.take(slice(most))))
     ]
+
+
+def _boilerplate() -> StudioError:
+    return StudioError(
+        tr("The words of a Project Gutenberg header and licence are counted with the book's."),
+        tr("You can leave them out."),
+        strip_boilerplate=True,
+    )

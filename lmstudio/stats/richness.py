@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lmstudio.base.arrays import Bools, Floats, Ints, chunks
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.stats.groups import Groups, groups_of, sorted_by_group
 from lmstudio.stats.lexicon import is_word
@@ -96,7 +97,7 @@ def _distinct(ids: Ints, size: int, starts: Ints) -> Task[tuple[Ints, Ints]]:
         places = (lengths.cumsum() - lengths)[filled]
         types[first + filled] += np.add.reduceat(previous < begins, places, dtype=np.int64)
         in_runs[first + filled] += np.add.reduceat(runs.clip(0), places)
-        yield Progress("Measuring richness", part.stop / len(ids))
+        yield Progress(tr("Measuring richness"), part.stop / len(ids))
     return types, in_runs
 
 
@@ -146,7 +147,7 @@ def _sentence_breaks(corpus: Corpus) -> Task[Ints]:
         gaps = np.array([gap.span() for gap in _BETWEEN_SENTENCES.finditer(text)]).reshape(-1, 2)
         owners = ends.searchsorted(gaps[:, 0], "right")
         breaks[first:after] = np.bincount(owners[gaps[:, 1] <= limits[owners]], minlength=len(ends))
-        yield Progress("Counting sentences", after / count)
+        yield Progress(tr("Counting sentences"), after / count)
         if after == count:
             break
     return np.asarray(np.diff(np.append(0, breaks.cumsum())[firsts]))

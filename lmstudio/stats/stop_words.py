@@ -7,17 +7,20 @@ import numpy as np
 
 from lmstudio.base.arrays import Bools
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import listed, tr
 from lmstudio.base.places import bundled
 from lmstudio.stats.lexicon import is_word, matching
 from lmstudio.stats.options import AUTO, OWN, StatsOptions
 from lmstudio.text.corpus import Corpus
 
-NO_STOP_LIST = StudioError(
-    "No stop list is known for the language of this text, so only punctuation is hidden.",
-    "Name the language, or list the stop words yourself.",
-    language=None,
-    stop_words=None,
-)
+
+def no_stop_list() -> StudioError:
+    return StudioError(
+        tr("No stop list is known for the language of this text, so only punctuation is hidden."),
+        tr("Name the language, or list the stop words yourself."),
+        language=None,
+        stop_words=None,
+    )
 
 
 def stop_list(code: str) -> list[str]:
@@ -29,8 +32,11 @@ def stop_list(code: str) -> list[str]:
         return _own_list("en")
     if not stopwordsiso.has_lang(language):
         raise StudioError(
-            f"There is no stop list for the language “{code}”.",
-            f"List your own words, or choose from {', '.join(sorted(stopwordsiso.langs()))}.",
+            tr("There is no stop list for the language “{code}”.", code=code),
+            tr(
+                "List your own words, or choose from {names}.",
+                names=listed(sorted(stopwordsiso.langs())),
+            ),
             stop_list=None,
         )
     # It lacks literary and traditional Chinese, and the endings that Japanese is cut into.

@@ -8,6 +8,7 @@ from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import parse_json, write_json
+from lmstudio.base.language import tr
 from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import Task
 from lmstudio.stats.keyness import load_reference
@@ -40,7 +41,7 @@ class Study:
         """A saved corpus may stand in place of the text. What is given beside it wins."""
         if any(map(is_study, source.paths)):
             if len(source.paths) > 1 or source.pasted:
-                raise StudioError("A saved corpus names its own text.", "Give it alone.")
+                raise StudioError(tr("A saved corpus names its own text."), tr("Give it alone."))
             saved = read_study(Path(source.paths[0]))
             source, values = saved.source, saved.values() | dict(values)
             queries, reference = queries or saved.queries, reference or saved.reference
@@ -75,7 +76,10 @@ def is_study(path: str) -> bool:
 
 def write_study(path: Path, study: Study) -> None:
     if not is_study(path.name):
-        raise StudioError(f"{path.name} would not open as a saved corpus.", f"End it in {ENDING}.")
+        raise StudioError(
+            tr("{name} would not open as a saved corpus.", name=path.name),
+            tr("End it in {ending}.", ending=ENDING),
+        )
     reference = study.reference and as_stored(study.reference, path)
     write_json(
         path, _Stored(as_stored(study.source, path), study.queries, study.values(), reference)
@@ -86,12 +90,17 @@ def read_study(path: Path) -> Study:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise StudioError(f"Cannot open {path}: {error.strerror}.", "Check the path.") from error
+        raise StudioError(
+            tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror),
+            tr("Check the path."),
+        ) from error
     stored = parse_json(data, _Stored, path, FORMAT)
     try:
         require_known(stored.settings, TextOptions, StatsOptions)
         text, options = TextOptions.pick(stored.settings), StatsOptions.pick(stored.settings)
     except StudioError as error:
-        raise StudioError(f"Cannot open {path}. {error.cause}", error.remedy) from error
+        raise StudioError(
+            tr("Cannot open {path}. {cause}", path=path, cause=error.cause), error.remedy
+        ) from error
     reference = stored.reference and as_found(stored.reference, path)
     return Study(as_found(stored.source, path), text, options, stored.queries, reference)

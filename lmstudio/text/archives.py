@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 import chardet
 
 from lmstudio.base.display import byte_size
+from lmstudio.base.language import tr
 from lmstudio.text import sources
 from lmstudio.text.sources import EPUB_MARK, Entry, Unreadable, natural, passed_over, unpacked_epub
 
@@ -29,15 +30,19 @@ def check_size(unpacked: int, packed: int) -> None:
         raise sources.TooLarge
     if unpacked > max(_HARMLESS, _TIGHTEST * packed):
         raise Unreadable(
-            f"It unpacks to more than {byte_size(_HARMLESS)} and {_TIGHTEST} times its size, which "
-            "no real text does.",
-            "If you trust it, unpack it or save it as plain text.",
+            tr(
+                "It unpacks to more than {harmless} and {tightest} times its size, which no real "
+                "text does.",
+                harmless=byte_size(_HARMLESS),
+                tightest=_TIGHTEST,
+            ),
+            tr("If you trust it, unpack it or save it as plain text."),
         )
 
 
 def unpack(name: str, data: bytes, depth: int, plain: bool) -> list[Entry]:
     if depth >= _DEEPEST:
-        return [Entry(name, skipped="Archives are nested too deeply. Unpack it first.")]
+        return [Entry(name, skipped=tr("Archives are nested too deeply. Unpack it first."))]
     if name.lower().endswith(".gz"):
         return [Entry(name[:-3], 0, lambda: gzip.open(io.BytesIO(data)), packed=len(data))]  # type: ignore[arg-type, return-value]
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -51,7 +56,7 @@ def unpack(name: str, data: bytes, depth: int, plain: bool) -> list[Entry]:
         if not path.startswith(tuple(books)):
             reason = next(filter(None, map(passed_over, PurePosixPath(path).parts)), "")
             if member.flag_bits & _LOCKED_FLAG:
-                reason = "It is locked with a password. Unpack it first."
+                reason = tr("It is locked with a password. Unpack it first.")
             opener = partial(archive.open, member)
             entries.append(Entry(f"{name}/{path}", member.file_size, opener, reason))
     for book in books:

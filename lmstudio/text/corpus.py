@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from lmstudio.base.arrays import Bools, Ints
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.documents import Blocks
 from lmstudio.text.fitting import Erased, erased, fit_tokenizer, idle_options
@@ -168,7 +169,7 @@ def build_corpus(
         parts.append(ids.astype(id_type(len(numbering.index))))
         lengths.append(counts)
         total += len(ids)
-        yield Progress("Splitting into tokens", len(parts) / expected)
+        yield Progress(tr("Splitting into tokens"), len(parts) / expected)
         if options.max_tokens and total >= options.max_tokens:
             break
     if not total:
@@ -180,7 +181,7 @@ def build_corpus(
     unranked = np.concatenate(parts)[: options.max_tokens]
     parts.clear()
     types, counts, new_ids = rank(list(numbering.index), len(specials), unranked)
-    yield Progress("Numbering tokens")
+    yield Progress(tr("Numbering tokens"))
     starts = block_starts.take(firsts, mode="clip")
     ranked = renumber(unranked, new_ids)
     return Corpus(library, options, tokenizer, types, counts, ranked, blocks, block_starts, starts)

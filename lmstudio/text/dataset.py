@@ -9,6 +9,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Ints, tally
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.documents import File
@@ -63,12 +64,17 @@ class Dataset:
         remarks += [self.notice] * bool(self.notice)
         if library.has_boilerplate():
             remarks.append(
-                "The text still has its Project Gutenberg header and licence; "
-                "--strip-boilerplate drops them."
+                tr(
+                    "The text still has its Project Gutenberg header and licence; "
+                    "--strip-boilerplate drops them."
+                )
             )
         trained_on = {file.sha256 for file in library.files}
         return remarks + [
-            f"{file.name} is also trained on, so the held-out perplexity will look too good."
+            tr(
+                "{name} is also trained on, so the held-out perplexity will look too good.",
+                name=file.name,
+            )
             for file in (held.library.files[:5] if held else ())
             if file.sha256 in trained_on
         ]
@@ -113,17 +119,21 @@ def split_corpus(
     vocabulary: Vocabulary | None = None,
 ) -> Task[Dataset]:
     """With `valid`, all of the corpus is trained on. A given `vocabulary` is used as it is."""
-    yield Progress("Holding out text")
+    yield Progress(tr("Holding out text"))
     train_ranges, valid_ranges = divide(corpus, seed, hold_out=valid is None)
     train = gather(corpus.ids, train_ranges)
     if len(train) < 2 or not (valid or len(valid_ranges)):
         raise StudioError(
-            f"{corpus.name} is too short: training needs 3 tokens and it has {len(corpus.ids)}. "
-            "Add text, or use characters as the unit."
+            tr(
+                "{name} is too short: training needs 3 tokens and it has {count}. Add text, or "
+                "use characters as the unit.",
+                name=corpus.name,
+                count=len(corpus.ids),
+            )
         )
     if vocabulary is None:
         vocabulary = _training_vocabulary(corpus, train)
-    yield Progress("Holding out text")
+    yield Progress(tr("Holding out text"))
     new_ids = vocabulary.encode(corpus.types.tokens)
     train = renumber(train, new_ids)
     train = corpus.with_row_ends(train, train_ranges, vocabulary)
@@ -161,8 +171,8 @@ def _training_vocabulary(corpus: Corpus, train: Ints) -> Vocabulary:
     vocabulary = ranked.pruned(counts, min_freq, max_vocab)
     if len(vocabulary) == vocabulary.specials:
         raise StudioError(
-            "Pruning turns every token into <unk>.",
-            "Lower the minimum count or raise the vocabulary limit.",
+            tr("Pruning turns every token into <unk>."),
+            tr("Lower the minimum count or raise the vocabulary limit."),
             min_freq=None,
             max_vocab=None,
         )

@@ -9,6 +9,7 @@ import msgspec
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import replacing, write_failure
+from lmstudio.base.language import tr
 from lmstudio.base.places import bundled, home
 from lmstudio.base.tasks import Progress, Task
 
@@ -38,7 +39,7 @@ def fetch(download: Download) -> Task[Path]:
     path = download.path
     if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == download.sha256:
         return path
-    label = f"Downloading {download.file}"
+    label = tr("Downloading {file}", file=download.file)
     yield Progress(label, 0)
     data = bytearray()
     try:
@@ -51,17 +52,27 @@ def fetch(download: Download) -> Task[Path]:
                 yield Progress(label, len(data) / download.size)
     except requests.HTTPError as error:
         raise StudioError(
-            f"The server refused {download.file} (status {response.status_code}). "
-            "Try again later, or pick a sample."
+            tr(
+                "The server refused {file} (status {status_code}). Try again later, or pick a "
+                "sample.",
+                file=download.file,
+                status_code=response.status_code,
+            )
         ) from error
     except requests.RequestException as error:
         raise StudioError(
-            f"Could not download {download.file}; this computer seems to be offline. "
-            "Check the connection, or pick a sample."
+            tr(
+                "Could not download {file}; this computer seems to be offline. Check the "
+                "connection, or pick a sample.",
+                file=download.file,
+            )
         ) from error
     if hashlib.sha256(data).hexdigest() != download.sha256:
         raise StudioError(
-            f"{download.file} arrived with the wrong checksum, so it was not kept. Try again."
+            tr(
+                "{file} arrived with the wrong checksum, so it was not kept. Try again.",
+                file=download.file,
+            )
         )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.languages import LANGUAGES, detect_language
 from lmstudio.text.lemmas import has_lemmas
@@ -51,9 +52,14 @@ def idle_options(options: TextOptions, tokenizer: Tokenizer) -> list[str]:
     if not options.lemmas or tokenizer.lemmas:
         return []
     if tokenizer.keeps_spaces or not tokenizer.language:
-        return ["Lemmas are forms of whole words, so they have no effect with this unit."]
-    name = LANGUAGES[tokenizer.language]
-    return [f"There is no list of lemmas for {name}, so words are counted as they are written."]
+        return [tr("Lemmas are forms of whole words, so they have no effect with this unit.")]
+    name = tr(LANGUAGES[tokenizer.language])
+    return [
+        tr(
+            "There is no list of lemmas for {name}, so words are counted as they are written.",
+            name=name,
+        )
+    ]
 
 
 def _passages(library: Library) -> list[str]:
@@ -90,7 +96,7 @@ def _learn_subwords(
             text = data.decode()[:wanted]
             wanted -= len(text)
             pieces += map(sys.intern, PIECE.findall(plain.clean(text)))
-            yield Progress("Learning subwords")
+            yield Progress(tr("Learning subwords"))
     return learn_merges(pieces, options.merges)
 
 
@@ -108,12 +114,14 @@ def _mostly_another_script(library: Library) -> bool:
 
 def erased(library: Library, tokenizer: Tokenizer) -> StudioError:
     if tokenizer.cleaning == "none":
-        return StudioError(f"There are no tokens in {library.source.name}. Choose another text.")
+        return StudioError(
+            tr("There are no tokens in {name}. Choose another text.", name=library.source.name)
+        )
     opening = library.files[0].blocks[0].decode()
     name, keeping = library.source.name, "letters" if any(map(str.isalpha, opening)) else "none"
     cause = (
-        f"The textbook's cleaning keeps only the letters a to z, which erases {name}."
+        tr("The textbook's cleaning keeps only the letters a to z, which erases {name}.", name=name)
         if tokenizer.cleaning == "textbook"
-        else f"This cleaning keeps only letters, which erases {name}."
+        else tr("This cleaning keeps only letters, which erases {name}.", name=name)
     )
-    return Erased(cause, "Use a cleaning that keeps the text.", clean=keeping)
+    return Erased(cause, tr("Use a cleaning that keeps the text."), clean=keeping)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmstudio.base.arrays import Ints
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import finish
 from lmstudio.text.blocks import BLOCK, cut_into_blocks, without_boilerplate
 from lmstudio.text.cleaning import normalise
@@ -38,7 +39,7 @@ def gather_text(pieces: Iterable[str], strip_boilerplate: bool) -> Gathering:
             blank = blank and text.isspace()
         yield len(blocks[-1]) if text else 0
     if blank:
-        raise Unreadable("It holds only blank space.", "Choose a file with text in it.")
+        raise Unreadable(tr("It holds only blank space."), tr("Choose a file with text in it."))
     return Gathered(characters, tuple(blocks))
 
 
@@ -64,7 +65,7 @@ def gather_rows(batches: Iterable[Batch]) -> Gathering:
             yield len(block)
         yield 0
     if not blocks:
-        raise Unreadable("That column is empty.", "Choose another column.", column=None)
+        raise Unreadable(tr("That column is empty."), tr("Choose another column."), column=None)
     rows = Rows(np.concatenate(sizes), *(_in_order(groups, list(numbers)) if groups else ()))
     return Gathered(characters, tuple(blocks), rows)
 

@@ -8,6 +8,7 @@ from typing import Any
 import regex
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.text.spelling import DOTLESS_I, INVISIBLE
 
 _NAMES = """af Afrikaans, sq Albanian, am Amharic, grc Ancient Greek, ar Arabic, an Aragonese,
@@ -40,8 +41,8 @@ def language_code(typed: str) -> str:
     given = regex.split("[-_]", typed.strip().lower())[0]
     if (code := _ALIASES.get(given, given)) not in LANGUAGES:
         raise StudioError(
-            f"“{typed}” is not a known language.",
-            "Give a code such as en, fr, ja or zh.",
+            tr("“{typed}” is not a known language.", typed=typed),
+            tr("Give a code such as en, fr, ja or zh."),
             language=None,
         )
     return code

@@ -4,6 +4,7 @@ import functools
 import re
 from dataclasses import dataclass, field
 
+from lmstudio.base.language import tr
 from lmstudio.text.blocks import has_boilerplate
 from lmstudio.text.documents import Documents, File
 from lmstudio.text.formats.extracted import Remark
@@ -67,20 +68,33 @@ class Library:
                 said.setdefault(str(remark), (remark, []))[1].append(file.name)
         notes = []
         for remark, names in said.values():
-            about = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
-            notes.append(type(remark)(f"{about}: {remark.cause}", remark.remedy, **remark.settings))
+            about, more = names[0], len(names) - 1
+            if more:
+                about = tr("{first} and {more:,} more", first=about, more=more)
+            cause = tr("{name}: {remark}", name=about, remark=remark.cause)
+            notes.append(type(remark)(cause, remark.remedy, **remark.settings))
         # What the user can act on comes first.
         notes.sort(key=lambda note: not note.settings)
         if (more := len(notes) - _MOST_REMARKS) > 0:
-            notes[_MOST_REMARKS:] = [Remark(f"There are {more:,} more remarks on other files.")]
+            notes[_MOST_REMARKS:] = [
+                Remark(tr("There are {more:,} more remarks on other files.", more=more))
+            ]
         return notes + list(self.general)
 
     def remarks(self) -> list[str]:
         """What someone who cannot see the list of files should still be told."""
-        remarks = [f"Skipped {each.name}. {each.reason}" for each in self.skipped[:_MOST_REMARKS]]
+        remarks = [
+            tr("Skipped {name}. {reason}", name=each.name, reason=each.reason)
+            for each in self.skipped[:_MOST_REMARKS]
+        ]
         if len(self.skipped) > _MOST_REMARKS:
             more = len(self.skipped) - _MOST_REMARKS
-            remarks.append(f"Skipped {more:,} more; “lmstudio stats --json” lists them all.")
+            remarks.append(
+                tr("Skipped {more:,} more; “lmstudio stats --json” lists them all.", more=more)
+            )
         legacy = [file for file in self.files if not _UNMISTAKABLE.fullmatch(file.encoding)]
-        remarks += [f"Read {file.name} as {file.encoding}." for file in legacy[:_MOST_REMARKS]]
+        remarks += [
+            tr("Read {name} as {encoding}.", name=file.name, encoding=file.encoding)
+            for file in legacy[:_MOST_REMARKS]
+        ]
         return remarks + list(map(str, self.notes()))

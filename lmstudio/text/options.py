@@ -4,12 +4,13 @@ import io
 from dataclasses import dataclass
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.base.settings import Settings, setting
 from lmstudio.text.languages import language_code
 
 UNITS = {"char": "Character", "word": "Word", "whitespace": "Whitespace", "subword": "Subword"}
 NOUNS = {"char": "character", "word": "word", "whitespace": "word", "subword": "subword"}
-CLEANINGS = {"none": "None", "letters": "Letters only", "textbook": "Textbook (a–z)"}
+CLEANINGS = {"none": "None", "letters": mark("Letters only"), "textbook": mark("Textbook (a–z)")}
 COLUMNS = ("column", "group")  # the options that name a column of a table
 
 
@@ -110,10 +111,15 @@ class TextOptions(Settings):
         if self.language is not None:
             object.__setattr__(self, "language", language_code(self.language))
         if self.shuffle and not self.lines:
-            raise StudioError("Shuffling mixes lines.", "Read one item per line.", lines=True)
+            raise StudioError(
+                tr("Shuffling mixes lines."), tr("Read one item per line."), lines=True
+            )
         try:
             io.TextIOWrapper(io.BytesIO(), "utf-8" if self.encoding is None else self.encoding)
         except (LookupError, ValueError):
             raise StudioError(
-                f"“{self.encoding}” is not a known encoding. Try utf-8, utf-16, cp1252 or gbk."
+                tr(
+                    "“{encoding}” is not a known encoding. Try utf-8, utf-16, cp1252 or gbk.",
+                    encoding=self.encoding,
+                )
             ) from None

@@ -5,6 +5,7 @@ import io
 from dataclasses import replace
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import sentences, tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text import archives, sources
 from lmstudio.text.documents import File
@@ -24,7 +25,7 @@ def read_library(source: Source, options: TextOptions) -> Task[Library]:
     entries = []
     for entry in sources.list_entries(source, options.plain):
         entries.append(entry)
-        yield Progress("Finding files")
+        yield Progress(tr("Finding files"))
     reader = _Reader(options)
     yield from reader.read_all(entries)
     if not reader.files:
@@ -59,20 +60,28 @@ class _Reader:
         """Why there is no text. A file that was tried says more than one that was passed over."""
         if not self.skipped:
             return StudioError(
-                "There is no text to read.", "Choose a file that has some, or type some."
+                tr("There is no text to read."), tr("Choose a file that has some, or type some.")
             )
         first = self.skipped[0]
         name, error = self._first_failure or (first.name, StudioError(first.reason))
         others = len(self.skipped) - 1
-        more = f" No other file there ({others:,}) could be read either." if others else ""
-        cause = f"Cannot read {name}. {error.cause}{more}"
+        more = (
+            tr("No other file there ({others:,}) could be read either.", others=others)
+            if others
+            else ""
+        )
+        cause = sentences(tr("Cannot read {name}.", name=name), error.cause, more)
         return StudioError(cause, error.remedy, **error.settings)
 
     def unused(self) -> tuple[Remark, ...]:
         name = self.options.column or self.options.group
         if not name or self._previews:
             return ()
-        return (Remark(f"No file was read as a table, so the column “{name}” was not used."),)
+        return (
+            Remark(
+                tr("No file was read as a table, so the column “{name}” was not used.", name=name)
+            ),
+        )
 
     def _fail(self, entry: Entry, error: Unreadable) -> None:
         self._first_failure = self._first_failure or (entry.name, error)
@@ -87,13 +96,14 @@ class _Reader:
 
     def _progress(self, entry: Entry, within: int = 0) -> Progress:
         return Progress(
-            f"Reading {entry.name}", min((self._done + within) / (self._expected or 1), 1)
+            tr("Reading {name}", name=entry.name),
+            min((self._done + within) / (self._expected or 1), 1),
         )
 
     def _read(self, entry: Entry, depth: int) -> Task[None]:
         data, sha256 = yield from self._load(entry)
         if not data:
-            raise Unreadable("It is empty.", "Choose a file with text in it.")
+            raise Unreadable(tr("It is empty."), tr("Choose a file with text in it."))
         if archives.is_archive(entry.name) and not entry.ending:
             self._expected -= len(data)
             inside = archives.unpack(entry.name, data, depth, self.options.plain)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.base.places import bundled
 
 PREFIX = "sample:"
@@ -41,13 +42,15 @@ def _recall() -> Files:
 
 
 SAMPLES = {
-    "stories": Sample("Short stories (model-written)", _bundled("stories/*.txt")),
-    "chinese": Sample("A Chinese story (model-written)", _bundled("chinese.txt")),
+    "stories": Sample(mark("Short stories (model-written)"), _bundled("stories/*.txt")),
+    "chinese": Sample(mark("A Chinese story (model-written)"), _bundled("chinese.txt")),
     "names": Sample(
-        "Invented names (model-written)", _bundled("names.txt"), {"lines": True, "shuffle": True}
+        mark("Invented names (model-written)"),
+        _bundled("names.txt"),
+        {"lines": True, "shuffle": True},
     ),
-    "python": Sample("The Python manual", _python_manual),
-    "recall": Sample("Recall task (generated)", _recall, {"lines": True}),
+    "python": Sample(mark("The Python manual"), _python_manual),
+    "recall": Sample(mark("Recall task (generated)"), _recall, {"lines": True}),
 }
 
 
@@ -55,5 +58,7 @@ def sample_files(address: str) -> Files:
     name = address.removeprefix(PREFIX).lower()
     if name not in SAMPLES:
         known = ", ".join(PREFIX + name for name in SAMPLES)
-        raise StudioError(f"There is no sample called “{name}”. Choose one of {known}.")
+        raise StudioError(
+            tr("There is no sample called “{name}”. Choose one of {known}.", name=name, known=known)
+        )
     return SAMPLES[name].files()

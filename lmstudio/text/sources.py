@@ -16,11 +16,12 @@ from typing import IO
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import REPORT_OPENING
+from lmstudio.base.language import mark, tr
 from lmstudio.base.places import user_path
 from lmstudio.text import samples
 
 SIZE_LIMIT = 1_200_000_000  # bytes, after unpacking
-PASTED = "pasted text"
+PASTED = mark("pasted text")
 EPUB_MARK = "META-INF/container.xml"
 READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError)
 _OUR_OWN = (".lmexp", ".lmcorpus", ".lmtask", ".lmwork", ".safetensors", ".onnx", ".arpa")
@@ -34,9 +35,11 @@ class Unreadable(StudioError):
 class TooLarge(StudioError):
     def __init__(self) -> None:
         super().__init__(
-            f"This is more than the limit of {byte_size(SIZE_LIMIT)} of text, counted after "
-            "unpacking.",
-            "Open fewer or smaller files.",
+            tr(
+                "This is more than the limit of {size_limit} of text, counted after unpacking.",
+                size_limit=byte_size(SIZE_LIMIT),
+            ),
+            tr("Open fewer or smaller files."),
         )
 
 
@@ -55,9 +58,10 @@ class Source:
     @property
     def name(self) -> str:
         if not self.paths:
-            return PASTED
+            return tr(PASTED)
         first = printable(Path(self.paths[0].removeprefix(samples.PREFIX)).name)
-        return first if len(self.paths) == 1 else f"{first} and {len(self.paths) - 1} more"
+        more = len(self.paths) - 1
+        return tr("{first} and {more:,} more", first=first, more=more) if more else first
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,8 @@ def list_entries(source: Source, plain: bool = False) -> Iterator[Entry]:
             )
         else:
             raise StudioError(
-                f"There is no file or folder at {printable(address)}.", "Check the path."
+                tr("There is no file or folder at {address}.", address=printable(address)),
+                tr("Check the path."),
             )
     if source.pasted:
         yield _in_memory(PASTED, source.pasted.encode(errors="replace"))
@@ -115,7 +120,7 @@ def _absolute(address: str) -> str:
     if address.startswith(samples.PREFIX):
         return address
     if not address:
-        raise StudioError("A path is empty.", "Name a file, a folder or a sample.")
+        raise StudioError(tr("A path is empty."), tr("Name a file, a folder or a sample."))
     return str(user_path(address))
 
 
@@ -131,10 +136,10 @@ def natural(name: str) -> tuple[list[str], str]:
 
 def passed_over(name: str) -> str:
     if (name.startswith((".", "~$")) and name not in (".", "..")) or name == "__MACOSX":
-        return "It is hidden."
+        return tr("It is hidden.")
     if name.lower() in ("desktop.ini", "thumbs.db") or name.lower().endswith(_OUR_OWN):
-        return "It holds settings or a model, not text."
-    return "It holds a picture, sound or video, not text." if _is_media(name) else ""
+        return tr("It holds settings or a model, not text.")
+    return tr("It holds a picture, sound or video, not text.") if _is_media(name) else ""
 
 
 def _is_media(name: str) -> bool:
@@ -145,16 +150,16 @@ def _is_media(name: str) -> bool:
 def _not_for_reading(path: Path) -> str:
     """For what is found inside a folder. What the user names outright is always tried."""
     if os.path.lexists(path / "run.json") and os.path.lexists(path / "best.safetensors"):
-        return "It is a saved run."
+        return tr("It is a saved run.")
     if path.name.endswith("_files") and any(
         os.path.lexists(path.with_name(path.name.removesuffix("_files") + ending))
         for ending in (".html", ".htm")
     ):
-        return "It holds the scripts and pictures of a saved web page."
+        return tr("It holds the scripts and pictures of a saved web page.")
     if path.suffix.lower() in (".html", ".htm") and path.is_file():
         with path.open("rb") as file:
             if file.read(len(REPORT_OPENING)) == REPORT_OPENING.encode():
-                return "It is a report that this app wrote."
+                return tr("It is a report that this app wrote.")
     return passed_over(path.name)
 
 
@@ -165,7 +170,7 @@ def _walk(
         if not chosen and (reason := _not_for_reading(path)):
             yield Entry(name, skipped=reason)
         elif (real := path.resolve()) in visited:
-            yield Entry(name, skipped="It leads to something that is already listed.")
+            yield Entry(name, skipped=tr("It leads to something that is already listed."))
         elif path.is_dir() and not plain and (path / EPUB_MARK).is_file():
             visited.add(real)
             parts = {
@@ -183,11 +188,14 @@ def _walk(
             visited.add(real)
             yield Entry(name, path.stat().st_size, lambda: path.open("rb"))
         else:
-            yield Entry(name, skipped="It is a broken link or not an ordinary file.")
+            yield Entry(name, skipped=tr("It is a broken link or not an ordinary file."))
     except (OSError, RuntimeError) as error:  # resolve() raises RuntimeError on a loop of links
         yield Entry(name, skipped=read_failure(error))
 
 
 def read_failure(error: Exception) -> str:
     cause = getattr(error, "strerror", None) or error
-    return f"It could not be read ({cause}). Check that it is complete and that you may open it."
+    return tr(
+        "It could not be read ({cause}). Check that it is complete and that you may open it.",
+        cause=cause,
+    )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.dataset import Dataset
 from lmstudio.training.devices import list_devices, release_memory
@@ -63,7 +64,7 @@ def try_steps(plan: Plan, dataset: Dataset) -> Task[Trial]:
     learner = Learner(plan, dataset.train, initial_weights(plan, dataset.counts), Team())
     figures, times = [], []
     for step in range(_WARM_STEPS + _TIMED_STEPS):
-        yield Progress("Comparing the Apple GPU with the processor")
+        yield Progress(tr("Comparing the Apple GPU with the processor"))
         began = time.perf_counter()
         with tuned_processor(helpful_threads(plan)):
             figures.append(train_step(learner, step, plan.lr / 10).tolist())  # this waits for a GPU

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lmstudio.base.language import english, mark, tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.models.counts.levels import count_levels
 from lmstudio.models.counts.orders import score_each_order
@@ -14,7 +15,7 @@ from lmstudio.training.stretches import held_out_files, held_out_stretches
 _COUNTED_TOKENS = 5_000_000  # bounds the time and memory taken from the training beside it
 _SCORED_TOKENS = 400_000
 _QUICK_TOKENS = 250_000  # up to here, trying every order takes no time to speak of
-LOW_ORDERS = ("uniform", "unigram", "bigram", "trigram")
+LOW_ORDERS = (mark("uniform"), mark("unigram"), mark("bigram"), mark("trigram"))
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,22 @@ class Baseline:
 
     @property
     def short_name(self) -> str:
-        return LOW_ORDERS[self.order] if self.order < 4 else f"Kneser-Ney {self.order}-gram"
+        if self.order < 4:
+            return tr(LOW_ORDERS[self.order])
+        return tr("Kneser-Ney {order}-gram", order=self.order)
+
+    @property
+    def title(self) -> str:
+        title = self.short_name
+        if self.best and self.order < 4:
+            title = tr("{baseline}, the best order", baseline=title)
+        return tr("{baseline} (on a part)", baseline=title) if self.cut else title
 
     @property
     def name(self) -> str:
-        """As `train --json` has it."""
-        best = ", the best order" * (self.best and self.order < 4)
-        return self.short_name + best + " (on a part)" * self.cut
+        """As `train --json` has it, in any language."""
+        with english():
+            return self.title
 
 
 def compute_baselines(
@@ -64,7 +74,7 @@ def compute_baselines(
         losses[order] = -float(whole[scored].mean())
         if curve_tokens < len(dataset.valid):
             part_losses[order] = -float(part.reshape(-1, len(stretches))[:, context:].mean())
-        yield Progress("Scoring the baselines", order / highest)
+        yield Progress(tr("Scoring the baselines"), order / highest)
 
     best = min(losses, key=losses.__getitem__)
     cut = len(train) < len(dataset.train) or len(dataset.valid) > _SCORED_TOKENS

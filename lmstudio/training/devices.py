@@ -12,6 +12,7 @@ import psutil
 
 from lmstudio.base.allocator import return_freed_memory
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.training.plan import Hardware
 
 
@@ -31,8 +32,8 @@ def choose_device(wanted: str, devices: list[Hardware] | None = None) -> Hardwar
         return [device for device in devices if not device.missing and device.device != "mps"][-1]
     chosen = next(device for device in devices if device.device == wanted)
     if chosen.missing:
-        cause = f"The {chosen.name} cannot be used. {chosen.missing}"
-        raise StudioError(cause, "Train on the processor.", device="cpu")
+        cause = tr("The {name} cannot be used. {missing}", name=chosen.name, missing=chosen.missing)
+        raise StudioError(cause, tr("Train on the processor."), device="cpu")
     return chosen
 
 
@@ -80,13 +81,13 @@ def _cuda() -> Hardware:
     import torch
 
     if not torch.backends.cuda.is_built():  # type: ignore[no-untyped-call]
-        reason = "This is a CPU build of torch. See “A GPU” in the manual's page on installing."
+        reason = tr("This is a CPU build of torch. See “A GPU” in the manual's page on installing.")
     elif not torch.cuda.is_available():
         hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
         reason = (
-            "CUDA_VISIBLE_DEVICES hides every GPU."
+            tr("CUDA_VISIBLE_DEVICES hides every GPU.")
             if hidden
-            else "torch finds no NVIDIA GPU, or the driver is too old for this build of torch."
+            else tr("torch finds no NVIDIA GPU, or the driver is too old for this build of torch.")
         )
     else:
         try:
@@ -98,7 +99,7 @@ def _cuda() -> Hardware:
                 "cuda", card.name, free, card.major >= 8, cores=card.multi_processor_count
             )
         except RuntimeError as error:
-            reason = f"It does not answer ({str(error).splitlines()[0]})."
+            reason = tr("It does not answer ({error}).", error=str(error).splitlines()[0])
     return Hardware("cuda", "CUDA GPU", missing=reason)
 
 
@@ -111,11 +112,11 @@ def _mps() -> Hardware:
             memory = min(torch.mps.recommended_max_memory(), cpu_memory())
             return Hardware("mps", "Apple GPU", memory)
         except RuntimeError as error:
-            reason = f"It does not answer ({str(error).splitlines()[0]})."
+            reason = tr("It does not answer ({error}).", error=str(error).splitlines()[0])
     elif platform.system() != "Darwin":
-        reason = "It needs a Mac with Apple silicon."
+        reason = tr("It needs a Mac with Apple silicon.")
     elif not torch.backends.mps.is_built():
-        reason = "This build of torch has no Metal support."
+        reason = tr("This build of torch has no Metal support.")
     else:
-        reason = "It needs Apple silicon and a newer macOS."
+        reason = tr("It needs Apple silicon and a newer macOS.")
     return Hardware("mps", "Apple GPU", missing=reason)

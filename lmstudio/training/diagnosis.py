@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from lmstudio.base.display import figure, perplexity
+from lmstudio.base.language import listed, tr
 from lmstudio.models.mixture.weighing import Weighing
 from lmstudio.training.records import Point
 
@@ -31,8 +32,10 @@ def diagnose(history: Sequence[Point], diverged: bool = False) -> Diagnosis:
     if diverged:
         return Diagnosis(
             "diverged",
-            "Diverged: the loss exploded, so the last good weights were kept; lower the learning "
-            "rate or turn clipping on.",
+            tr(
+                "Diverged: the loss exploded, so the last good weights were kept; lower the "
+                "learning rate or turn clipping on."
+            ),
         )
     valid = [(point.step, point.valid_loss) for point in history if point.valid_loss is not None]
     train = recent_train_loss(history)
@@ -40,31 +43,40 @@ def diagnose(history: Sequence[Point], diverged: bool = False) -> Diagnosis:
     if train is not None and min(now, train) > untrained + _BLOWN_UP:
         return Diagnosis(
             "blown",
-            "It blew up: it is now far worse than before any training, so the best checkpoint is "
-            "kept; lower the learning rate or turn clipping on.",
+            tr(
+                "It blew up: it is now far worse than before any training, so the best checkpoint "
+                "is kept; lower the learning rate or turn clipping on."
+            ),
         )
     if len(valid) < 3 or steps < _FEWEST_STEPS or train is None:
-        return Diagnosis("starting", "Too early to say: it has taken only a few steps.")
+        return Diagnosis("starting", tr("Too early to say: it has taken only a few steps."))
     best = min(loss for _, loss in valid)
     if train < 0.7 and now - train > 1:
         return Diagnosis(
             "memorised",
-            f"Memorised: perplexity is {figure(perplexity(train))} on the training text but "
-            f"{figure(perplexity(now))} on unseen text, so it recites; use more text or stop "
-            "sooner.",
+            tr(
+                "Memorised: perplexity is {train} on the training text but {now} on unseen text, "
+                "so it recites; use more text or stop sooner.",
+                train=figure(perplexity(train)),
+                now=figure(perplexity(now)),
+            ),
         )
     if now > 1.02 * best + 0.01 and train < best:
         return Diagnosis(
             "overfitting",
-            "Overfitting: it is getting worse on unseen text, so the best checkpoint is kept; add "
-            "text or dropout, or use a smaller model.",
+            tr(
+                "Overfitting: it is getting worse on unseen text, so the best checkpoint is kept; "
+                "add text or dropout, or use a smaller model."
+            ),
         )
     earlier = min(loss for step, loss in valid if step <= max(0.7 * steps, valid[0][0]))
     if earlier - best > 0.01:
-        return Diagnosis("improving", "Still improving: more training should lower the perplexity.")
+        return Diagnosis(
+            "improving", tr("Still improving: more training should lower the perplexity.")
+        )
     if best > valid[0][1] - 0.01:
-        return Diagnosis("levelled", "No better than at the start: try another learning rate.")
-    return Diagnosis("levelled", "Levelled off: to go lower, try more text or a larger model.")
+        return Diagnosis("levelled", tr("No better than at the start: try another learning rate."))
+    return Diagnosis("levelled", tr("Levelled off: to go lower, try more text or a larger model."))
 
 
 def explain_defeat(found: Diagnosis, passes: float) -> Diagnosis:
@@ -72,17 +84,19 @@ def explain_defeat(found: Diagnosis, passes: float) -> Diagnosis:
     if found.verdict in ("blown", "memorised", "overfitting"):  # these say why already
         return Diagnosis(found.verdict, found.sentence, behind=True)
     if passes >= _MANY_PASSES:
-        sentence = (
-            f"Counting wins here: after {passes:,.0f} passes, the text or the model is too small. "
-            "Training longer may gain a little; more text, or a mix with counts, gains more."
+        sentence = tr(
+            "Counting wins here: after {passes:,.0f} passes, the text or the model is too "
+            "small. Training longer may gain a little; more text, or a mix with counts, gains "
+            "more.",
+            passes=passes,
         )
     elif found.verdict == "levelled":
-        sentence = (
+        sentence = tr(
             "Counting wins here: the curve has levelled off above it. Train longer, or try a "
             "larger model or another learning rate."
         )
     else:
-        sentence = "Counting wins so far: training ended while the network was still learning."
+        sentence = tr("Counting wins so far: training ended while the network was still learning.")
     return Diagnosis(found.verdict, sentence, behind=True)
 
 
@@ -91,8 +105,14 @@ def diagnose_mixture(weighing: Weighing) -> Diagnosis:
     mixed, network, counts = (figure(perplexity(loss)) for loss in losses)
     return Diagnosis(
         "mixed",
-        f"Mixed: with {weighing.weight:.0%} of the weight on the network, perplexity is {mixed}. "
-        f"Alone, the network has {network} and counts have {counts}.",
+        tr(
+            "Mixed: with {weight:.0%} of the weight on the network, perplexity is {mixed}. Alone, "
+            "the network has {network} and counts have {counts}.",
+            weight=weighing.weight,
+            mixed=mixed,
+            network=network,
+            counts=counts,
+        ),
     )
 
 
@@ -102,9 +122,9 @@ def standing(loss: float, baselines: Mapping[str, float]) -> str:
         return ""
     passed = [name for name, level in baselines.items() if loss < level]
     if len(passed) == len(baselines):
-        return f"It has passed every baseline, up to the {passed[-1]}."
+        return tr("It has passed every baseline, up to the {best}.", best=passed[-1])
     # Its figure stands beside the curves, which may score only a part of the held-out text.
     _, target = max((level, name) for name, level in baselines.items() if loss >= level)
     if not passed:
-        return f"It has passed no baseline yet; the first is {target}."
-    return f"It has passed {', '.join(passed)}; next is {target}."
+        return tr("It has passed no baseline yet; the first is {target}.", target=target)
+    return tr("It has passed {names}; next is {target}.", names=listed(passed), target=target)

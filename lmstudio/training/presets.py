@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.base.settings import describe
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.sizes import TextShape
@@ -16,10 +17,14 @@ from lmstudio.training.plan import Budget, Hardware, Plan, Recipe
 from lmstudio.training.settings import TrainSettings
 
 PRESET_NOTES = {
-    "auto": "Fits the model's size, regularisation and schedule to your text and your time.",
-    "textbook": "The recipe of Dive into Deep Learning: a tanh RNN reads 10,000 characters 500 "
-    "times, until it knows them by heart.",
-    "classic": "PyTorch's word-model example: two LSTM layers of 200, with SGD for six epochs.",
+    "auto": mark("Fits the model's size, regularisation and schedule to your text and your time."),
+    "textbook": mark(
+        "The recipe of Dive into Deep Learning: a tanh RNN reads 10,000 characters 500 times, "
+        "until it knows them by heart."
+    ),
+    "classic": mark(
+        "PyTorch's word-model example: two LSTM layers of 200, with SGD for six epochs."
+    ),
 }
 TEXT_OPTIONS = {"textbook": TextOptions(clean="textbook", max_tokens=10_000)}
 _PLAIN = TrainSettings(tied=False, window=8, bptt=35, optimizer="sgd", precision="float32")
@@ -51,16 +56,20 @@ def make_plan(
     if start or given.kind.trainable:
         plan, remedy = (
             _stepwise(given, text, hardware, start),
-            "hidden units, layers, batch or vocabulary",
+            tr("Lower the hidden units, layers, batch or vocabulary."),
         )
     else:
         plan = Plan(given.kind.sized(given, text), Budget("steps", 1), given.seed)
-        remedy = "order or token limit"
+        remedy = tr("Lower the order or token limit.")
     if (needed := plan.memory(text.tokens)) > hardware.memory:
         raise StudioError(
-            f"These settings need about {byte_size(needed)} of memory and {hardware.name} has "
-            f"{byte_size(hardware.memory)} free.",
-            f"Lower the {remedy}.",
+            tr(
+                "These settings need about {needed} of memory and {name} has {memory} free.",
+                needed=byte_size(needed),
+                name=hardware.name,
+                memory=byte_size(hardware.memory),
+            ),
+            remedy,
         )
     return plan
 
@@ -121,9 +130,15 @@ def _fit_batches(batch: int, bptt: int, given: TrainSettings, tokens: int) -> tu
         batch = max(min(batch, room // bptt), 1)
     if batch * bptt > room:
         raise StudioError(
-            f"A batch of {batch} with {bptt} time steps needs {batch * bptt + 1:,} training tokens "
-            f"and the text has {tokens:,}.",
-            "Leave both on auto, or lower them.",
+            tr(
+                "A batch of {batch} with {bptt} time steps needs {other_batch:,} training tokens "
+                "and the text has {tokens:,}.",
+                batch=batch,
+                bptt=bptt,
+                other_batch=batch * bptt + 1,
+                tokens=tokens,
+            ),
+            tr("Leave both on auto, or lower them."),
             batch=room // min(bptt, room),
             bptt=min(bptt, room),
         )
@@ -132,13 +147,19 @@ def _fit_batches(batch: int, bptt: int, given: TrainSettings, tokens: int) -> tu
 
 def _keeping(start: Architecture, given: TrainSettings) -> TrainSettings:
     if start.as_trained is not start:
-        raise StudioError("A mixture cannot be trained further.", "Start from its network's run.")
+        raise StudioError(
+            tr("A mixture cannot be trained further."), tr("Start from its network's run.")
+        )
     if not start.trainable:
-        raise StudioError("A count model cannot be trained further.", "Count both texts anew.")
+        raise StudioError(
+            tr("A count model cannot be trained further."), tr("Count both texts anew.")
+        )
     fixed = start.sizes().over(TrainSettings(model=start.kind))
     for name, own in fixed.changed().items():
         if getattr(given, name) not in (None, own):
             label = describe(TrainSettings)[name].label
-            cause = f"A saved model keeps its shape, and for {label} it has {own}."
-            raise StudioError(cause, "Leave that setting out.", **{name: None})
+            cause = tr(
+                "A saved model keeps its shape, and for {label} it has {own}.", label=label, own=own
+            )
+            raise StudioError(cause, tr("Leave that setting out."), **{name: None})
     return fixed.over(given)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,12 @@ class Position:
 class Diverged(StudioError):
     def __init__(self, step: int) -> None:
         super().__init__(
-            f"Training diverged at step {step:,}: the loss or its gradient exploded, so the last "
-            "good weights were kept.",
-            "Lower the learning rate or turn clipping on.",
+            tr(
+                "Training diverged at step {step:,}: the loss or its gradient exploded, so the "
+                "last good weights were kept.",
+                step=step,
+            ),
+            tr("Lower the learning rate or turn clipping on."),
             lr=None,
             clip=1,
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.base.settings import Settings, describe, setting
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.families import KINDS
@@ -11,7 +12,7 @@ from lmstudio.models.sizes import Sizes
 PRESETS = {"auto": "Auto", "textbook": "Textbook", "classic": "Classic"}
 SAMPLINGS = {"sequential": "Sequential", "random": "Random"}
 OPTIMIZERS = {"soap": "SOAP", "muon": "Muon", "adam": "Adam", "sgd": "SGD"}
-DEVICES = {"auto": "Best available", "cpu": "CPU", "cuda": "CUDA GPU", "mps": "Apple GPU"}
+DEVICES = {"auto": mark("Best available"), "cpu": "CPU", "cuda": "CUDA GPU", "mps": "Apple GPU"}
 PRECISIONS = {"auto": "auto", "float32": "float32", "bfloat16": "bfloat16"}
 BUDGETS = ("seconds", "epochs", "steps")
 
@@ -106,7 +107,7 @@ class TrainSettings(Sizes, _Outline):
     def __post_init__(self) -> None:
         super().__post_init__()
         if sum(getattr(self, unit) is not None for unit in BUDGETS) > 1:
-            raise StudioError("Give one budget only: seconds, epochs or steps.")
+            raise StudioError(tr("Give one budget only: seconds, epochs or steps."))
 
     @property
     def has_budget(self) -> bool:

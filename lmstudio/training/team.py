@@ -17,6 +17,7 @@ from torch import Tensor
 
 from lmstudio.base.arrays import Ints, Weights
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.training.plan import Plan
 
 DISMISS, BRIEF = -1, -2  # orders that are not a step number
@@ -29,8 +30,12 @@ class Team:
     def rows_of(self, batch: int) -> slice:
         if batch < self.size:
             raise StudioError(
-                f"A batch of {batch} cannot be shared by {self.size} processes.",
-                "Start fewer, or raise the batch.",
+                tr(
+                    "A batch of {batch} cannot be shared by {size} processes.",
+                    batch=batch,
+                    size=self.size,
+                ),
+                tr("Start fewer, or raise the batch."),
                 batch=self.size,
             )
         return slice(batch * self.rank // self.size, batch * (self.rank + 1) // self.size)

@@ -3,6 +3,7 @@
 from typing import Self
 
 from lmstudio.base.arrays import Ints, Weights
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Task
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.counts.levels import count_levels, from_weights, to_weights
@@ -11,7 +12,7 @@ from lmstudio.models.sizes import SMOOTHINGS, Sizes, TextShape
 
 
 class Counts(Architecture, frozen=True, kw_only=True, tag="ngram"):
-    label, implied_by = "N-gram counts", ("order", "smoothing")
+    label, implied_by = mark("N-gram counts"), ("order", "smoothing")
 
     order: int
     smoothing: str = "kneser-ney"
@@ -39,7 +40,9 @@ class Counts(Architecture, frozen=True, kw_only=True, tag="ngram"):
 
     @property
     def summary(self) -> str:
-        return f"{SMOOTHINGS[self.smoothing]} {self.order}-gram"
+        return tr(
+            "{smoothing} {order}-gram", smoothing=tr(SMOOTHINGS[self.smoothing]), order=self.order
+        )
 
     @property
     def reach(self) -> int:

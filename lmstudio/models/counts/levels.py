@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmstudio.base.arrays import Bools, Ints, Weights, find_sorted, tally
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 
 _COLUMNS = ("keys", "counts", "histories")
@@ -42,7 +43,7 @@ def count_levels(
     nodes = ids.astype(np.int64)  # the place of the n-gram that ends at each position, or -1
     levels = []
     for n in range(2, order + 1):
-        yield Progress(f"Counting {n}-grams", (n - 2) / (order - 1))
+        yield Progress(tr("Counting {n}-grams", n=n), (n - 2) / (order - 1))
         contexts = np.roll(nodes, 1)
         contexts[begins] = eos if n == 2 and eos is not None else -1
         whole = contexts >= 0

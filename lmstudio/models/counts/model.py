@@ -7,6 +7,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.display import figure
+from lmstudio.base.language import tr
 from lmstudio.models.counts.arpa import arpa_pieces
 from lmstudio.models.counts.levels import Level, look_up, reach_of
 from lmstudio.models.counts.smoothing import Smoothed, kneser_ney, laplace
@@ -79,13 +80,13 @@ class NgramModel:
                 discount = smoothed.discounts[min(count, 3)]
                 sum_ = f"({count:,} − {discount:.2f}) / {total:,} + {figure(leftover)} × {lower}"
                 if length < self.order - 1 and own[:1] != (self.architecture.eos,):
-                    note = "   (counting distinct tokens before it)"
+                    note = "   " + tr("(counting distinct tokens before it)")
             elif self.architecture.smoothing == "laplace":
                 constant = f"{self._constant(length):.3g}"
                 sum_ = f"({count:,} + {constant} × {lower}) / ({total:,} + {constant})"
             else:
                 sum_ = f"{count:,} / {total:,}"
-            unseen = f"{lower}, as above: this context was never seen"
+            unseen = tr("{lower}, as above: this context was never seen", lower=lower)
             terms.append((own, f"{sum_} = {figure(probability)}{note}" if total else unseen))
         return terms
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from lmstudio import models
 from lmstudio.base.arrays import Weights
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.counts.architecture import Counts
 from lmstudio.models.mixture.model import MixtureModel
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Mixture(Architecture, frozen=True, kw_only=True, tag="mixture"):
-    label = "Mixture"
+    label = mark("Mixture")
 
     network: "models.families.AnyArchitecture"  # in quotes, as that table holds this kind
     counts: Counts
@@ -23,7 +24,7 @@ class Mixture(Architecture, frozen=True, kw_only=True, tag="mixture"):
     def __post_init__(self) -> None:
         vocabularies = {(part.vocabulary, part.eos) for part in (self, self.network, self.counts)}
         if len(vocabularies) > 1 or not self.network.trainable or not 0 < self.weight < 1:
-            raise StudioError("The parts of this mixture do not fit together.")
+            raise StudioError(tr("The parts of this mixture do not fit together."))
 
     @property
     def as_trained(self) -> Architecture:

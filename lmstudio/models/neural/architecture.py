@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from lmstudio.base.arrays import Weights
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.sizes import Sizes, TextShape
 
@@ -35,8 +36,10 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not self.embedding and (self.tied or not self.one_hot):
             raise StudioError(
-                "Tied weights and window networks need an embedding, and 0 means one-hot input.",
-                "Give an embedding size.",
+                tr(
+                    "Tied weights and window networks need an embedding, and 0 means one-hot input."
+                ),
+                tr("Give an embedding size."),
                 embedding=None,
             )
 
@@ -107,7 +110,7 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
 
     @property
     def summary(self) -> str:
-        return f"{self.label} {f'{self.layers}×' * (self.layers > 1)}{self.hidden}"
+        return f"{tr(self.label)} {f'{self.layers}×' * (self.layers > 1)}{self.hidden}"
 
     @property
     def exports(self) -> tuple[str, ...]:

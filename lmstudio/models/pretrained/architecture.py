@@ -7,6 +7,7 @@ import msgspec
 from lmstudio.base.arrays import Weights
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import Published
+from lmstudio.base.language import mark, tr
 from lmstudio.models.neural.architecture import Shapes
 from lmstudio.models.neural.sliding import SlidingArchitecture
 from lmstudio.models.protocol import LanguageModel
@@ -19,7 +20,7 @@ LONGEST_CONTEXT = 2048  # more would cost a laptop more time and memory than it 
 
 
 class Pretrained(SlidingArchitecture, frozen=True, kw_only=True, tag="pretrained"):
-    label, sampling, borrowed = "Pretrained", "random", True
+    label, sampling, borrowed = mark("Pretrained"), "random", True
 
     base: Published
     base_parameters: int
@@ -27,19 +28,25 @@ class Pretrained(SlidingArchitecture, frozen=True, kw_only=True, tag="pretrained
 
     def __post_init__(self) -> None:
         if self.context < 2 or self.rank < 0:
-            raise StudioError("Its context or its rank makes no sense.")
+            raise StudioError(tr("Its context or its rank makes no sense."))
 
     @classmethod
     def sized(cls, given: Sizes, text: TextShape) -> Self:
         raise StudioError(
-            "Fine-tuning needs a pretrained model to start from.", "Choose one.", **{"from": None}
+            tr("Fine-tuning needs a pretrained model to start from."),
+            tr("Choose one."),
+            **{"from": None},
         )
 
     def continued(self, given: Sizes) -> Self:
         if (given.bptt or 0) > self.context:
             raise StudioError(
-                f"{self.base.title} sees at most {self.context:,} tokens at once.",
-                "Take fewer time steps.",
+                tr(
+                    "{title} sees at most {context:,} tokens at once.",
+                    title=self.base.title,
+                    context=self.context,
+                ),
+                tr("Take fewer time steps."),
                 bptt=self.context,
             )
         return msgspec.structs.replace(self, rank=given.rank or self.rank)

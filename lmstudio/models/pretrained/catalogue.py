@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from lmstudio.base.hub import Published
+from lmstudio.base.language import mark
 
 
 class Offered(NamedTuple):
@@ -15,19 +16,21 @@ class Offered(NamedTuple):
 CATALOGUE = (
     Offered(
         Published("HuggingFaceTB/SmolLM2-135M"),
-        "The best English for its size. 135 million parameters.",
+        mark("The best English for its size. 135 million parameters."),
         272_000_000,
         "Apache 2.0",
     ),
     Offered(
         Published("distilbert/distilgpt2"),
-        "The smallest and quickest: GPT-2 distilled to 82 million parameters. English.",
+        mark("The smallest and quickest: GPT-2 distilled to 82 million parameters. English."),
         356_000_000,
         "Apache 2.0",
     ),
     Offered(
         Published("Qwen/Qwen2.5-0.5B"),
-        "Writes Chinese, Japanese and English. 490 million parameters. Not tried with this app.",
+        mark(
+            "Writes Chinese, Japanese and English. 490 million parameters. Not tried with this app."
+        ),
         1_000_000_000,
         "Apache 2.0",
     ),

@@ -9,6 +9,7 @@ import psutil
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import CONFIG, Published
+from lmstudio.base.language import tr
 from lmstudio.text.tokenizers.pretrained import LOADING
 
 
@@ -49,19 +50,22 @@ def _require_causal(base: Published, config: dict[str, Any]) -> None:
     kind, classes = config.get("model_type"), config.get("architectures")
     if kind not in causal and "auto_map" in config:
         raise StudioError(
-            f"{base.title} needs code of its own, and a model's code is never run here.",
-            "Choose another model.",
+            tr(
+                "{title} needs code of its own, and a model's code is never run here.",
+                title=base.title,
+            ),
+            tr("Choose another model."),
         )
     named_causal = not classes or set(classes) & set(causal.values())
     if kind not in causal or not named_causal or config.get("is_encoder_decoder"):
         raise StudioError(
-            f"{base.title} is not a model that predicts the next token of a text.",
-            "Choose a causal language model, which the hub lists under Text Generation.",
+            tr("{title} is not a model that predicts the next token of a text.", title=base.title),
+            tr("Choose a causal language model, which the hub lists under Text Generation."),
         )
     if config.get("quantization_config"):
         raise StudioError(
-            f"{base.title} has quantized weights, which need other programs.",
-            "Choose the model that it was made from.",
+            tr("{title} has quantized weights, which need other programs.", title=base.title),
+            tr("Choose the model that it was made from."),
         )
     if "transformers_weights" in config:  # it names a file to load, of any format
         raise no_safetensors(base)
@@ -71,20 +75,28 @@ def require_memory(base: Published, parameters: int) -> None:
     needed, free = 5 * parameters, psutil.virtual_memory().available  # float32, and room to work
     if needed > free:
         raise StudioError(
-            f"{base.title} needs about {byte_size(needed)} of memory, and {byte_size(free)} is "
-            "free.",
-            "Close other programs, or choose a smaller model.",
+            tr(
+                "{title} needs about {needed} of memory, and {free} is free.",
+                title=base.title,
+                needed=byte_size(needed),
+                free=byte_size(free),
+            ),
+            tr("Close other programs, or choose a smaller model."),
         )
 
 
 def no_safetensors(base: Published) -> StudioError:
     return StudioError(
-        f"{base.title} has no weights in the safetensors format, and the others can run code.",
-        "Choose a model that has a model.safetensors.",
+        tr(
+            "{title} has no weights in the safetensors format, and the others can run code.",
+            title=base.title,
+        ),
+        tr("Choose a model that has a model.safetensors."),
     )
 
 
 def damaged(base: Published) -> StudioError:
     return StudioError(
-        f"The files of {base.title} are damaged or incomplete.", "Delete it and get it again."
+        tr("The files of {title} are damaged or incomplete.", title=base.title),
+        tr("Delete it and get it again."),
     )

@@ -14,6 +14,7 @@ import filelock
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import CONFIG, SHARDS, VOCABULARIES, WEIGHTS, Published, weight_files
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.models.pretrained.checking import damaged, no_safetensors, outline, require_memory
 
@@ -31,7 +32,7 @@ def fetch(base: Published) -> Task[None]:
     """Uses the network only for a model of the hub that is not here yet."""
     if not base.on_hub or base.snapshot():
         return
-    yield Progress(f"Looking up {base.title}")
+    yield Progress(tr("Looking up {title}", title=base.title))
     import huggingface_hub as hub
     from huggingface_hub import utils
 
@@ -46,17 +47,20 @@ def fetch(base: Published) -> Task[None]:
 
         if CONFIG not in offered:
             raise StudioError(
-                f"{base.name} is not a model in the format of transformers.", "Choose another."
+                tr("{name} is not a model in the format of transformers.", name=base.name),
+                tr("Choose another."),
             )
         folder = get(CONFIG, base.revision or None).parent  # by name, so that the cache notes it
-        yield Progress(f"Checking {base.title}")
+        yield Progress(tr("Checking {title}", title=base.title))
         require_memory(base, outline(base, folder).parameters)
         if WEIGHTS not in offered and SHARDS in offered:
             get(SHARDS)
         if not (weights := [WEIGHTS] if WEIGHTS in offered else weight_files(folder)):
             raise no_safetensors(base)
         if not offered.intersection(VOCABULARIES):
-            raise StudioError(f"{base.name} comes without a tokenizer.", "Choose another model.")
+            raise StudioError(
+                tr("{name} comes without a tokenizer.", name=base.name), tr("Choose another model.")
+            )
         urls = {name: hub.hf_hub_url(base.name, name, revision=info.sha) for name in weights}
         wanted = {
             name: hub.get_hf_file_metadata(url)
@@ -67,11 +71,14 @@ def fetch(base: Published) -> Task[None]:
         _require_space(base, total - sum(_size(_partial(base, file)) for file in wanted.values()))
         for name in sorted(offered.intersection(_TOKENIZER_FILES)):
             get(name)
-            yield Progress(f"Downloading {base.title}", 0)
+            yield Progress(tr("Downloading {title}", title=base.title), 0)
         for name, file in wanted.items():
             for arrived in _fetch_blob(base, urls[name], file):
-                label = (
-                    f"Downloading {base.title}: {byte_size(done + arrived)} of {byte_size(total)}"
+                label = tr(
+                    "Downloading {title}: {done} of {total}",
+                    title=base.title,
+                    done=byte_size(done + arrived),
+                    total=byte_size(total),
                 )
                 yield Progress(label, (done + arrived) / max(total, 1))
             done += file.size or 0
@@ -108,7 +115,10 @@ def _fetch_blob(base: Published, url: str, file: Any) -> Iterator[int]:
             len(file.etag) == 64 and digest.hexdigest() != file.etag
         ):
             partial.unlink()
-            raise StudioError(f"{base.title} arrived damaged, so it was not kept.", "Try again.")
+            raise StudioError(
+                tr("{title} arrived damaged, so it was not kept.", title=base.title),
+                tr("Try again."),
+            )
         partial.replace(blob)
 
 
@@ -146,8 +156,13 @@ def _size(path: Path) -> int:
 def _require_space(base: Published, needed: int) -> None:
     if needed > (free := shutil.disk_usage(base.cache).free):
         raise StudioError(
-            f"{base.title} needs {byte_size(needed)} of disk space, and {byte_size(free)} is free.",
-            "Free some space, or choose a smaller model.",
+            tr(
+                "{title} needs {needed} of disk space, and {free} is free.",
+                title=base.title,
+                needed=byte_size(needed),
+                free=byte_size(free),
+            ),
+            tr("Free some space, or choose a smaller model."),
         )
 
 
@@ -166,37 +181,55 @@ def _explained(base: Published) -> Iterator[None]:
         yield
     except errors.GatedRepoError as error:
         raise StudioError(
-            f"{base.name} is gated: its makers give it only to those who accept their terms.",
-            "Accept them on its web page and put your access token in HF_TOKEN, or choose an open "
-            "model.",
+            tr(
+                "{name} is gated: its makers give it only to those who accept their terms.",
+                name=base.name,
+            ),
+            tr(
+                "Accept them on its web page and put your access token in HF_TOKEN, or choose an "
+                "open model."
+            ),
         ) from error
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
         raise StudioError(
-            f"The hub has no public model named {base.address}.", "Check the spelling."
+            tr("The hub has no public model named {address}.", address=base.address),
+            tr("Check the spelling."),
         ) from error
     except errors.HfHubHTTPError as error:
         raise StudioError(
-            f"The hub refused {base.name} (status {error.response.status_code}).",
-            "Check the name, or try again later.",
+            tr(
+                "The hub refused {name} (status {status_code}).",
+                name=base.name,
+                status_code=error.response.status_code,
+            ),
+            tr("Check the name, or try again later."),
         ) from error
     except filelock.Timeout as error:
         raise StudioError(
-            f"{base.title} is already being downloaded.", "Wait until that has ended."
+            tr("{title} is already being downloaded.", title=base.title),
+            tr("Wait until that has ended."),
         ) from error
     except (*_network_errors(), ValueError) as error:  # the last from a hotel's sign-in page
         raise StudioError(
-            f"{base.title} could not be downloaded, because the hub cannot be reached.",
-            "Check the connection, or name a mirror in HF_ENDPOINT. What has arrived is kept.",
+            tr(
+                "{title} could not be downloaded, because the hub cannot be reached.",
+                title=base.title,
+            ),
+            tr("Check the connection, or name a mirror in HF_ENDPOINT. What has arrived is kept."),
         ) from error
     except OSError as error:
         if error.errno == errno.ENOSPC:
             raise StudioError(
-                f"The disk became full while {base.title} was being downloaded.",
-                "Free some space and try again. What has arrived is kept.",
+                tr("The disk became full while {title} was being downloaded.", title=base.title),
+                tr("Free some space and try again. What has arrived is kept."),
             ) from error
         raise StudioError(
-            f"Could not write to {base.cache.parent}: {error.strerror or error}.",
-            "Check that folder, or name another in HF_HOME.",
+            tr(
+                "Could not write to {parent}: {reason}.",
+                parent=base.cache.parent,
+                reason=error.strerror or error,
+            ),
+            tr("Check that folder, or name another in HF_HOME."),
         ) from error
 
 
@@ -226,6 +259,6 @@ def delete(base: Published) -> None:
     shutil.rmtree(base.cache, ignore_errors=True)
     if base.cache.exists():
         raise StudioError(
-            f"Some files of {base.title} are in use, and could not be deleted.",
-            "Start the app again, and delete it before using it.",
+            tr("Some files of {title} are in use, and could not be deleted.", title=base.title),
+            tr("Start the app again, and delete it before using it."),
         )

@@ -10,6 +10,7 @@ from torch import nn
 from lmstudio.base.arrays import Weights
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import Published, weight_files
+from lmstudio.base.language import tr
 from lmstudio.models.neural.architecture import Shapes
 from lmstudio.models.pretrained.checking import damaged, no_safetensors, outline, require_memory
 from lmstudio.text.tokenizers.pretrained import LOADING
@@ -25,7 +26,8 @@ def module_of(base: Published, rank: int, weights: Weights, device: str = "cpu")
             return twin(_published(base))
         if {name: array.shape for name, array in weights.items()} != adapter_shapes(base, rank):
             raise StudioError(
-                f"These adapters do not fit {base.title} as it is now.", "Fine-tune it again."
+                tr("These adapters do not fit {title} as it is now.", title=base.title),
+                tr("Fine-tune it again."),
             )
         adapted = _adapted(base, rank)
     own = {
@@ -112,5 +114,6 @@ def _adapted(base: Published, rank: int) -> Any:
         return peft.get_peft_model(model, config).eval()
     except ValueError as error:
         raise StudioError(
-            f"{base.title} has layers that LoRA cannot adapt.", "Fine-tune another model."
+            tr("{title} has layers that LoRA cannot adapt.", title=base.title),
+            tr("Fine-tune another model."),
         ) from error

@@ -8,6 +8,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights, chunks
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.models.pretrained.recent import Pass, Recent
 from lmstudio.models.protocol import stream_by_steps
@@ -113,7 +114,7 @@ class PretrainedModel:
                 opened = torch.from_numpy(self._opened(ids[window]))[None]
                 layers = plain.base_model(opened, output_attentions=True).get("attentions") or ()
             if layer >= len(layers):
-                raise StudioError("This layer has no attention to show.", "Choose another.")
+                raise StudioError(tr("This layer has no attention to show."), tr("Choose another."))
             own = layers[layer][0, :, mark + known :, mark:].numpy()
             if shares is None:
                 shares = np.zeros((len(own), len(ids), len(ids)), np.float32)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights, chunks
+from lmstudio.base.language import tr
 from lmstudio.models.neural.decoder import PIECE, Decoder
 from lmstudio.models.protocol import (
     Equations,
@@ -134,8 +135,8 @@ class RecurrentModel:
             matrices.append((symbol, shape if symbol == "E" else shape[::-1]))  # as in X W
         output = "H_t" + " W_p" * model.projected + (" Eᵀ" if model.tied else " W_hq")
         return Equations(
-            [*self._cell.equations, f"P(next token) = softmax({output} + b_q)"],
-            "The gates' matrices lie side by side in W_xh and W_hh." * (model.gates > 1),
+            [*self._cell.equations, tr("P(next token) = softmax({output} + b_q)", output=output)],
+            tr("The gates' matrices lie side by side in W_xh and W_hh.") * (model.gates > 1),
             matrices,
         )
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Weights
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.models.neural.architecture import Shapes
 from lmstudio.models.neural.sliding import SlidingArchitecture
 from lmstudio.models.protocol import LanguageModel
@@ -34,12 +35,17 @@ class Transformer(SlidingArchitecture, frozen=True, kw_only=True, tag="transform
     def __post_init__(self) -> None:
         if not 1 <= self.context <= LONGEST_CONTEXT:
             raise StudioError(
-                f"A transformer's context cannot be {self.context:,} tokens.",
-                f"Give from 1 to {LONGEST_CONTEXT:,} time steps.",
+                tr("A transformer's context cannot be {context:,} tokens.", context=self.context),
+                tr(
+                    "Give from 1 to {longest_context:,} time steps.",
+                    longest_context=LONGEST_CONTEXT,
+                ),
                 bptt=None,
             )
         if self.heads < 1:
-            raise StudioError("A transformer needs a head.", "Give one or more.", heads=None)
+            raise StudioError(
+                tr("A transformer needs a head."), tr("Give one or more."), heads=None
+            )
 
     @classmethod
     def sized(cls, given: Sizes, text: TextShape) -> Self:

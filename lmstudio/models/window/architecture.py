@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from lmstudio.base.arrays import Weights
+from lmstudio.base.language import mark
 from lmstudio.models.neural.architecture import NetworkArchitecture, Shapes, token_tables
 from lmstudio.models.protocol import LanguageModel
 from lmstudio.models.sizes import Sizes, TextShape
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Window(NetworkArchitecture, frozen=True, kw_only=True, tag="window"):
-    label, implied_by, matrix_rate = "Window network", ("window",), 0.04
+    label, implied_by, matrix_rate = mark("Window network"), ("window",), 0.04
 
     window: int
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePath
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats import docx, epub, markup, odt, pdf, plain, rtf, subtitles, xml_text
 from lmstudio.text.formats.chat import as_chat
 from lmstudio.text.formats.extracted import Extracted, Uninterpreted
@@ -67,9 +68,11 @@ def extract(
     """Raises `Uninterpreted`, now or while the content is read, if it takes `plain` to read it."""
     ending = PurePath(name).suffix.lower()
     if ending in _OTHER_FORMATS:
-        raise Unreadable("This format is not read.", "Save it as plain text, DOCX, PDF or CSV.")
+        raise Unreadable(
+            tr("This format is not read."), tr("Save it as plain text, DOCX, PDF or CSV.")
+        )
     if ending in _OTHER_ARCHIVES:
-        raise Unreadable("Only zip and gzip archives are read.", "Unpack it first.")
+        raise Unreadable(tr("Only zip and gzip archives are read."), tr("Unpack it first."))
     options = options or TextOptions()
     options = replace(options, encoding=encoding) if encoding else options
     if reader := _ALWAYS.get(ending):
@@ -94,8 +97,8 @@ def _read_unknown(data: bytes, options: TextOptions) -> Extracted:
         if ending == ".json" and options.column:
             return json_records.read_json(data, options)
         raise Uninterpreted(
-            f"It looks like a {ending} file, but was read as plain text.",
-            "Give it that ending to read it without its markup.",
+            tr("It looks like a {ending} file, but was read as plain text.", ending=ending),
+            tr("Give it that ending to read it without its markup."),
         )
     if not delimited.looks_like_a_table(opening, options.column):
         return source
@@ -103,8 +106,8 @@ def _read_unknown(data: bytes, options: TextOptions) -> Extracted:
     if top.find(options.column) is not None:
         return read_tables([delimited.delimited_table(source, options.column)], options, source)
     doubt = Uninterpreted(
-        "It looks like a table, but was read as plain text.",
-        f"To read one column, choose one of {listed(top.names)}.",
+        tr("It looks like a table, but was read as plain text."),
+        tr("To read one column, choose one of {names}.", names=listed(top.names)),
         column=None,
     )
     doubt.preview = preview(top)

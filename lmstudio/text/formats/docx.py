@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted
 from lmstudio.text.formats.layout import APART, Layout
 from lmstudio.text.formats.package import opened
@@ -26,7 +27,7 @@ def read_docx(data: bytes, options: TextOptions) -> Extracted:
 
 def _paragraphs(data: bytes) -> Iterator[str]:
     damaged = Unreadable(
-        "It is locked or not a complete DOCX document.", "Save it again without a password."
+        tr("It is locked or not a complete DOCX document."), tr("Save it again without a password.")
     )
     with opened(data, damaged) as package:
         main = _linked(package, "", "/officeDocument") or "word/document.xml"

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted, Remark
 from lmstudio.text.formats.markup import read_xhtml
 from lmstudio.text.formats.package import opened
@@ -22,7 +23,7 @@ def read_epub(data: bytes, options: TextOptions) -> Extracted:
 
 
 def _chapters(data: bytes, remarks: list[Remark]) -> Iterator[str]:
-    damaged = Unreadable("It is not a complete EPUB book.", "Download it again.")
+    damaged = Unreadable(tr("It is not a complete EPUB book."), tr("Download it again."))
     with opened(data, damaged) as book:
         # Books made on Windows or a Mac may spell a name in two ways, and readers put up with it.
         members = {_loosely(name): name for name in book.namelist()}
@@ -34,7 +35,9 @@ def _chapters(data: bytes, remarks: list[Remark]) -> Iterator[str]:
         gap, missing = "", []
         for path in dict.fromkeys(_spine(book)):
             if path in locked:
-                raise Unreadable("This e-book is locked (DRM).", "Open a copy without a lock.")
+                raise Unreadable(
+                    tr("This e-book is locked (DRM)."), tr("Open a copy without a lock.")
+                )
             if not (member := members.get(path) or members.get(_loosely(path))):
                 missing.append(path)
                 continue
@@ -48,7 +51,13 @@ def _chapters(data: bytes, remarks: list[Remark]) -> Iterator[str]:
     if missing:
         names = ", ".join(map(posixpath.basename, missing[:5]))
         remarks.append(
-            Remark(f"Pages that the book lists are missing ({len(missing):,}): {names}.")
+            Remark(
+                tr(
+                    "Pages that the book lists are missing ({count:,}): {names}.",
+                    count=len(missing),
+                    names=names,
+                )
+            )
         )
 
 

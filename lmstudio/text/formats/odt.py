@@ -5,6 +5,7 @@ odfdo 3.27 is not used: its text has the notes and comments in it, and their mar
 
 from collections.abc import Iterator
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted
 from lmstudio.text.formats.layout import APART, PARAGRAPH, Layout
 from lmstudio.text.formats.package import opened
@@ -24,7 +25,7 @@ def read_odt(data: bytes, options: TextOptions) -> Extracted:
 
 def _paragraphs(data: bytes) -> Iterator[str]:
     damaged = Unreadable(
-        "It is locked or not a complete ODT document.", "Save it again without a password."
+        tr("It is locked or not a complete ODT document."), tr("Save it again without a password.")
     )
     with opened(data, damaged) as package:
         manifest = "META-INF/manifest.xml"

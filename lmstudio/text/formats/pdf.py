@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
 from itertools import pairwise
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted
 from lmstudio.text.formats.pdf_lines import BROKEN, Line, lines_of
 from lmstudio.text.options import TextOptions
@@ -28,7 +29,7 @@ def _text(data: bytes) -> Iterator[str]:
     pages = yield from _pages(data)
     if not any(pages):
         raise Unreadable(
-            "This PDF has no text; it is probably scanned.", "Run it through OCR first."
+            tr("This PDF has no text; it is probably scanned."), tr("Run it through OCR first.")
         )
     texts = [_with_paragraphs(lines) for lines in _without_margins(pages)]
     spellings: Counter[str] = Counter()
@@ -69,9 +70,11 @@ def _pages(data: bytes) -> Generator[str, None, list[list[Line]]]:
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise Unreadable(
-                "This PDF is locked with a password.", "Save an unlocked copy."
+                tr("This PDF is locked with a password."), tr("Save an unlocked copy.")
             ) from error
-        raise Unreadable("It is not a complete PDF.", "Download or export it again.") from error
+        raise Unreadable(
+            tr("It is not a complete PDF."), tr("Download or export it again.")
+        ) from error
     finally:
         if document is not None:
             with _PDFIUM:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import chardet
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted, Remark
 from lmstudio.text.sources import Unreadable
 
@@ -25,8 +26,8 @@ def read_text(data: bytes, encoding: str | None) -> Extracted:
     )
     if guess["encoding"] is None:
         raise Unreadable(
-            "It does not hold text.",
-            "If it should, give it the right ending or choose its encoding.",
+            tr("It does not hold text."),
+            tr("If it should, give it the right ending or choose its encoding."),
             encoding=None,
         )
     is_unsettled = guess["encoding"] == "ascii" and len(data) > _EVIDENCE  # UTF-8 includes it
@@ -37,7 +38,9 @@ def read_text(data: bytes, encoding: str | None) -> Extracted:
 def decode(data: bytes, encoding: str, doubted: bool = False) -> Extracted:
     """The pieces have one kind of line end, and no byte-order mark."""
     name, remarks = codecs.lookup(encoding).name, list[Remark]()
-    refusal = Unreadable(f"It is not valid {name}.", "Choose another encoding.", encoding=None)
+    refusal = Unreadable(
+        tr("It is not valid {name}.", name=name), tr("Choose another encoding."), encoding=None
+    )
 
     def pieces() -> Iterator[str]:
         stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
@@ -56,9 +59,11 @@ def decode(data: bytes, encoding: str, doubted: bool = False) -> Extracted:
         if bad > 0.1 * characters:
             raise refusal
         if bad:
-            cause = f"What is not valid {name} was read as �. Places: {bad:,}."
+            cause = tr(
+                "What is not valid {name} was read as �. Places: {bad:,}.", name=name, bad=bad
+            )
             remarks.append(
-                Remark(cause, "If they are many, choose another encoding.", encoding=None)
+                Remark(cause, tr("If they are many, choose another encoding."), encoding=None)
             )
 
     return Extracted(name, pieces(), remarks=remarks)
@@ -82,7 +87,11 @@ def _guessed(encoding: str, text: str, place: int) -> Remark:
     line = text[start : start + 70].partition("\n")[0].strip()
     shown = "".join(character if character.isprintable() else " " for character in line)
     return Remark(
-        f"Its encoding is a guess. As {encoding}, a line reads “{shown}”.",
-        "If that is wrong, choose another: utf-8 first, then cp1252, gb18030 or shift_jis.",
+        tr(
+            "Its encoding is a guess. As {encoding}, a line reads “{shown}”.",
+            encoding=encoding,
+            shown=shown,
+        ),
+        tr("If that is wrong, choose another: utf-8 first, then cp1252, gb18030 or shift_jis."),
         encoding="utf-8",
     )

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted
 from lmstudio.text.formats.layout import Layout
 from lmstudio.text.formats.plain import read_text
@@ -67,7 +68,9 @@ class _Document:
         elif len(self.groups) < _DEEPEST:
             self.groups.append(replace(self.groups[-1]))
         else:
-            raise Unreadable("Its groups are nested too deeply.", "Save it again as plain text.")
+            raise Unreadable(
+                tr("Its groups are nested too deeply."), tr("Save it again as plain text.")
+            )
 
     def text(self, escaped: bytes) -> None:
         if not self.groups[-1].skipped:
@@ -154,7 +157,7 @@ def _text(data: bytes, place: int) -> Iterator[str]:
         if place - reported > 1 << 16:
             reported = place
             yield document.layout.take()
-    raise Unreadable("It is not a complete RTF document.", "Save or download it again.")
+    raise Unreadable(tr("It is not a complete RTF document."), tr("Save or download it again."))
 
 
 def _codec(page: int) -> str:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted, Uninterpreted
 from lmstudio.text.formats.plain import lines_of, read_text
 from lmstudio.text.options import TextOptions
@@ -45,7 +46,7 @@ def _spoken(lines: Iterable[str]) -> Iterator[str]:
         found = True
         yield text
     if not found:
-        raise Uninterpreted("No subtitles were found in it, so it was read as plain text.")
+        raise Uninterpreted(tr("No subtitles were found in it, so it was read as plain text."))
 
 
 def _cues(lines: Iterator[str]) -> Iterator[str]:

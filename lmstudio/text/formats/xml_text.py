@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted, Uninterpreted
 from lmstudio.text.formats.layout import APART, LINE, PARAGRAPH, Layout
 from lmstudio.text.formats.markup import html_text, read_xhtml
@@ -41,8 +42,11 @@ def read_xml(data: bytes, options: TextOptions) -> Extracted:
         root = parse(source)
     except Malformed as error:
         raise Uninterpreted(
-            f"It is not well-formed XML at line {error.line:,}, so it was read as plain text.",
-            "Mend that line to read it without its tags.",
+            tr(
+                "It is not well-formed XML at line {line:,}, so it was read as plain text.",
+                line=error.line,
+            ),
+            tr("Mend that line to read it without its tags."),
         ) from error
     if name_of(root) == "html":
         return read_xhtml(data, options)
@@ -84,7 +88,9 @@ def _text(root: Element) -> Iterator[str]:
         if count % 4096 == 0:
             yield layout.take()
     if not found:
-        raise Uninterpreted("It has no text between its XML tags, so it was read as plain text.")
+        raise Uninterpreted(
+            tr("It has no text between its XML tags, so it was read as plain text.")
+        )
     yield layout.finish()
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from html.entities import name2codepoint
 from typing import Any
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted
 from lmstudio.text.formats.plain import decode
 from lmstudio.text.sources import Unreadable
@@ -70,7 +71,7 @@ def parse(source: bytes | Extracted) -> Element:
             raise _too_deep() from error
         if "amplification" in error.msg or "loop" in error.msg:
             raise Unreadable(
-                "Its entities expand beyond all reason.", "Export it again as plain text."
+                tr("Its entities expand beyond all reason."), tr("Export it again as plain text.")
             ) from error
         raise Malformed(error.lineno) from error
 
@@ -108,5 +109,6 @@ def _by_number(entity: re.Match[str]) -> str:
 
 def _too_deep() -> Unreadable:
     return Unreadable(
-        f"Its elements are nested more than {_DEEPEST} deep.", "Export it again as plain text."
+        tr("Its elements are nested more than {deepest} deep.", deepest=_DEEPEST),
+        tr("Export it again as plain text."),
     )

@@ -15,6 +15,7 @@ from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import Published
+from lmstudio.base.language import tr
 from lmstudio.text.tokenizers.protocol import Span, Tokenizer
 from lmstudio.text.vocabulary import Vocabulary
 
@@ -104,8 +105,11 @@ def _load(base: Published) -> Pieces:
         )
     except Exception as error:  # it raises whatever its many readers raise
         raise StudioError(
-            f"The tokenizer of {base.title} is missing, damaged or needs code of its own.",
-            "Get the model again, or choose another.",
+            tr(
+                "The tokenizer of {title} is missing, damaged or needs code of its own.",
+                title=base.title,
+            ),
+            tr("Get the model again, or choose another."),
         ) from error
     backend.no_truncation()
     backend.no_padding()

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Extracted, Remark
 from lmstudio.text.formats.plain import lines_of, read_text
 from lmstudio.text.formats.tables.header import find_table, is_header
@@ -50,8 +51,8 @@ def delimited_table(source: Extracted, wanted: str | None) -> Table:
     if separator == "\t" or last < 0:
         return table
     overlong = Remark(
-        "Some rows have more cells than the header, so their text may be cut short.",
-        "Put quotation marks around every cell that holds the separator.",
+        tr("Some rows have more cells than the header, so their text may be cut short."),
+        tr("Put quotation marks around every cell that holds the separator."),
     )
 
     def column(rows: list[list[str]], number: int) -> list[str]:
@@ -129,7 +130,9 @@ def _rows(batches: Iterable[list[str]], dialect: dict[str, Any], remarks: list[R
             start += 1
         if rows and max(len(rows[0]), len(rows[-1])) > _MOST_COLUMNS:
             raise Unreadable(
-                f"It has more than {_MOST_COLUMNS:,} columns.", "Read it as plain text.", plain=True
+                tr("It has more than {most_columns:,} columns.", most_columns=_MOST_COLUMNS),
+                tr("Read it as plain text."),
+                plain=True,
             )
         lines, passed = lines[start:], passed + start
         unfinished = len(lines)
@@ -137,8 +140,12 @@ def _rows(batches: Iterable[list[str]], dialect: dict[str, Any], remarks: list[R
     if irregular and dialect["delimiter"] not in ("\t", _ONE_COLUMN):  # those need no quotes
         remarks.append(
             Remark(
-                f"Lines whose quotation marks do not pair up were read as a row each "
-                f"({len(irregular):,}). The first is line {irregular[0]:,}."
+                tr(
+                    "Lines whose quotation marks do not pair up were read as a row each "
+                    "({count:,}). The first is line {irregular:,}.",
+                    count=len(irregular),
+                    irregular=irregular[0],
+                )
             )
         )
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import Remark, Uninterpreted
 from lmstudio.text.formats.tables.table import Grid
 from lmstudio.text.sources import Unreadable
@@ -53,7 +54,13 @@ def values_of(pieces: Iterable[str], in_list: bool, remarks: list[Remark]) -> Gr
         raise _not_json(bad[0] if bad else line)
     if bad:
         remarks.append(
-            Remark(f"Lines that are not JSON were left out: {len(bad):,}, from line {bad[0]:,}.")
+            Remark(
+                tr(
+                    "Lines that are not JSON were left out: {count:,}, from line {bad:,}.",
+                    count=len(bad),
+                    bad=bad[0],
+                )
+            )
         )
 
 
@@ -92,12 +99,14 @@ def _is_a_line(text: str, place: int) -> bool:
 
 def _not_json(line: int) -> Uninterpreted:
     return Uninterpreted(
-        f"It is not valid JSON at line {line:,}, so it was read as plain text.",
-        "Mend that line to read its records.",
+        tr("It is not valid JSON at line {line:,}, so it was read as plain text.", line=line),
+        tr("Mend that line to read its records."),
     )
 
 
 def too_deep() -> Unreadable:
     return Unreadable(
-        f"Its values are nested more than {DEEPEST} deep.", "Read it as plain text.", plain=True
+        tr("Its values are nested more than {deepest} deep.", deepest=DEEPEST),
+        tr("Read it as plain text."),
+        plain=True,
     )

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lmstudio.base.language import tr
 from lmstudio.text.formats.extracted import (
     Batch,
     ColumnTaken,
@@ -97,14 +98,20 @@ def read_tables(tables: Sequence[Table], options: TextOptions, source: Extracted
     """The table with the most text is read, and with it those that have the same text column."""
     tables = [table for table in tables if table.sample]
     if not tables:
-        raise Uninterpreted("No rows were found in it, so it was read as plain text.")
+        raise Uninterpreted(tr("No rows were found in it, so it was read as plain text."))
     named = [table for table in tables if table.find(options.column) is not None] or tables
     main = named[0] if len(named) == 1 else max(named, key=lambda table: wordiness(table.sample))
     text = _text_column(main, options, source.remarks)
     read = [(table, _same_column(table, main, text)) for table in tables]
     if left := [table.title for table, column in read if column is None]:
         source.remarks.append(
-            Remark(f"Parts without a column “{main.names[text]}” were left out: {listed(left)}.")
+            Remark(
+                tr(
+                    "Parts without a column “{names}” were left out: {other_names}.",
+                    names=main.names[text],
+                    other_names=listed(left),
+                )
+            )
         )
     group = _group_column(main, options.group, source.remarks)
     rows = (
@@ -138,8 +145,8 @@ def _text_column(table: Table, options: TextOptions, remarks: list[Remark]) -> i
     if table.text is not None:
         remarks.append(
             ColumnTaken(
-                "It was read as a WhatsApp chat: the messages, without stamps and notices.",
-                "It can be read as plain text instead.",
+                tr("It was read as a WhatsApp chat: the messages, without stamps and notices."),
+                tr("It can be read as plain text instead."),
                 plain=True,
             )
         )
@@ -151,14 +158,14 @@ def _text_column(table: Table, options: TextOptions, remarks: list[Remark]) -> i
     others = [table.names[column] for column in weights if column != winner]
     if winner is None:
         doubt = Uninterpreted(
-            "Its text column is unclear, so it was read as plain text.",
-            f"Choose one of {listed(others or table.names)}.",
+            tr("Its text column is unclear, so it was read as plain text."),
+            tr("Choose one of {names}.", names=listed(others or table.names)),
             column=None,
         )
         doubt.preview = preview(table)
         raise doubt
-    cause = f"The column “{table.names[winner]}” was taken as the text."
-    remedy = f"You can choose another, such as {listed(others)}."
+    cause = tr("The column “{names}” was taken as the text.", names=table.names[winner])
+    remedy = tr("You can choose another, such as {names}.", names=listed(others))
     remarks.append(ColumnTaken(cause, remedy, column=None) if others else ColumnTaken(cause))
     return winner
 
@@ -175,7 +182,9 @@ def _group_column(table: Table, name: str | None, remarks: list[Remark]) -> int 
 
 
 def _absent(table: Table, name: str) -> tuple[str, str]:
-    return f"It has no column “{name}”.", f"Choose one of {listed(table.names)}."
+    return tr("It has no column “{name}”.", name=name), tr(
+        "Choose one of {names}.", names=listed(table.names)
+    )
 
 
 def _same_column(table: Table, main: Table, column: int) -> int | None:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from lmstudio.base.language import tr
 from lmstudio.text.archives import check_size
 from lmstudio.text.formats.extracted import Extracted
 from lmstudio.text.formats.package import opened
@@ -23,7 +24,9 @@ _BATCH = 20_000  # cells
 def read_workbook(data: bytes, options: TextOptions) -> Extracted:
     if not data.startswith((_ZIP, _COMPOUND)):  # many programs export delimited text as ".xls"
         if data.lstrip()[:1] == b"<":
-            raise Unreadable("It is a web page or XML, not a workbook.", "Save it as XLSX or CSV.")
+            raise Unreadable(
+                tr("It is a web page or XML, not a workbook."), tr("Save it as XLSX or CSV.")
+            )
         return read_delimited(data, options)
     sheets = _sheets(data)
     tables = [find_table(_grid(sheet), options.column, sheet.name) for sheet in sheets]
@@ -52,7 +55,7 @@ def _sheets(data: bytes) -> list[Any]:
     import python_calamine as calamine
 
     damaged = Unreadable(
-        "It is locked or not a complete workbook.", "Save it again without a password."
+        tr("It is locked or not a complete workbook."), tr("Save it again without a password.")
     )
     if data.startswith(_ZIP):
         with opened(data, damaged) as package:
@@ -70,8 +73,8 @@ def _sheets(data: bytes) -> list[Any]:
             raise
         if "limit" in str(error):
             raise Unreadable(
-                "A sheet spans more than 100 million cells.",
-                "Delete stray cells far from the table, or save it as CSV.",
+                tr("A sheet spans more than 100 million cells."),
+                tr("Delete stray cells far from the table, or save it as CSV."),
             ) from error
         raise damaged from error
     return [sheet for sheet in sheets if sheet.height]
