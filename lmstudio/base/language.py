@@ -6,12 +6,14 @@ import io
 import locale
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 from lmstudio.base.places import bundled
 
+Key = TypeVar("Key")
 VARIABLE = "LMSTUDIO_LANGUAGE"
 _chosen: str | None = None
 _storing = ContextVar("storing", default=False)
@@ -36,6 +38,10 @@ def mark(text: str) -> str:
 def mark_count(one: str, many: str) -> tuple[str, str]:
     """As `mark`, for `tr_count`."""
     return one, many
+
+
+def translated(labels: Mapping[Key, str]) -> dict[Key, str]:
+    return {key: tr(label) for key, label in labels.items()}
 
 
 def listed(items: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import escape
 
 from lmstudio.base.axes import linear_ticks, log_ticks, spread, tick_label
+from lmstudio.base.language import tr
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM = 760, 340, 64, 12, 292
 
@@ -78,7 +79,7 @@ def chart(
         f"{escape(c.label)}</span>"
         for c in curves
     )
-    title = escape(f"{y_title} against {x_title}")
+    title = escape(tr("{up} against {across}", up=y_title, across=x_title))
     return (
         f'<figure><svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{title}">'
         f"{''.join(parts)}</svg><figcaption>{legend}</figcaption></figure>"

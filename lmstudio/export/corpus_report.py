@@ -11,6 +11,7 @@ from lmstudio.base.axes import SERIES
 from lmstudio.base.display import counted, figure, visible
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import write_bytes, write_failure
+from lmstudio.base.language import listed, sentences, tr
 from lmstudio.base.settings import describe
 from lmstudio.base.tasks import Task
 from lmstudio.export.chart import Curve, chart
@@ -40,31 +41,34 @@ def write_corpus_report(
     answers = report.get("queries", [])
     remarks = [notice.cause for notice in cautions(corpus, options, reference)]
     sections = [
-        ("Notes", tag("p", notes, "notes") if notes else ""),
-        ("Remarks", "".join(tag("p", remark, "quiet") for remark in remarks)),
-        ("The commonest", _commonest(report)),
-        ("Groups", _groups(report["groups"])),
-        ("Keywords", _keywords(report, study, reference) or _of_each_group(corpus, options)),
-        ("Trends", _trends(report, options.segments) if answers else ""),
+        (tr("Notes"), tag("p", notes, "notes") if notes else ""),
+        (tr("Remarks"), "".join(tag("p", remark, "quiet") for remark in remarks)),
+        (tr("The commonest"), _commonest(report)),
+        (tr("Groups"), _groups(report["groups"])),
+        (tr("Keywords"), _keywords(report, study, reference) or _of_each_group(corpus, options)),
+        (tr("Trends"), _trends(report, options.segments) if answers else ""),
         *((f"“{answer['query']}”", _answer(answer, study)) for answer in answers),
-        ("Zipf's law", _zipf(corpus)),
-        ("How it was counted", _settings(study, corpus)),
+        (tr("Zipf's law"), _zipf(corpus)),
+        (tr("How it was counted"), _settings(study, corpus)),
     ]
     sizes = ((report["documents"], "document"), (report["tokens"], "token"))
-    byline = " · ".join(["Language Model Studio", *(counted(*size) for size in sizes)])
+    byline = " · ".join([tr("Language Model Studio"), *(counted(*size) for size in sizes)])
     write_bytes(out, page(corpus.name, byline, sections).encode())
 
 
 def _require_replaceable(out: Path) -> None:
     if out.suffix.lower() not in (".html", ".htm"):
-        raise StudioError(f"{out.name} would not open as a web page.", "End it in .html.")
+        raise StudioError(
+            tr("{name} would not open as a web page.", name=out.name), tr("End it in .html.")
+        )
     try:
         foreign = out.is_file() and not is_report(out)
     except OSError as error:
         raise write_failure(out, error) from error
     if foreign:
         raise StudioError(
-            f"{out} is a page of your own, not an earlier report.", "Choose another name."
+            tr("{out} is a page of your own, not an earlier report.", out=out),
+            tr("Choose another name."),
         )
 
 
@@ -77,7 +81,7 @@ def _commonest(report: Report) -> str:
         )
         for text, count in report["top"]
     )
-    return table(("Token", "Count", "Per 10,000"), rows, "figures")
+    return table((tr("Token"), tr("Count"), tr("Per 10,000")), rows, "figures")
 
 
 def _groups(groups: list[Report]) -> str:
@@ -89,10 +93,20 @@ def _groups(groups: list[Report]) -> str:
         )
         for group in groups[:_MOST_GROUPS]
     )
-    header = ("Group", "Documents", "Tokens", "Distinct", "Richness", "Words per sentence")
-    note = "Richness is MATTR: the mean share of distinct tokens over every run of 500."
+    header = (
+        tr("Group"),
+        tr("Documents"),
+        tr("Tokens"),
+        tr("Distinct"),
+        tr("Richness"),
+        tr("Words per sentence"),
+    )
+    note = tr("Richness is MATTR: the mean share of distinct tokens over every run of 500.")
     if len(groups) > _MOST_GROUPS:
-        note += f" These are the first {_MOST_GROUPS} of {len(groups):,} groups."
+        cut = tr(
+            "These are the first {most} of {count:,} groups.", most=_MOST_GROUPS, count=len(groups)
+        )
+        note = sentences(note, cut)
     return table(header, rows, "figures") + tag("p", note, "quiet")
 
 
@@ -101,10 +115,13 @@ def _keywords(report: Report, study: Study, reference: Corpus | None) -> str:
         return ""
     here = study.options.keywords or study.source.name
     html = tag(
-        "h3", f"{here} against {reference.name}" if reference else f"{here} against the rest"
+        "h3",
+        tr("{here} against {name}", here=here, name=reference.name)
+        if reference
+        else tr("{here} against the rest", here=here),
     )
-    html += tag("p", "G² says how sure a difference is, and the log ratio how large.", "quiet")
-    for key, title in (("keywords", "Used more"), ("underused", "Used less")):
+    html += tag("p", tr("G² says how sure a difference is, and the log ratio how large."), "quiet")
+    for key, title in (("keywords", tr("Used more")), ("underused", tr("Used less"))):
         rows = (
             (
                 visible(word["token"]),
@@ -114,7 +131,7 @@ def _keywords(report: Report, study: Study, reference: Corpus | None) -> str:
             )
             for word in report[key]
         )
-        html += table((title, "Here", "Elsewhere", "Log ratio", "G²"), rows, "figures")
+        html += table((title, tr("Here"), tr("Elsewhere"), tr("Log ratio"), "G²"), rows, "figures")
     return html
 
 
@@ -126,8 +143,8 @@ def _of_each_group(corpus: Corpus, options: StatsOptions) -> str:
     rows = []
     for group in filled:
         found = against_rest(corpus, documents_in(corpus, group), options).keywords(most=12)
-        rows.append((groups.names[group], ", ".join(visible(word.token) for word in found)))
-    return table(("Group", "Used more than in the rest, the surest first"), rows)
+        rows.append((groups.names[group], listed(visible(word.token) for word in found)))
+    return table((tr("Group"), tr("Used more than in the rest, the surest first")), rows)
 
 
 def _trends(report: Report, segments: int) -> str:
@@ -138,7 +155,7 @@ def _trends(report: Report, segments: int) -> str:
     for answer, colour in zip(answers, cycle(SERIES), strict=False):
         rates = Trend(np.array(answer["trend"]), lengths).rates
         curves.append(Curve(answer["query"], list(zip(middles, rates, strict=True)), colour))
-    html = chart(curves, "Place in the text, in per cent", "Per 10,000 tokens", log_y=False)
+    html = chart(curves, tr("Place in the text, in per cent"), tr("Per 10,000 tokens"), log_y=False)
     if len(groups) > 1:
         rows = (
             (
@@ -147,15 +164,19 @@ def _trends(report: Report, segments: int) -> str:
             )
             for n, group in enumerate(groups)
         )
-        html += table(("Per 10,000 tokens", *(each["query"] for each in answers)), rows, "figures")
+        html += table(
+            (tr("Per 10,000 tokens"), *(each["query"] for each in answers)), rows, "figures"
+        )
     return html
 
 
 def _answer(answer: Report, study: Study) -> str:
-    html = tag("p", f"{counted(answer['hits'], 'hit')}. {answer['remark'] or ''}")
+    html = tag(
+        "p", sentences(tr("{hits}.", hits=counted(answer["hits"], "hit")), answer["remark"] or "")
+    )
     if answer["lines"]:
         lines = ((ln["before"][-45:], ln["match"], ln["after"][:45]) for ln in answer["lines"])
-        html += table(("Before", "Match", "After"), lines, "lines")
+        html += table((tr("Before"), tr("Match"), tr("After")), lines, "lines")
     if answer["collocates"]:
         rows = (
             (
@@ -165,15 +186,17 @@ def _answer(answer: Report, study: Study) -> str:
             )
             for each in answer["collocates"]
         )
-        title = f"Collocates within {counted(study.options.span, 'token')}"
-        html += table((title, "Together", "In all", *MEASURES.values()), rows, "figures")
+        title = tr("Collocates within {tokens}", tokens=counted(study.options.span, "token"))
+        html += table(
+            (title, tr("Together"), tr("In all"), *map(tr, MEASURES.values())), rows, "figures"
+        )
     return html
 
 
 def _zipf(corpus: Corpus) -> str:
     corners = staircase(np.sort(corpus.counts[corpus.counts > 0])[::-1], 300)
-    curve = Curve("Every token", list(zip(*corners, strict=True)), SERIES[0])
-    return chart([curve], "Rank", "Count", log_x=True)
+    curve = Curve(tr("Every token"), list(zip(*corners, strict=True)), SERIES[0])
+    return chart([curve], tr("Rank"), tr("Count"), log_x=True)
 
 
 def _settings(study: Study, corpus: Corpus) -> str:
@@ -182,8 +205,8 @@ def _settings(study: Study, corpus: Corpus) -> str:
     rows = [
         (
             declared[name].label,
-            "Yes" if value is True else (declared[name].choices or {}).get(value, value),
+            tr("Yes") if value is True else (declared[name].choices or {}).get(value, value),
         )
         for name, value in study.values().items()
     ]
-    return table(("Setting", "Value"), rows)
+    return table((tr("Setting"), tr("Value")), rows)

@@ -9,6 +9,7 @@ import msgspec
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import replacing, write_bytes, write_failure
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.export import script
 from lmstudio.export.page import is_report
@@ -23,12 +24,12 @@ from lmstudio.runs.saved import SavedModel, is_saved_model, open_model
 from lmstudio.runs.texts import reload_dataset
 
 FORMATS = {
-    ".safetensors": "Model",
-    ".onnx": "ONNX network",
-    ".arpa": "ARPA n-grams",
-    ".peft": "LoRA adapter for peft",
-    ".py": "PyTorch script",
-    ".html": "HTML report",
+    ".safetensors": mark("Model"),
+    ".onnx": mark("ONNX network"),
+    ".arpa": mark("ARPA n-grams"),
+    ".peft": mark("LoRA adapter for peft"),
+    ".py": mark("PyTorch script"),
+    ".html": mark("HTML report"),
 }
 # What stands near the start of a file that an export may replace.
 _MARKS = {
@@ -40,19 +41,23 @@ _MARKS = {
     ".pt": b"^PK.*" + script.MAKER.encode(),  # the token ids beside a script
 }
 _LIMITS = {
-    ".peft": "peft's format holds only the adapters of a fine-tuned pretrained model.",
-    ".py": "A script trains a recurrent network, a window network or a transformer. Choose a run "
-    "of one of those.",
-    ".onnx": "ONNX holds the networks that this app trains. Export this model as .safetensors.",
-    ".arpa": "ARPA holds Kneser-Ney count models only. Export this one as .safetensors.",
+    ".peft": mark("peft's format holds only the adapters of a fine-tuned pretrained model."),
+    ".py": mark(
+        "A script trains a recurrent network, a window network or a transformer. Choose a "
+        "run of one of those."
+    ),
+    ".onnx": mark(
+        "ONNX holds the networks that this app trains. Export this model as .safetensors."
+    ),
+    ".arpa": mark("ARPA holds Kneser-Ney count models only. Export this one as .safetensors."),
 }
 
 
 def unfit_for(ending: str, architecture: Architecture) -> str:
     """Why a format cannot hold a model, if it cannot."""
     if architecture.borrowed and not architecture.exports:
-        return "A pretrained model has nothing of yours to export until you fine-tune it."
-    return "" if ending in architecture.exports else _LIMITS.get(ending, "")
+        return tr("A pretrained model has nothing of yours to export until you fine-tune it.")
+    return "" if ending in architecture.exports else tr(_LIMITS.get(ending, ""))
 
 
 def export(
@@ -62,19 +67,21 @@ def export(
     ending = out.suffix.lower()
     if ending not in FORMATS:
         raise StudioError(
-            f"The ending of {out.name} picks the format.", f"End it in one of {', '.join(FORMATS)}."
+            tr("The ending of {name} picks the format.", name=out.name),
+            tr("End it in one of {formats}.", formats=", ".join(FORMATS)),
         )
     if not runs:
-        raise StudioError("There is nothing to export.", "Name a run.")
+        raise StudioError(tr("There is nothing to export."), tr("Name a run."))
     if len(runs) > 1 and ending != ".html":
         raise StudioError(
-            "Only a report can hold several runs.", "Export the models one at a time."
+            tr("Only a report can hold several runs."), tr("Export the models one at a time.")
         )
     if ending == ".safetensors" and out.exists() and is_saved_model(out.parent):
         raise StudioError(
-            f"{out} belongs to a run, which would be damaged.", "Export to another place."
+            tr("{out} belongs to a run, which would be damaged.", out=out),
+            tr("Export to another place."),
         )
-    yield Progress(f"Writing {out.name}")
+    yield Progress(tr("Writing {name}", name=out.name))
     models = [open_model(path, checkpoint) for path in runs]
     saved = models[0]
     marked = out / "adapter_model.safetensors" if ending == ".peft" and out.is_dir() else out
@@ -82,7 +89,8 @@ def export(
     for path, kind in ({marked: ending} | beside).items():
         if path.is_file() and not _replaceable(path, kind):
             raise StudioError(
-                f"{path} is a file of your own, not an earlier export.", "Choose another name."
+                tr("{path} is a file of your own, not an earlier export.", path=path),
+                tr("Choose another name."),
             )
     if reason := unfit_for(ending, saved.model.architecture):
         raise StudioError(reason)
@@ -128,7 +136,8 @@ def write_adapter(folder: Path, model: TextModel) -> None:
 def write_script(path: Path, saved: SavedModel) -> Task[None]:
     if not saved.run:
         raise StudioError(
-            "A model file does not say how it was trained.", "Export the run that it came from."
+            tr("A model file does not say how it was trained."),
+            tr("Export the run that it came from."),
         )
     dataset = yield from reload_dataset(saved.run.manifest, saved.model)
     write_bytes(script.tokens_path(path), script.tokens_bytes(dataset))
@@ -140,7 +149,7 @@ def write_arpa(path: Path, model: TextModel) -> Task[None]:
     with replacing(path) as file:
         for piece in model.core.arpa(model.vocabulary.tokens):
             file.write(piece.encode())
-            yield Progress(f"Writing {path.name}")
+            yield Progress(tr("Writing {name}", name=path.name))
 
 
 def onnx_bytes(model: TextModel) -> bytes:

@@ -5,6 +5,7 @@ from html import escape
 from pathlib import Path
 
 from lmstudio.base.files import REPORT_OPENING
+from lmstudio.base.language import language
 from lmstudio.base.places import bundled
 
 
@@ -21,7 +22,8 @@ def page(title: str, byline: str, sections: Iterable[tuple[str, str]]) -> str:
     return (
         f'{REPORT_OPENING}<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"{tag('title', title)}<style>{style}</style></head>\n"
-        f"<body>{tag('h1', title)}{tag('p', byline, 'quiet')}\n{body}\n</body></html>\n"
+        f'<body lang="{language()}">'
+        f"{tag('h1', title)}{tag('p', byline, 'quiet')}\n{body}\n</body></html>\n"
     )
 
 

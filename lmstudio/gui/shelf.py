@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import NotDownloaded, Published, is_pretrained
+from lmstudio.base.language import tr
 from lmstudio.base.places import bundled
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.jobs import Job, Jobs
@@ -59,7 +60,7 @@ def _open(path: Path, checkpoint: str | None, name: str, version: object) -> Sav
 
 
 def _loading(entry: Entry, checkpoint: str | None) -> Task[SavedModel]:
-    yield Progress(f"Loading {entry.name}")
+    yield Progress(tr("Loading {name}", name=entry.name))
     return entry.load(checkpoint)
 
 
@@ -82,7 +83,7 @@ class Shelf(QObject):
         self.chosen = BUNDLED
         self.checkpoint: str | None = None
         self.model: SavedModel | None = None
-        self._files = {BUNDLED: "Bundled stories model"}
+        self._files = {BUNDLED: tr("Bundled stories model")}
         self._elsewhere = tuple(map(Path, preferences.get("runs", list[str]())))
         self.pretrained = list(map(Path, preferences.get("pretrained", list[str]())))
         self._lacking_base: tuple[Path, str | None] | None = None  # to choose once it is here
@@ -178,7 +179,7 @@ class Shelf(QObject):
         _open.cache_clear()
 
         def task() -> Task[None]:
-            yield Progress(f"Deleting {base.title}")
+            yield Progress(tr("Deleting {title}", title=base.title))
             download.delete(base)
 
         return self._jobs.start(("discard", base), task(), failed=failed, ended=ended)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from lmstudio.base.language import mark, tr
 from lmstudio.runs.comparisons import CONTRASTS
 from lmstudio.runs.experiment import Experiment
 from lmstudio.text.options import TextOptions
@@ -31,23 +32,28 @@ def _by_heart(name: str, sampling: str) -> Experiment:
 
 
 RUNS = {
-    "bigram": _counted("Bigram", 2),
-    "trigram": _counted("Trigram", 3),
-    "window": _from("cells", "Window of 3", model="window", window=3),
-    "tiny": _from("cells", "Tiny RNN", model="rnn-tanh", embedding=3, hidden=4, steps=200),
-    "tanh": _from("cells", "tanh RNN", model="rnn-tanh"),
-    "relu": _from("cells", "ReLU RNN", model="rnn-relu"),
-    "gru": _from("cells", "GRU", model="gru"),
-    "lstm": _from("cells", "LSTM", model="lstm"),
+    "bigram": _counted(mark("Bigram"), 2),
+    "trigram": _counted(mark("Trigram"), 3),
+    "window": _from("cells", mark("Window of 3"), model="window", window=3),
+    "tiny": _from("cells", mark("Tiny RNN"), model="rnn-tanh", embedding=3, hidden=4, steps=200),
+    "tanh": _from("cells", mark("tanh RNN"), model="rnn-tanh"),
+    "relu": _from("cells", mark("ReLU RNN"), model="rnn-relu"),
+    "gru": _from("cells", mark("GRU"), model="gru"),
+    "lstm": _from("cells", mark("LSTM"), model="lstm"),
     "transformer": _from(
-        "cells", "Transformer", model="transformer", hidden=64, layers=2, embedding=None
+        "cells", mark("Transformer"), model="transformer", hidden=64, layers=2, embedding=None
     ),
-    "sequential": _from("sampling", "Sequential", sampling="sequential"),
-    "random": _from("sampling", "Random", sampling="random"),
-    "clipped": _from("clipping", "Clipped", clip=0.2),
-    "unclipped": _from("clipping", "Not clipped", clip=0.0),
-    "recall_tanh": _from("recall", "Recall, tanh RNN", model="rnn-tanh"),
-    "recall_gru": _from("recall", "Recall, GRU", model="gru"),
-    "by_heart": _by_heart("By heart, sequential", "sequential"),
-    "by_heart_random": _by_heart("By heart, random", "random"),
+    "sequential": _from("sampling", mark("Sequential"), sampling="sequential"),
+    "random": _from("sampling", mark("Random"), sampling="random"),
+    "clipped": _from("clipping", mark("Clipped"), clip=0.2),
+    "unclipped": _from("clipping", mark("Not clipped"), clip=0.0),
+    "recall_tanh": _from("recall", mark("Recall, tanh RNN"), model="rnn-tanh"),
+    "recall_gru": _from("recall", mark("Recall, GRU"), model="gru"),
+    "by_heart": _by_heart(mark("By heart, sequential"), "sequential"),
+    "by_heart_random": _by_heart(mark("By heart, random"), "random"),
 }
+
+
+def lesson_run(key: str) -> Experiment:
+    """With its name in the reader's language."""
+    return replace(RUNS[key], name=tr(RUNS[key].name or ""))

@@ -71,7 +71,7 @@ class Step:
 
     def explained(self, facts: Facts) -> str:
         shown = {name: f"{n:,}" if isinstance(n, int) else figure(n) for name, n in facts.items()}
-        return self.answer.format(**shown)
+        return tr(self.answer, **shown)
 
     def accepts(self, typed: str, facts: Facts) -> bool:
         wanted = next(iter(facts.values()))

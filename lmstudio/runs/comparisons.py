@@ -162,7 +162,9 @@ def _variant(base: Experiment, setting: str, value: object) -> Experiment:
     if setting == "clip" and not value:
         name = tr("No clipping")
     settings = TrainSettings.pick(vars(base.settings) | {setting: value})
-    return replace(base, settings=settings, name=f"{name} on {base.source.name}")
+    return replace(
+        base, settings=settings, name=tr("{model} on {text}", model=name, text=base.source.name)
+    )
 
 
 def _brief(value: object) -> str:

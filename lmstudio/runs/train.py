@@ -71,7 +71,8 @@ def train(prepared: Prepared, out: Path | None = None) -> Training:
     folder = RunFolder(out.absolute()) if out else new_run_folder(plan.architecture.kind)
     manifest = Manifest(
         FORMAT,
-        experiment.name or f"{plan.architecture.summary} on {dataset.corpus.name}",
+        experiment.name
+        or tr("{model} on {text}", model=plan.architecture.summary, text=dataset.corpus.name),
         datetime.now().astimezone().isoformat(timespec="milliseconds"),
         "training",
         describe_corpus(dataset),

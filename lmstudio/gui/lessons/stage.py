@@ -17,7 +17,7 @@ from lmstudio.gui.lessons.own_work import OwnWork, Waits
 from lmstudio.gui.lessons.places import Places
 from lmstudio.gui.workspace import STORIES
 from lmstudio.lessons.downloads import book_of, fetch_for, pretrained_path
-from lmstudio.lessons.runs import RUNS
+from lmstudio.lessons.runs import RUNS, lesson_run
 from lmstudio.lessons.steps import BUNDLED, PRETRAINED, Evidence, Scene
 from lmstudio.runs.saved import Run, open_run
 from lmstudio.runs.train import run_experiment
@@ -154,10 +154,10 @@ class Stage(QObject):
         if not self._ended(key):
             self.doing = tr("Waiting for the run that is training…")
             yield lambda: not trainer.job
-            self.doing = tr("Training {name}…", name=RUNS[key].name)
+            self.doing = tr("Training {name}…", name=lesson_run(key).name)
             self._workspace.shelf.remove(out)
             shutil.rmtree(out, ignore_errors=True)  # of a run that was stopped
-            trainer.add(partial(run_experiment, RUNS[key], out, self._workspace.corpus))
+            trainer.add(partial(run_experiment, lesson_run(key), out, self._workspace.corpus))
             self._job = trainer.job
             if RUNS[key].settings.kind.trainable:
                 yield lambda: trainer.path or self._job_ended()

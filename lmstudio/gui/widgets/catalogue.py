@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QProgressBar, QScrollArea, QWi
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import Published, is_pretrained
+from lmstudio.base.language import tr
 from lmstudio.gui import dialogs
 from lmstudio.gui.jobs import Job, Jobs
 from lmstudio.gui.shelf import Shelf
@@ -23,12 +24,16 @@ class CatalogueRow(QWidget):
         super().__init__()
         self._offered, base = offered, offered.base
         self.state = label(role="quiet", wrap=True)
-        self.get = button("", partial(dialog.get, base), "Use it, after downloading it if need be.")
+        self.get = button(
+            "", partial(dialog.get, base), tr("Use it, after downloading it if need be.")
+        )
         self.get.setMinimumWidth(110)
         self.delete = button(
-            "Delete" if base.on_hub else "Remove",
+            tr("Delete") if base.on_hub else tr("Remove"),
             partial(dialog.delete, base),
-            "Free its disk space." if base.on_hub else "Take it off the list. The folder stays.",
+            tr("Free its disk space.")
+            if base.on_hub
+            else tr("Take it off the list. The folder stays."),
         )
         about = label(offered.about or base.name, wrap=True)
         words = holding(column(label(base.title, "heading"), about, self.state, gap=2))
@@ -41,11 +46,11 @@ class CatalogueRow(QWidget):
         here, taken = not base.on_hub or base.snapshot(), space_taken(base) if base.on_hub else 0
         facts = [byte_size(taken if here else size)] * bool(taken if here else size) + [licence]
         if here:
-            facts.append("On this computer")
+            facts.append(tr("On this computer"))
         elif taken:
-            facts.append(f"{byte_size(taken)} downloaded so far")
+            facts.append(tr("{taken} downloaded so far", taken=byte_size(taken)))
         self.state.setText("  ·  ".join(filter(None, facts)))
-        self.get.setText("Use" if here else "Continue" if taken else "Download")
+        self.get.setText(tr("Use") if here else tr("Continue") if taken else tr("Download"))
         self.delete.setVisible(bool(here or taken or not size))
         for control in (self.get, self.delete):
             control.setEnabled(not busy)
@@ -56,7 +61,7 @@ class Catalogue(QDialog):
 
     def __init__(self, parent: QWidget, shelf: Shelf) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Get a pretrained model")
+        self.setWindowTitle(tr("Get a pretrained model"))
         self._shelf = shelf
         self._job: Job | None = None
         self._unfinished: list[Published] = []  # asked for by name, and here in part
@@ -66,25 +71,36 @@ class Catalogue(QDialog):
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setWidget(holding(column(self._list, None)))
         self.name = named(
-            QLineEdit(placeholderText="Another model: OWNER/NAME"),
-            "Name on the hub",
-            "Any model on the Hugging Face hub that continues a text and has safetensors weights.",
+            QLineEdit(placeholderText=tr("Another model: OWNER/NAME")),
+            tr("Name on the hub"),
+            tr(
+                "Any model on the Hugging Face hub that continues a text and has safetensors "
+                "weights."
+            ),
         )
-        self.get_named = button("Download", self._get_named, "Get the model with this name.")
+        self.get_named = button(
+            tr("Download"), self._get_named, tr("Get the model with this name.")
+        )
         self.get_named.setDefault(True)
-        folder = button("Folder…", self._get_folder, "Open a model in the hub's format.", "folder")
+        folder = button(
+            tr("Folder…"), self._get_folder, tr("Open a model in the hub's format."), "folder"
+        )
         self._others = holding(row(self.name, self.get_named, folder))
         self.activity, self.notice = label(), Notice()
-        self._bar = named(QProgressBar(textVisible=False), "Progress")
-        self.cancel = button("Cancel", self._cancel, "Stop. What has arrived is kept.")
+        self._bar = named(QProgressBar(textVisible=False), tr("Progress"))
+        self.cancel = button(tr("Cancel"), self._cancel, tr("Stop. What has arrived is kept."))
         self._progress = holding(row(self.activity, self._bar, self.cancel))
         about = label(
-            "These models come from the Hugging Face hub. Each is downloaded once and then works "
-            "offline. Your text never leaves this computer.",
+            tr(
+                "These models come from the Hugging Face hub. Each is downloaded once and "
+                "then works offline. Your text never leaves this computer."
+            ),
             "quiet",
             wrap=True,
         )
-        close = row(None, button("Close", self.reject, "A download goes on in the status bar."))
+        close = row(
+            None, button(tr("Close"), self.reject, tr("A download goes on in the status bar."))
+        )
         self.setLayout(
             column(about, scroller, self._others, self.notice, self._progress, close, margin=16)
         )
@@ -108,11 +124,12 @@ class Catalogue(QDialog):
         self._update()
 
     def delete(self, base: Published) -> None:
-        question = (
-            f"Delete {base.title} from the Hugging Face cache, which other programs share? Runs "
-            "that were fine-tuned from it stay, and need it downloaded again."
+        question = tr(
+            "Delete {title} from the Hugging Face cache, which other programs share? "
+            "Runs that were fine-tuned from it stay, and need it downloaded again.",
+            title=base.title,
         )
-        if not base.on_hub or dialogs.confirm(self, question, "Delete"):
+        if not base.on_hub or dialogs.confirm(self, question, tr("Delete")):
             self.notice.hide()
             self._job = self._shelf.discard(base, self._refuse, self._ended)
             self._update()
@@ -124,12 +141,12 @@ class Catalogue(QDialog):
             self._refuse(error)
 
     def _get_folder(self) -> None:
-        for path in map(Path, dialogs.choose_folder(self, "The folder of a pretrained model")):
+        for path in map(Path, dialogs.choose_folder(self, tr("The folder of a pretrained model"))):
             if is_pretrained(path):
                 self.get(Published.at(path))
             else:
-                cause = f"{path} holds no pretrained model."
-                self._refuse(StudioError(cause, "Choose the folder that has its config.json."))
+                cause = tr("{path} holds no pretrained model.", path=path)
+                self._refuse(StudioError(cause, tr("Choose the folder that has its config.json.")))
 
     def _refuse(self, error: StudioError) -> None:
         self.show()

@@ -28,7 +28,7 @@ def cure(problem: object, page: QWidget | None) -> Offer | None:
     if not isinstance(problem, StudioError) or not page:
         return None
     if isinstance(problem, NotDownloaded) and (shelf := page.window().findChild(Shelf)):
-        return "Download it", partial(shelf.fetch_base, problem.published)
+        return tr("Download it"), partial(shelf.fetch_base, problem.published)
     values = {name: value for name, value in problem.settings.items() if value is not None}
     forms = [form for form in page.findChildren(Form) if values.keys() & form.fields.keys()]
     if not values or values.keys() - {name for form in forms for name in form.fields}:

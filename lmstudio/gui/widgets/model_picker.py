@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from lmstudio.base.display import counted, figure, perplexity
+from lmstudio.base.language import tr
 from lmstudio.gui.shelf import Entry, Shelf
 from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.gui.widgets.layout import Choice, column, label, tooltip
@@ -19,16 +20,16 @@ class ModelPicker(QWidget):
         super().__init__()
         self._shelf = shelf
         self.models = Choice(
-            "Model",
-            "A saved run, the run in progress, a model that you opened or a pretrained one.",
+            tr("Model"),
+            tr("A saved run, the run in progress, a model that you opened or a pretrained one."),
         )
         self.checkpoints = Choice(
-            "Checkpoint",
-            "The best did best on held-out text; the latest is where training stopped.",
+            tr("Checkpoint"),
+            tr("The best did best on held-out text; the latest is where training stopped."),
         )
         self._about = label(role="quiet", wrap=True)
         self.setLayout(
-            column(label("Model", "heading"), self.models, self.checkpoints, self._about, gap=6)
+            column(label(tr("Model"), "heading"), self.models, self.checkpoints, self._about, gap=6)
         )
         self.models.activated.connect(self._choose)
         self.checkpoints.activated.connect(
@@ -48,23 +49,31 @@ class ModelPicker(QWidget):
 
     def _show_loading(self) -> None:
         if self._shelf.entries[self._shelf.chosen].borrowed:  # the others take only a blink
-            self._about.setText("Loading…")
+            self._about.setText(tr("Loading…"))
 
     def _update(self) -> None:
         shelf, entries = self._shelf, self._shelf.entries
         self.models.offer(
-            {path: entry.name + " (training)" * bool(entry.live) for path, entry in entries.items()}
-            | {None: "Get a pretrained model…"}
+            {
+                path: tr("{name} (training)", name=entry.name) if entry.live else entry.name
+                for path, entry in entries.items()
+            }
+            | {None: tr("Get a pretrained model…")}
         )
         self.models.choose(shelf.chosen)
         entry = entries[shelf.chosen]
         manifest = entry.run.manifest if entry.run and not entry.live else None
         self.checkpoints.setVisible(bool(manifest and manifest.best.step != manifest.latest.step))
         if manifest:
-            marks = {None: ("Best", manifest.best), "latest": ("Latest", manifest.latest)}
+            marks = {None: (tr("Best"), manifest.best), "latest": (tr("Latest"), manifest.latest)}
             self.checkpoints.offer(
                 {
-                    key: f"{name}: step {m.step:,}, epoch {m.epoch:.1f}"
+                    key: tr(
+                        "{name}: step {step:,}, epoch {epoch:.1f}",
+                        name=name,
+                        step=m.step,
+                        epoch=m.epoch,
+                    )
                     for key, (name, m) in marks.items()
                 }
             )
@@ -82,7 +91,12 @@ class ModelPicker(QWidget):
             if model.architecture.borrowed:
                 words = f"{model.architecture.summary}, {counted(model.size, 'parameter')}"
             self._about.setText(
-                words + ("" if loss is None else f", perplexity {figure(perplexity(loss))}")
+                words
+                + (
+                    ""
+                    if loss is None
+                    else tr(", perplexity {perplexity}", perplexity=figure(perplexity(loss)))
+                )
             )
 
 
@@ -94,8 +108,8 @@ class ModelTicks(QListWidget):
     def __init__(self, shelf: Shelf) -> None:
         super().__init__()
         self.setObjectName("boxed")
-        self.setAccessibleName("Models to compare")
-        self.setToolTip(tooltip("Tick the models to set beside the one in use."))
+        self.setAccessibleName(tr("Models to compare"))
+        self.setToolTip(tooltip(tr("Tick the models to set beside the one in use.")))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedHeight(128)
         self._shelf = shelf
@@ -134,7 +148,7 @@ class ModelTicks(QListWidget):
             )
             self.addItem(item)
         if not others:
-            self.addItem("Train another model to compare.")
+            self.addItem(tr("Train another model to compare."))
             self.item(0).setFlags(Qt.ItemFlag.NoItemFlags)
         if before != self._ticked & others.keys():
             self.changed.emit()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from lmstudio.base.language import mark
 from lmstudio.base.tasks import finish
 from lmstudio.inference.inspection import attention_of, inspect_text
 from lmstudio.lessons.steps import PRETRAINED, Evidence, Facts, Lesson, Scene, Step
@@ -9,11 +10,11 @@ from lmstudio.lessons.surprise import bits_by_word
 
 _SENTENCE = "She put the kettle on the stove and waited for the water to boil."
 LADDER = {
-    "trigram": "Trigram",
+    "trigram": mark("Trigram"),
     "tanh": "RNN",
     "lstm": "LSTM",
-    "transformer": "Transformer",
-    PRETRAINED: "Pretrained",
+    "transformer": mark("Transformer"),
+    PRETRAINED: mark("Pretrained"),
 }
 
 

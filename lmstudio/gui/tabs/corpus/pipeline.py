@@ -82,8 +82,10 @@ class Pipeline(Lazy):
         self.position.setPageStep(_TOKENS)
         self._where = label(role="quiet")
         self._where.setFixedWidth(330)
-        self.rival = Choice("Another tokenizer", "See how a pretrained model cuts the same text.")
-        self.rival_pane = TokenText("A pretrained model's tokens", 1.05, read_only=True)
+        self.rival = Choice(
+            tr("Another tokenizer"), tr("See how a pretrained model cuts the same text.")
+        )
+        self.rival_pane = TokenText(tr("A pretrained model's tokens"), 1.05, read_only=True)
         self._rival_card = Card("", self.rival_pane)
         cards = [Card(pane.accessibleName(), pane) for pane in self.panes]
         cards.insert(2, self._rival_card)
@@ -113,7 +115,9 @@ class Pipeline(Lazy):
 
     def _list_rivals(self) -> None:
         bases = map(Published.at, self._shelf.pretrained)
-        self.rival.offer({None: "Our tokens only"} | {b: f"Beside {b.title}" for b in bases})
+        self.rival.offer(
+            {None: tr("Our tokens only")} | {b: tr("Beside {title}", title=b.title) for b in bases}
+        )
         self.rival.setVisible(self.rival.count() > 1)
         if not self.rival.value:
             self._rival_card.hide()
@@ -129,7 +133,14 @@ class Pipeline(Lazy):
 
         def show(tokens: list[str]) -> None:
             text, places = _spaced(list(map(visible, tokens)), ["\n" in each for each in tokens])
-            title.setText(f"{base.title}: {len(tokens):,} for our {len(passage.ids):,}")
+            title.setText(
+                tr(
+                    "{title}: {theirs:,} for our {ours:,}",
+                    title=base.title,
+                    theirs=len(tokens),
+                    ours=len(passage.ids),
+                )
+            )
             pane.setPlainText(text)
             pane.set_marks(
                 Marks(
@@ -145,7 +156,7 @@ class Pipeline(Lazy):
             pane.setPlainText(worded(words))
 
         if not title.text().startswith(base.title):
-            say("Loading…")
+            say(tr("Loading…"))
         self._jobs.call(pane, cut, show, say)
 
     def _show(self, corpus: Corpus, passage: _Passage) -> None:

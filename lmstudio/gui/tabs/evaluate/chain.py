@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
 from lmstudio.base.display import counted, percent, visible
+from lmstudio.base.language import tr
 from lmstudio.gui.widgets.heat_map import HeatMap
 from lmstudio.gui.widgets.layout import (
     beside,
@@ -27,34 +28,40 @@ class Chain(View):
         self._make_one = make_one
         self._model: TextModel | None = None
         self._tokens: list[str] = []
-        self.matrix = HeatMap("Transition matrix")
-        self.token = named(QLineEdit(placeholderText="or click a row"), "Starting token")
+        self.matrix = HeatMap(tr("Transition matrix"))
+        self.token = named(QLineEdit(placeholderText=tr("or click a row")), tr("Starting token"))
         self.steps = slider(
-            "Steps ahead",
-            "How many tokens ahead. Every path in between is summed, so the answer is exact.",
+            tr("Steps ahead"),
+            tr("How many tokens ahead. Every path in between is summed, so the answer is exact."),
             1,
             20,
         )
         self.steps.setValue(2)
         self.steps.setPageStep(1)
         self.table = Table(
-            "Distribution k tokens on",
+            tr("Distribution k tokens on"),
             [
-                Column("Token", visible),
-                number("After k", percent),
+                Column(tr("Token"), visible),
+                number(tr("After k"), percent),
                 number(
-                    "Overall", percent, help="With no context. The chain settles here as k grows."
+                    tr("Overall"),
+                    percent,
+                    help=tr("With no context. The chain settles here as k grows."),
                 ),
             ],
         )
         self._title = label(role="heading", wrap=True)
         left = column(
-            label("Each row is a token, and its colours show what comes next.", "quiet", wrap=True),
+            label(
+                tr("Each row is a token, and its colours show what comes next."), "quiet", wrap=True
+            ),
             self.matrix,
         )
         left.setStretch(1, 1)
         right = column(
-            fields(("Start at", self.token), ("Steps, k", self.steps)), self._title, self.table
+            fields((tr("Start at"), self.token), (tr("Steps, k"), self.steps)),
+            self._title,
+            self.table,
         )
         self.arrange(
             beside((holding(left), 2), (holding(right), 1)),
@@ -74,8 +81,10 @@ class Chain(View):
         if not model or not isinstance(model.core, HasCounts) or model.core.order != 2:
             self._tokens = []
             self.show_message(
-                "A bigram model is a Markov chain, whose future can be worked out exactly. "
-                "Choose an n-gram model of order 2.",
+                tr(
+                    "A bigram model is a Markov chain, whose future can be worked out "
+                    "exactly. Choose an n-gram model of order 2."
+                ),
                 self._make_one,
             )
             return
@@ -105,7 +114,13 @@ class Chain(View):
         )
         start, k = int(ids[-1]) if len(ids) else 0, self.steps.value()
         after, names = model.core.after_steps(start, k), model.vocabulary.tokens
-        self._title.setText(f"Exactly {counted(k, 'token')} after {visible(names[start])}")
+        self._title.setText(
+            tr(
+                "Exactly {tokens} after {start}",
+                tokens=counted(k, "token"),
+                start=visible(names[start]),
+            )
+        )
         self.table.show_rows(
             [
                 (names[n], float(after[n]), float(model.core.unigram[n]))

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from lmstudio.base.arrays import Floats
-from lmstudio.base.display import duration, figure, percent, visible
+from lmstudio.base.display import counted, duration, figure, percent, visible
+from lmstudio.base.language import mark, sentences, tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.widgets.layout import column, holding, label
@@ -17,17 +18,32 @@ from lmstudio.inference.horizon import blind_accuracy, k_step_accuracy
 from lmstudio.inference.scoring import Score, read_as, reading_note, score_files
 from lmstudio.runs.leaderboard import Leaderboard, leaderboard
 from lmstudio.runs.saved import SavedModel
+from lmstudio.text.options import CLEANINGS
 from lmstudio.text.reading import Library
 
 # Gives a task that loads the models, the one in use first, and the chosen text.
 Gather = Callable[[], Task[tuple[list[SavedModel], Library]]]
 
-_BITS = number("Bits/char", figure, 7, "Bits per character of the cleaned text.")
-_UNKNOWN = number("Unknown", percent, 7, "The share of tokens that the model does not know.")
+_BLIND = {
+    "character": mark("blind guess of a character"),
+    "word": mark("blind guess of a word"),
+    "subword": mark("blind guess of a subword"),
+    "token": mark("blind guess of a token"),
+}
+
+
+def _bits() -> Column:
+    return number(tr("Bits/char"), figure, 7, tr("Bits per character of the cleaned text."))
+
+
+def _unknown() -> Column:
+    return number(
+        tr("Unknown"), percent, 7, tr("The share of tokens that the model does not know.")
+    )
 
 
 def _perplexity(score: Score) -> str:
-    return f"∞ at “{visible(score.impossible)}”" if score.impossible else ""
+    return tr("∞ at “{token}”", token=visible(score.impossible)) if score.impossible else ""
 
 
 class Comparison(View):
@@ -43,13 +59,15 @@ class Comparison(View):
 
         def ended() -> None:
             if job.cancelled and not self._jobs.busy(self):
-                self.show_message("Scoring was cancelled.", ("Score again", self.invalidate))
+                self.show_message(
+                    tr("Scoring was cancelled."), (tr("Score again"), self.invalidate)
+                )
 
         def done(found: Any) -> None:
             self.present(found)
             self.show_content()
 
-        self.show_message("Scoring…")
+        self.show_message(tr("Scoring…"))
         job = self._jobs.start(self, task(), done, failed=self.show_message, ended=ended)
 
     def work(self, models: list[SavedModel], library: Library) -> Task[Any]:
@@ -64,19 +82,21 @@ class Files(Comparison):
     def __init__(self, jobs: Jobs, gather: Gather) -> None:
         super().__init__(jobs, gather)
         self.table = Table(
-            "Perplexity of each file",
+            tr("Perplexity of each file"),
             [
-                Column("File"),
-                number("Perplexity", figure),
-                _BITS,
-                _UNKNOWN,
-                number("Tokens"),
-                Column("Note", width=26),
+                Column(tr("File")),
+                number(tr("Perplexity"), figure),
+                _bits(),
+                _unknown(),
+                number(tr("Tokens")),
+                Column(tr("Note"), width=26),
             ],
         )
         about = label(
-            "The lower a file's perplexity, the more it is like the text that the model was "
-            "trained on.",
+            tr(
+                "The lower a file's perplexity, the more it is like the text that the model "
+                "was trained on."
+            ),
             "quiet",
             wrap=True,
         )
@@ -87,14 +107,15 @@ class Files(Comparison):
         saved = models[0]
         scores = yield from score_files(saved.model, (yield from read_as(saved.model, library)))
         rows: list[tuple[Any, ...]] = [
-            (s.name, None, None, None, None, f"Skipped. {s.reason}") for s in library.skipped
+            (s.name, None, None, None, None, sentences(tr("Skipped."), s.reason))
+            for s in library.skipped
         ]
         for n, score in scores.items():
             document = library.files[n]
-            note = _perplexity(score) or "⚠ trained on this file" * (
+            note = _perplexity(score) or tr("⚠ trained on this file") * (
                 document.sha256 in saved.origin.hashes
             )
-            note = note or "It may have read this before." * saved.model.architecture.borrowed
+            note = note or tr("It may have read this before.") * saved.model.architecture.borrowed
             rows.append(
                 (
                     document.name,
@@ -115,25 +136,27 @@ class Board(Comparison):
     def __init__(self, jobs: Jobs, gather: Gather) -> None:
         super().__init__(jobs, gather)
         fair = number(
-            "Spelled out",
+            tr("Spelled out"),
             figure,
             7,
-            "Bits per character when each unknown token is also spelled out, so that a small "
-            "vocabulary gains nothing.",
+            tr(
+                "Bits per character when each unknown token is also spelled out, so that a "
+                "small vocabulary gains nothing."
+            ),
         )
-        size = number("Size", help="Parameters, or n-grams kept.")
+        size = number(tr("Size"), help=tr("Parameters, or n-grams kept."))
         self.table = Table(
-            "Leaderboard",
+            tr("Leaderboard"),
             [
                 number("#", width=2),
-                Column("Model"),
-                number("Perplexity", figure, 7),
-                _BITS,
+                Column(tr("Model")),
+                number(tr("Perplexity"), figure, 7),
+                _bits(),
                 fair,
-                _UNKNOWN,
+                _unknown(),
                 size,
-                number("Training", duration, 6),
-                Column("Note"),
+                number(tr("Training"), duration, 6),
+                Column(tr("Note")),
             ],
         )
         self.explanation = label(wrap=True)
@@ -143,9 +166,9 @@ class Board(Comparison):
         return leaderboard(models, library)
 
     def present(self, found: Leaderboard) -> None:
-        alone = "Tick models on the left to set them beside this one."
+        alone = tr("Tick models on the left to set them beside this one.")
         self.explanation.setText(
-            f"{alone} {reading_note(found.places[0][1].saved.model.architecture)}".strip()
+            sentences(alone, reading_note(found.places[0][1].saved.model.architecture))
             if len(found.places) == 1
             else "⚠ " * (not found.by_perplexity) + found.explanation
         )
@@ -153,10 +176,11 @@ class Board(Comparison):
         for place, standing in found.places:
             saved, score = standing.saved, standing.score
             tokenizer = saved.model.tokenizer
-            kind = (
-                f"{len(saved.model.vocabulary):,} {tokenizer.noun}s, cleaning {tokenizer.cleaning}"
-                * (not found.by_perplexity)
-            )
+            kind = tr(
+                "{size}, cleaning {cleaning}",
+                size=counted(len(saved.model.vocabulary), tokenizer.noun),
+                cleaning=tr(CLEANINGS[tokenizer.cleaning]).lower(),
+            ) * (not found.by_perplexity)
             note = "; ".join(
                 filter(None, [standing.seen and f"⚠ {standing.seen}", _perplexity(score), kind])
             )
@@ -180,12 +204,14 @@ class Board(Comparison):
 class Horizon(Comparison):
     def __init__(self, jobs: Jobs, gather: Gather) -> None:
         super().__init__(jobs, gather)
-        self.plot = Plot("k-step accuracy")
+        self.plot = Plot(tr("k-step accuracy"))
         self.plot.across.whole, self.plot.up.suffix = True, "%"
-        self.plot.set_axes("k, tokens ahead", "Accuracy")
+        self.plot.set_axes(tr("k, tokens ahead"), tr("Accuracy"))
         about = label(
-            "Each model is fed its own guesses for k − 1 steps. Errors add up, so it soon does "
-            "no better than a blind guess.",
+            tr(
+                "Each model is fed its own guesses for k − 1 steps. Errors add up, so it "
+                "soon does no better than a blind guess."
+            ),
             "quiet",
             wrap=True,
         )
@@ -209,7 +235,7 @@ class Horizon(Comparison):
             for n, (name, hits) in enumerate(curves)
         ]
         levels = [
-            ("blind guess" + f" of a {noun}" * (len(blind) > 1), 100 * share)
+            (tr(_BLIND[noun]) if len(blind) > 1 else tr("blind guess"), 100 * share)
             for noun, share in blind.items()
         ]
         self.plot.draw(

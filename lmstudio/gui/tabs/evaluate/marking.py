@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from lmstudio.base.display import duration, figure, percent
+from lmstudio.base.language import sentences, tr
 from lmstudio.base.tasks import Task
 from lmstudio.classroom.work import Marked, Marks, mark_work
 from lmstudio.gui.jobs import Jobs
@@ -26,27 +27,29 @@ class Marking(Comparison):
         super().__init__(jobs, gather)
         self.paths: tuple[str, ...] = ()
         self._details: list[str] = []
-        bits = "Bits per character on your text, with each unknown token spelled out."
+        bits = tr("Bits per character on your text, with each unknown token spelled out.")
         self.table = Table(
-            "The class",
+            tr("The class"),
             [
                 number("#", width=2),
-                Column("Student", width=12),
-                Column("Model", width=15),
-                number("Perplexity", figure, 7),
-                number("Bits/char", figure, 7, bits),
-                Column("Note", width=18),
-                number("Unknown", percent, 7),
-                number("Training", duration, 6, "As the student's file gives it."),
-                Column("Answer", width=30),
-                Column("File", width=16),
+                Column(tr("Student"), width=12),
+                Column(tr("Model"), width=15),
+                number(tr("Perplexity"), figure, 7),
+                number(tr("Bits/char"), figure, 7, bits),
+                Column(tr("Note"), width=18),
+                number(tr("Unknown"), percent, 7),
+                number(tr("Training"), duration, 6, tr("As the student's file gives it.")),
+                Column(tr("Answer"), width=30),
+                Column(tr("File"), width=16),
             ],
         )
-        self.plot, self.explanation = Plot("The class"), label(wrap=True)
-        self.detail = TokenText("The chosen student's work", read_only=True)
-        self.detail.setPlaceholderText("Click a row to read that student's answer and settings.")
+        self.plot, self.explanation = Plot(tr("The class")), label(wrap=True)
+        self.detail = TokenText(tr("The chosen student's work"), read_only=True)
+        self.detail.setPlaceholderText(
+            tr("Click a row to read that student's answer and settings.")
+        )
         self.detail.setMaximumHeight(90)
-        clear = tool("close", self.cleared.emit, "Put this class's work away")
+        clear = tool("close", self.cleared.emit, tr("Put this class's work away"))
         both = beside((holding(column(self.table, self.detail)), 3), (self.plot, 2))
         self.arrange(
             holding(column(self.explanation, both)),
@@ -61,11 +64,17 @@ class Marking(Comparison):
 
     def present(self, found: tuple[str, Marks]) -> None:
         text, marks = found
-        sentences = [f"Each model was scored anew on {text}.", marks.board.explanation]
+        remarks = [tr("Each model was scored anew on {text}.", text=text), marks.board.explanation]
         if marks.refused:
             names = ", ".join(name for name, _ in marks.refused[:5])
-            sentences.append(f"⚠ Files that could not be scored ({len(marks.refused)}): {names}.")
-        self.explanation.setText(" ".join(sentences if marks.places else sentences[2:]))
+            remarks.append(
+                tr(
+                    "⚠ Files that could not be scored ({count}): {names}.",
+                    count=len(marks.refused),
+                    names=names,
+                )
+            )
+        self.explanation.setText(sentences(*(remarks if marks.places else remarks[2:])))
         problems = [(name, worded(error)) for name, error in marks.refused]
         self._details = [_detail(each) for _, each in marks.places] + [why for _, why in problems]
         self.detail.clear()
@@ -82,8 +91,8 @@ class Marking(Comparison):
         )
         values = np.array([s.score.perplexity if by_perplexity else s.fair_bits for s in standings])
         values[~np.isfinite(values)] = 0  # the table has the ∞
-        self.plot.heading = f"The class's models on {text}"
-        self.plot.set_axes("Perplexity" if by_perplexity else "Bits per character", "")
+        self.plot.heading = tr("The class's models on {text}", text=text)
+        self.plot.set_axes(tr("Perplexity") if by_perplexity else tr("Bits per character"), "")
         self.plot.draw(
             [Series("", values, np.arange(len(values)), style="bars")],
             x_range=(0, values.max(initial=1)),
@@ -93,7 +102,10 @@ class Marking(Comparison):
 
 def _row(place: int, marked: Marked) -> tuple[Any, ...]:
     standing, saved = marked.standing, marked.standing.saved
-    notes = [standing.seen, f"the same weights as {marked.twins[0]}" if marked.twins else ""]
+    notes = [
+        standing.seen,
+        tr("the same weights as {student}", student=marked.twins[0]) if marked.twins else "",
+    ]
     return (
         place,
         marked.cover.student,

@@ -6,8 +6,10 @@ from bisect import bisect_left
 import numpy as np
 from PySide6.QtCore import QTimer
 
+from lmstudio.base import language
 from lmstudio.base.display import counted, figure, percent, visible
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.tabs.evaluate.working import WorkingView
 from lmstudio.gui.widgets.errors import worded
@@ -32,10 +34,10 @@ def probability_text(log_prob: float) -> str:
 
 def _describe(factor: Factor) -> str:
     expected = ",  ".join(f"{visible(token)} {percent(p)}" for token, p in factor.expected)
-    unknown = " (unknown, so read as <unk>)" * factor.unknown
-    return (
-        f"{visible(factor.span.token)}{unknown}\nProbability {figure(factor.probability)}, rank "
-        f"{factor.rank:,}\nExpected:  {expected}"
+    unknown = tr(" (unknown, so read as <unk>)") * factor.unknown
+    found = tr("Probability {p}, rank {rank:,}", p=figure(factor.probability), rank=factor.rank)
+    return f"{visible(factor.span.token)}{unknown}\n{found}\n" + tr(
+        "Expected:  {tokens}", tokens=expected
     )
 
 
@@ -48,48 +50,48 @@ class Sentences(View):
         self.sentences: list[Sentence] = []
         self._owners: list[tuple[int, int]] = []  # for each marked token, its sentence and place
         self._chosen = (0, 0)
-        self.editor = TokenText("Text to score", 1.35)
-        self.editor.setPlaceholderText("Type or paste some text, with one sentence to a line.")
+        self.editor = TokenText(tr("Text to score"), 1.35)
+        self.editor.setPlaceholderText(tr("Type or paste some text, with one sentence to a line."))
         self.by_line = tick(
-            "Each line on its own",
-            "Score each line afresh and rank the lines, or score the text as a whole.",
+            tr("Each line on its own"),
+            tr("Score each line afresh and rank the lines, or score the text as a whole."),
             checked=True,
         )
         self.summary = label(wrap=True)
         self.ranking = Table(
-            "Sentences",
+            tr("Sentences"),
             [
-                Column("Sentence", lambda text: text[:300].replace("\n", "↵")),
+                Column(tr("Sentence"), lambda text: text[:300].replace("\n", "↵")),
                 number(
-                    "Per token",
+                    tr("Per token"),
                     "#{}".format,
                     4,
-                    "Its place by perplexity, which is fair to long sentences.",
+                    tr("Its place by perplexity, which is fair to long sentences."),
                 ),
-                number("Perplexity", figure, 7),
+                number(tr("Perplexity"), figure, 7),
                 number(
-                    "In total",
+                    tr("In total"),
                     "#{}".format,
                     4,
-                    "Its place by probability, which favours short sentences.",
+                    tr("Its place by probability, which favours short sentences."),
                 ),
-                number("Probability", probability_text, 8),
+                number(tr("Probability"), probability_text, 8),
             ],
         )
         self.chain = Table(
-            "Chain rule",
+            tr("Chain rule"),
             [
-                Column("Factor"),
-                number("Probability", probability_text, 8),
-                number("Product", probability_text, 8, "Of all the factors so far."),
-                number("Rank", width=5),
+                Column(tr("Factor")),
+                number(tr("Probability"), probability_text, 8),
+                number(tr("Product"), probability_text, 8, tr("Of all the factors so far.")),
+                number(tr("Rank"), width=5),
             ],
         )
         self.working = WorkingView()
         self.details = Switch(
             {
-                "chain_rule": ("Chain rule", view_of(self.chain, self.chain.export_button())),
-                "working": ("Count model's working", self.working),
+                "chain_rule": (tr("Chain rule"), view_of(self.chain, self.chain.export_button())),
+                "working": (tr("Count model's working"), self.working),
             }
         )
         self.details.setObjectName("clear")
@@ -169,9 +171,9 @@ class Sentences(View):
         else:
             self.chain.show_rows([])
             self.summary.setText(
-                "There is nothing here that this model can read." * bool(text.strip())
+                tr("There is nothing here that this model can read.") * bool(text.strip())
             )
-            self.working.show_message("Type some text, then click one of its tokens.")
+            self.working.show_message(tr("Type some text, then click one of its tokens."))
 
     def _choose(self, line: int, place: int) -> None:
         self._chosen, sentence, model = (line, place), self.sentences[line], self._scored_by
@@ -183,16 +185,19 @@ class Sentences(View):
         self.chain.show_rows(rows, place)
         self.ranking.select(line)
         self.editor.outline(self._owners.index(self._chosen))
-        words = (
-            f"Probability {probability_text(-score.nats)} over {counted(score.tokens, 'token')}, "
-            "so perplexity "
-            f"{figure(score.perplexity)}; {score.unknown:,} unknown. Deeper orange is more "
-            "surprising."
+        words = tr(
+            "Probability {probability} over {tokens}, so perplexity {perplexity}; {unknown:,} "
+            "unknown. Deeper orange is more surprising.",
+            probability=probability_text(-score.nats),
+            tokens=counted(score.tokens, "token"),
+            perplexity=figure(score.perplexity),
+            unknown=score.unknown,
         )
         if score.impossible:
-            words = (
-                f"Perplexity ∞: the model gives “{visible(score.impossible)}” no chance at all "
-                "here, and one zero makes the whole product zero."
+            words = tr(
+                "Perplexity ∞: the model gives “{token}” no chance at all here, and "
+                "one zero makes the whole product zero.",
+                token=visible(score.impossible),
             )
-        self.summary.setText(f"{words} {reading_note(model.architecture)}".strip())
+        self.summary.setText(language.sentences(words, reading_note(model.architecture)))
         self.working.show_token(model, np.array([factor.id for factor in factors]), place)

@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr, translated
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.tabs.evaluate.chain import Chain
@@ -25,9 +26,9 @@ from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 
 _TEXTS = {
-    "held": "The model's held-out text",
-    "corpus": "The open corpus",
-    "typed": "The typed sentences",
+    "held": mark("The model's held-out text"),
+    "corpus": mark("The open corpus"),
+    "typed": mark("The typed sentences"),
 }
 _PILES = {"corpus": _TEXTS["corpus"]}
 _NOTCHES = 10  # of the slider for each power of ten
@@ -42,58 +43,66 @@ class EvaluateTab(Page):
         self._compared: object = None
         self.sentences, self.chain = (
             Sentences(jobs),
-            Chain(("Count a bigram model", partial(self._count, 2))),
+            Chain((tr("Count a bigram model"), partial(self._count, 2))),
         )
-        self.text = Choice("Text", "The text to score the models on.", _TEXTS)
-        self.pile = Choice("Files", "The files to give a perplexity each.", _PILES)
+        self.text = Choice(tr("Text"), tr("The text to score the models on."), translated(_TEXTS))
+        self.pile = Choice(
+            tr("Files"), tr("The files to give a perplexity each."), translated(_PILES)
+        )
         self.files = Files(jobs, partial(self._gather, self.pile))
         self.board = Board(jobs, partial(self._gather, self.text))
         self.horizon = Horizon(jobs, partial(self._gather, self.text))
         self.marking = Marking(jobs, partial(self._gather, self.pile))
         self.views = Switch(
             {
-                "sentences": ("Sentences", self.sentences),
-                "files": ("Files", self.files),
-                "leaderboard": ("Leaderboard", self.board),
-                "horizon": ("k steps ahead", self.horizon),
-                "chain": ("Bigram chain", self.chain),
-                "class": ("Class", self.marking),
+                "sentences": (tr("Sentences"), self.sentences),
+                "files": (tr("Files"), self.files),
+                "leaderboard": (tr("Leaderboard"), self.board),
+                "horizon": (tr("k steps ahead"), self.horizon),
+                "chain": (tr("Bigram chain"), self.chain),
+                "class": (tr("Class"), self.marking),
             }
         )
         self.marking.cleared.connect(self._clear_work)
         self._clear_work()
         self.constant = slider(
-            "Laplace's constant",
-            "The imagined count. Zero is no smoothing; a huge one forgets the context. The saved "
-            "model stays as it is.",
+            tr("Laplace's constant"),
+            tr(
+                "The imagined count. Zero is no smoothing; a huge one forgets the context. "
+                "The saved model stays as it is."
+            ),
             _LOWEST,
             _HIGHEST,
         )
         self._constant_name = label(role="heading")
         self._smoothing = holding(column(self._constant_name, self.constant, gap=4))
         self.others = ModelTicks(self._shelf)
-        self._rivals = holding(column(label("Compare with", "heading"), self.others, gap=4))
+        self._rivals = holding(column(label(tr("Compare with"), "heading"), self.others, gap=4))
         files = button(
-            "Files…",
-            lambda: self.score_files(dialogs.choose_files(self, "Files to score")),
-            "Score files of your own.",
+            tr("Files…"),
+            lambda: self.score_files(dialogs.choose_files(self, tr("Files to score"))),
+            tr("Score files of your own."),
             "corpus",
         )
         folder = button(
-            "Folder…",
-            lambda: self.score_files(dialogs.choose_folder(self, "Folder to score")),
-            "Score every file in a folder.",
+            tr("Folder…"),
+            lambda: self.score_files(dialogs.choose_folder(self, tr("Folder to score"))),
+            tr("Score every file in a folder."),
             "folder",
         )
         self._texts = holding(
             column(
-                label("On this text", "heading"), self.text, self.pile, row(files, folder), gap=6
+                label(tr("On this text"), "heading"),
+                self.text,
+                self.pile,
+                row(files, folder),
+                gap=6,
             )
         )
         count = button(
-            "Count a Laplace trigram",
+            tr("Count a Laplace trigram"),
             partial(self._count, 3),
-            "Make a count model of the open text, to compare with and to see worked out.",
+            tr("Make a count model of the open text, to compare with and to see worked out."),
         )
         self.arrange(
             [ModelPicker(self._shelf), self._smoothing, self._rivals, self._texts],
@@ -114,7 +123,7 @@ class EvaluateTab(Page):
         if paths:
             self._files = Source.of(*paths)
             for choice, usual in ((self.text, _TEXTS), (self.pile, _PILES)):
-                choice.offer(usual | {"files": self._files.name})
+                choice.offer(translated(usual) | {"files": self._files.name})
                 choice.choose("files")
             self._compare()
 
@@ -132,7 +141,7 @@ class EvaluateTab(Page):
         self.constant.blockSignals(True)
         self.set_constant(constant)
         self.constant.blockSignals(False)
-        self._constant_name.setText(f"Laplace's constant ε = {constant:,.3g}")
+        self._constant_name.setText(tr("Laplace's constant ε = {value}", value=f"{constant:,.3g}"))
         self.sentences.editor.offer_example(saved.examples.rivals)
         self._use(saved.model)
         self._show_settings()
@@ -161,7 +170,9 @@ class EvaluateTab(Page):
     def _smooth(self, notch: int) -> None:
         if (saved := self._shelf.model) and laplace_constant(saved.model) is not None:
             constant = 0.0 if notch == _LOWEST else float(f"{10 ** (notch / _NOTCHES):.2g}")
-            self._constant_name.setText(f"Laplace's constant ε = {constant:,.10g}")
+            self._constant_name.setText(
+                tr("Laplace's constant ε = {value}", value=f"{constant:,.10g}")
+            )
             self._use(with_constant(saved.model, constant))
 
     def _show_settings(self) -> None:
@@ -207,7 +218,7 @@ class EvaluateTab(Page):
         source = self._files if text == "files" else Source(pasted=self.sentences.editor.text)
 
         def task() -> Task[tuple[list[SavedModel], Library]]:
-            yield Progress("Loading the models")
+            yield Progress(tr("Loading the models"))
             models = [entry.load(checkpoint), *(other.load() for other in others)]
             if text == "corpus" and corpus:
                 return models, corpus.library
@@ -217,13 +228,13 @@ class EvaluateTab(Page):
             trained = [m for m in models if m.origin.hashes or not m.model.architecture.borrowed]
             if not trained:
                 raise StudioError(
-                    "A pretrained model has no held-out text of its own.",
-                    "Tick a model of yours to use its text, or choose another text.",
+                    tr("A pretrained model has no held-out text of its own."),
+                    tr("Tick a model of yours to use its text, or choose another text."),
                 )
             if not (dataset := (yield from shelf.training_text(trained[0]))):
                 raise StudioError(
-                    "This model's training text is no longer there.", "Choose another text."
+                    tr("This model's training text is no longer there."), tr("Choose another text.")
                 )
-            return models, dataset.held_out_library("held-out text")
+            return models, dataset.held_out_library(tr("held-out text"))
 
         return task()

@@ -2,6 +2,7 @@
 
 from lmstudio.base.arrays import Ints
 from lmstudio.base.display import figure, visible
+from lmstudio.base.language import tr
 from lmstudio.gui.widgets.layout import column, holding, label
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.table import Column, Table, number
@@ -15,17 +16,17 @@ class WorkingView(View):
         super().__init__()
         self.formulas, self._context = label(wrap=True), label(role="quiet", wrap=True)
         self.followers = Table(
-            "Counts after the context",
+            tr("Counts after the context"),
             [
-                Column("Token", visible),
-                number("Count", width=6),
-                number("Unsmoothed", figure, 7),
-                number("Smoothed", figure, 7),
+                Column(tr("Token"), visible),
+                number(tr("Count"), width=6),
+                number(tr("Unsmoothed"), figure, 7),
+                number(tr("Smoothed"), figure, 7),
                 number(
-                    "Change",
+                    tr("Change"),
                     width=6,
                     show=str,
-                    help="Smoothing takes from common tokens and inflates rare ones.",
+                    help=tr("Smoothing takes from common tokens and inflates rare ones."),
                 ),
             ],
         )
@@ -37,16 +38,18 @@ class WorkingView(View):
     def show_token(self, model: TextModel, ids: Ints, position: int) -> None:
         if not isinstance(model.core, HasCounts):
             self.show_message(
-                "A network has no counts to show. Train or choose an n-gram model to see a "
-                "probability worked out."
+                tr(
+                    "A network has no counts to show. Train or choose an n-gram model to see "
+                    "a probability worked out."
+                )
             )
             return
         working = working_of(model, ids, position)
         self.formulas.setText("\n".join(working.formulas))
         self._context.setText(
-            f"What followed “{working.context}” in training:"
+            tr("What followed “{context}” in training:", context=working.context)
             if working.context
-            else "With no context:"
+            else tr("With no context:")
         )
         self.followers.show_rows(
             [
@@ -57,7 +60,7 @@ class WorkingView(View):
                     f.smoothed,
                     f"×{f.smoothed / f.unsmoothed:,.2f}"
                     if f.count
-                    else "from 0"
+                    else tr("from 0")
                     if f.smoothed
                     else "",
                 )

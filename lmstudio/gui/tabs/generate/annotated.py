@@ -8,6 +8,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Ints
 from lmstudio.base.display import percent, visible
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.shelf import Shelf
 from lmstudio.gui.widgets.token_text import Marks, editor_places, surprise_wash
@@ -36,10 +37,13 @@ class Annotated:
 
         def describe(n: int) -> str:
             if unknown[n]:
-                return "The model does not know this token, and reads it as <unk>."
+                return tr("The model does not know this token, and reads it as <unk>.")
             token = visible(reading.model.vocabulary.tokens[reading.ids[n]])
-            source = f"\nCopied from {copies[owner[n]].source}" if owner[n] >= 0 else ""
-            return f"{token}\nProbability {percent(math.exp(reading.log_probs[n]))}{source}"
+            chance = tr("Probability {p}", p=percent(math.exp(reading.log_probs[n])))
+            source = (
+                tr("Copied from {source}", source=copies[owner[n]].source) if owner[n] >= 0 else ""
+            )
+            return "\n".join(filter(None, [token, chance, source]))
 
         return Marks(
             self.starts,

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lmstudio.base.display import percent, visible
+from lmstudio.base.language import tr
 from lmstudio.gui.theme import scaled_font, theme
 from lmstudio.gui.widgets.layout import tooltip
 from lmstudio.inference.next_token import Bar
@@ -23,13 +24,16 @@ class Bars(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setAccessibleName("Next token")
+        self.setAccessibleName(tr("Next token"))
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setToolTip(
             tooltip(
-                "Filled: the chance of being drawn, after temperature and cuts. Outline: the "
-                "model's own probability. Click a bar, or press Alt and its number, to choose it."
+                tr(
+                    "Filled: the chance of being drawn, after temperature and cuts. Outline: "
+                    "the model's own probability. Click a bar, or press Alt and its number, "
+                    "to choose it."
+                )
             )
         )
         self.setFont(scaled_font(1.1))
@@ -97,7 +101,7 @@ class Bars(QWidget):
                 painter.drawText(
                     box,
                     _MIDDLE | Qt.AlignmentFlag.AlignRight,
-                    percent(bar.chance) if bar.chance else "cut off",
+                    percent(bar.chance) if bar.chance else tr("cut off"),
                 )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -7,13 +7,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import mark, tr, translated
 from lmstudio.base.settings import describe
 from lmstudio.gui.preferences import Preferences
 from lmstudio.gui.widgets.form import Form
 from lmstudio.gui.widgets.layout import Choice, column, label, tick
 from lmstudio.inference.sampling import SampleSettings
 
-PACES = {6: "Slow", 30: "Reading speed", 120: "Quick", 5000: "At once"}  # characters a second
+# Characters a second.
+PACES = {6: mark("Slow"), 30: mark("Reading speed"), 120: mark("Quick"), 5000: mark("At once")}
 
 
 class Controls(QWidget):
@@ -26,15 +28,15 @@ class Controls(QWidget):
         sliders = {"temperature": (0, 2, 0.05), "top_k": (0, 40, 1), "top_p": (0, 1, 0.01)}
         self.form = Form(SampleSettings, list(describe(SampleSettings)), sliders=sliders)
         self.form.set_values(vars(self.settings))
-        self.pace_choice = Choice("Pace", "How fast the text appears.", PACES)
+        self.pace_choice = Choice(tr("Pace"), tr("How fast the text appears."), translated(PACES))
         self.pace_choice.choose(preferences.get("pace", 120))
         self.pace: int = self.pace_choice.value  # a plain number, which the writing thread reads
         self.form.insert_before("seed", "pace", self.pace_choice)
         self.coloured = tick(
-            "Colour by probability",
-            "The less likely the model found a token, the deeper its orange.",
+            tr("Colour by probability"),
+            tr("The less likely the model found a token, the deeper its orange."),
         )
-        self.setLayout(column(label("Sampling", "heading"), self.form, self.coloured, gap=6))
+        self.setLayout(column(label(tr("Sampling"), "heading"), self.form, self.coloured, gap=6))
         self.form.changed.connect(self._adopt)
         self.pace_choice.currentIndexChanged.connect(self._adopt)
         self.coloured.toggled.connect(self.changed)
@@ -68,4 +70,9 @@ def describe_sampling(settings: SampleSettings) -> str:
     cuts = f", top-k {settings.top_k}" * bool(settings.top_k) + f", top-p {settings.top_p:g}" * (
         settings.top_p < 1
     )
-    return f"temperature {settings.temperature:g}{cuts}, seed {settings.seed}"
+    return tr(
+        "temperature {temperature:g}{cuts}, seed {seed}",
+        temperature=settings.temperature,
+        cuts=cuts,
+        seed=settings.seed,
+    )

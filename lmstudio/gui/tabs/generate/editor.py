@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QTextFormat,
 )
 
+from lmstudio.base.language import tr
 from lmstudio.gui import keys
 from lmstudio.gui.widgets.token_text import TokenText
 
@@ -24,8 +25,8 @@ class Editor(TokenText):
     edited = Signal()  # by the user, not by the model
 
     def __init__(self) -> None:
-        super().__init__("Your text and its continuation", SCALE)
-        self.setPlaceholderText(keys.hint("Type the first few words, then press Ctrl+Enter."))
+        super().__init__(tr("Your text and its continuation"), SCALE)
+        self.setPlaceholderText(keys.hint(tr("Type the first few words, then press Ctrl+Enter.")))
         self._typed, self._generated = QTextCharFormat(), QTextCharFormat()
         self._typed.setForeground(QColor(_TYPED_COLOUR))
         self._typed.setFontWeight(QFont.Weight.DemiBold)

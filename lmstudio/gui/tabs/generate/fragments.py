@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from lmstudio.base.language import tr
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.tabs.generate.bars import Bars
 from lmstudio.gui.widgets.layout import column, label
@@ -16,7 +17,7 @@ class Fragments(QWidget):
         super().__init__()
         self._jobs, self._bars = jobs, bars
         self._reading: Reading | None = None  # what the bars' endings belong to
-        self.setLayout(column(label("◐ is only a part of the character shown.", "quiet", True)))
+        self.setLayout(column(label(tr("◐ is only a part of the character shown."), "quiet", True)))
         self.hide()
 
     def follow(self, reading: Reading, writing: bool) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication
 
 from lmstudio.base.files import write_bytes
+from lmstudio.base.language import tr
 from lmstudio.base.spreadsheet import write_csv
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
@@ -23,27 +24,29 @@ class History(Card):
 
     def __init__(self) -> None:
         table = Table(
-            "Earlier samples",
+            tr("Earlier samples"),
             [
-                Column("Text", lambda text: text[:400].replace("\n", "↵")),
-                Column("Model", width=22),
-                Column("Settings", width=30),
+                Column(tr("Text"), lambda text: text[:400].replace("\n", "↵")),
+                Column(tr("Model"), width=22),
+                Column(tr("Settings"), width=30),
             ],
         )
         view = view_of(table)
         buttons = [
-            tool("copy", self._copy, "Copy the selected sample"),
-            tool("export", self._save, "Save the selected sample as text, or all of them as CSV"),
+            tool("copy", self._copy, tr("Copy the selected sample")),
+            tool(
+                "export", self._save, tr("Save the selected sample as text, or all of them as CSV")
+            ),
         ]
-        super().__init__("Earlier samples", view, *buttons)
+        super().__init__(tr("Earlier samples"), view, *buttons)
         self.table, self._view, self._buttons = table, view, buttons
         self.samples: list[Sample] = []
         table.activated.connect(lambda: self.recalled.emit(self._selected()))
         view.show_message(
-            "What the model writes is listed here. Double-click a sample to bring it back."
+            tr("What the model writes is listed here. Double-click a sample to bring it back.")
         )
         for each in buttons:
-            allow(each, "Write something first.")
+            allow(each, tr("Write something first."))
 
     def add(self, sample: Sample) -> None:
         self.samples = [sample, *self.samples[: _KEPT - 1]]
@@ -59,7 +62,7 @@ class History(Card):
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(self._selected().prefix + self._selected().text)
-        dialogs.announce(self, "Copied the sample.")
+        dialogs.announce(self, tr("Copied the sample."))
 
     def _save(self) -> None:
         sample, rows = self._selected(), self.table.rows
@@ -73,6 +76,6 @@ class History(Card):
         dialogs.save_as(
             self,
             "sample",
-            {".txt": "This sample", ".csv": "All samples with their settings"},
+            {".txt": tr("This sample"), ".csv": tr("All samples with their settings")},
             write,
         )

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QHeaderView
 
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui.shelf import Shelf
 from lmstudio.gui.tabs.generate.controls import Controls
@@ -22,10 +23,12 @@ class Items(PrefixView):
     def __init__(self, workspace: Workspace, sampling: Controls, editor: Editor) -> None:
         super().__init__(workspace, sampling, editor)
         self.table = Table(
-            "Items",
+            tr("Items"),
             [
-                Column("Item"),
-                Column("New or known", width=14, help="Known items are in the training text."),
+                Column(tr("Item")),
+                Column(
+                    tr("New or known"), width=14, help=tr("Known items are in the training text.")
+                ),
             ],
         )
         self.table.setWordWrap(True)  # a review takes several lines
@@ -42,9 +45,11 @@ class Items(PrefixView):
         if not saved or not saved.model.tokenizer.has_end:
             self._workspace.jobs.cancel(self)
             self.show_message(
-                "This view invents whole items, such as names or reviews. It needs a model trained "
-                "on a table or a chat, or with “One item per line”.",
-                ("Open the list of names", self._open_names),
+                tr(
+                    "This view invents whole items, such as names or reviews. It needs a "
+                    "model trained on a table or a chat, or with “One item per line”."
+                ),
+                (tr("Open the list of names"), self._open_names),
             )
             return
         self.show_content()
@@ -61,11 +66,15 @@ class Items(PrefixView):
 
     def _show(self, rows: list[tuple[str, str | None]]) -> None:
         self.table.show_rows(rows)
-        new = f"{sum(state == 'new' for _, state in rows)} of {len(rows)} are new."
+        new = tr(
+            "{new} of {count} are new.",
+            new=sum((state == "new" for _, state in rows)),
+            count=len(rows),
+        )
         self.summary.setText(
             new
             if rows[0][1]
-            else "The training text is no longer there, so items cannot be marked."
+            else tr("The training text is no longer there, so items cannot be marked.")
         )
 
 

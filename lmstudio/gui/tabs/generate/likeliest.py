@@ -3,6 +3,7 @@
 import math
 
 from lmstudio.base.display import counted, figure
+from lmstudio.base.language import tr
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.editor import Editor
 from lmstudio.gui.tabs.generate.prefix_view import PrefixView
@@ -16,18 +17,20 @@ class Likeliest(PrefixView):
     def __init__(self, workspace: Workspace, sampling: Controls, editor: Editor) -> None:
         super().__init__(workspace, sampling, editor)
         self.width_choice = Choice(
-            "Beam width",
-            "How many paths are kept at each step; 1 is greedy.",
-            {n: f"{counted(n, 'path')}" for n in (1, 4, 10, 30)},
+            tr("Beam width"),
+            tr("How many paths are kept at each step; 1 is greedy."),
+            {n: counted(n, "path") for n in (1, 4, 10, 30)},
         ).fitted()
         self.width_choice.choose(10)
         self.length = Choice(
-            "Beam length", "How far ahead to search.", {n: f"{n} tokens" for n in (3, 10, 30, 60)}
+            tr("Beam length"),
+            tr("How far ahead to search."),
+            {n: counted(n, "token") for n in (3, 10, 30, 60)},
         ).fitted()
         self.length.choose(30)
         self.table = Table(
-            "Likeliest continuations",
-            [Column("Continuation, by beam search"), number("Probability", figure, 11)],
+            tr("Likeliest continuations"),
+            [Column(tr("Continuation, by beam search")), number(tr("Probability"), figure, 11)],
         )
         self.arrange(
             holding(column(row(self.prefix, self.width_choice, self.length), self.table)),

@@ -4,6 +4,7 @@ import dataclasses
 
 from PySide6.QtWidgets import QLineEdit
 
+from lmstudio.base.language import tr
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.editor import Editor
 from lmstudio.gui.widgets.layout import named
@@ -27,7 +28,7 @@ class PrefixView(View):
             editor,
         )
         self._seed = 1
-        self.prefix = named(QLineEdit(placeholderText="Type a prefix"), "Prefix")
+        self.prefix = named(QLineEdit(placeholderText=tr("Type a prefix")), tr("Prefix"))
         self.prefix.textEdited.connect(self.invalidate)
         editor.edited.connect(self._follow_editor)
         sampling.changed.connect(self.invalidate)

@@ -1,6 +1,7 @@
 """A slider through the stages of one run."""
 
 from lmstudio.base.display import duration, figure, perplexity
+from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.editor import Editor
@@ -14,7 +15,9 @@ from lmstudio.runs.saved import open_model
 class Replay(PrefixView):
     def __init__(self, workspace: Workspace, sampling: Controls, editor: Editor) -> None:
         super().__init__(workspace, sampling, editor)
-        self.slider = slider("Stage of training", "Move through the stages of this run's training.")
+        self.slider = slider(
+            tr("Stage of training"), tr("Move through the stages of this run's training.")
+        )
         self.slider.setPageStep(1)
         self.page, self.stage = read_only_page(), label(role="heading")
         self.stage.setMinimumWidth(300)
@@ -27,9 +30,11 @@ class Replay(PrefixView):
         if not run or len(stages) < 2:
             jobs.cancel(self)
             self.show_message(
-                "Replay shows a run turning noise into words. It needs a network that you "
-                "trained here.",
-                ("Train a model", self._workspace.training_wanted.emit),
+                tr(
+                    "Replay shows a run turning noise into words. It needs a network that "
+                    "you trained here."
+                ),
+                (tr("Train a model"), self._workspace.training_wanted.emit),
             )
             return
         self.show_content()
@@ -42,9 +47,12 @@ class Replay(PrefixView):
         quality = (
             ""
             if moment.valid_loss is None
-            else f", perplexity {figure(perplexity(moment.valid_loss))}"
+            else tr(", perplexity {perplexity}", perplexity=figure(perplexity(moment.valid_loss)))
         )
-        self.stage.setText(f"Step {moment.step:,}, after {duration(moment.seconds)}{quality}")
+        self.stage.setText(
+            tr("Step {step:,}, after {time}", step=moment.step, time=duration(moment.seconds))
+            + quality
+        )
 
         def write() -> Task[tuple[str, str]]:
             if path is None:  # too large to keep, so only its sample was

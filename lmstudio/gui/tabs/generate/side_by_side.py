@@ -8,6 +8,7 @@ from collections.abc import Generator, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
+from lmstudio.base.language import tr
 from lmstudio.base.settings import describe
 from lmstudio.base.tasks import Progress
 from lmstudio.gui.shelf import Entry
@@ -32,15 +33,17 @@ class SideBySide(PrefixView):
     ) -> None:
         super().__init__(workspace, sampling, editor)
         self._others = others
-        self.temperatures = named(QLineEdit("0.3 0.8 1.3"), "Temperatures")
+        self.temperatures = named(QLineEdit("0.3 0.8 1.3"), tr("Temperatures"))
         self.temperatures.setMaximumWidth(130)
         self.temperatures.setToolTip(
             tooltip(
-                "Up to four temperatures, with spaces between. Tick models on the left to "
-                "compare those instead."
+                tr(
+                    "Up to four temperatures, with spaces between. Tick models on the left "
+                    "to compare those instead."
+                )
             )
         )
-        self._temperatures_name = label("Temperatures")
+        self._temperatures_name = label(tr("Temperatures"))
         self.titles = [label(role="quiet", wrap=True) for _ in range(_COLUMNS)]
         self.pages = [read_only_page() for _ in range(_COLUMNS)]
         self._columns = [
@@ -90,7 +93,7 @@ def _compare(
 ) -> Generator[Progress | list[_Column], None, None]:
     """Yields the columns as they grow."""
     if others:
-        yield Progress("Loading the models")
+        yield Progress(tr("Loading the models"))
         models = [saved, *(entry.load() for entry in others[: _COLUMNS - 1])]
         cases = [(model.origin.name, model, settings) for model in models]
     else:
@@ -115,6 +118,6 @@ def _compare(
                 break
             if time.monotonic() - told > _NEWS_EVERY:
                 told = time.monotonic()
-                yield Progress("Writing", count / max(own.length, 1))
+                yield Progress(tr("Writing"), count / max(own.length, 1))
                 yield found.copy()
     yield found

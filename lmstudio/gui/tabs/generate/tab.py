@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 
+from lmstudio.base.language import mark, tr
 from lmstudio.gui.keys import hint
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.history import History
@@ -20,9 +21,9 @@ from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Page, Switch
 from lmstudio.gui.workspace import Workspace
 
-_KEYS = (
-    "Ctrl+Enter write  ·  Ctrl+R again  ·  Alt+1…9 choose  ·  Alt+←→ branch  ·  "
-    "Ctrl+↑↓ temperature {:g}  ·  Ctrl+K colour  ·  Ctrl+M model  ·  Ctrl+B side by side  ·  "
+_KEYS = mark(
+    "Ctrl+Enter write  ·  Ctrl+R again  ·  Alt+1…9 choose  ·  Alt+←→ branch  ·  Ctrl+↑↓ "
+    "temperature {temperature:g}  ·  Ctrl+K colour  ·  Ctrl+M model  ·  Ctrl+B side by side  ·  "
     "Ctrl+L clear  ·  Esc leave"
 )
 
@@ -37,32 +38,41 @@ class GenerateTab(Page):
         self.sampling = Controls(workspace.preferences)
         self.writer, self.history = Writer(workspace, self.sampling), History()
         self.others = ModelTicks(workspace.shelf)
-        self._others_panel = holding(column(label("Compare with", "heading"), self.others, gap=4))
+        self._others_panel = holding(
+            column(label(tr("Compare with"), "heading"), self.others, gap=4)
+        )
         shared = (workspace, self.sampling, self.writer.editor)
         self.side_by_side, self.likeliest = SideBySide(*shared, self.others), Likeliest(*shared)
         self.items, self.replay = Items(*shared), Replay(*shared)
         self.views = Switch(
             {
-                "write": ("Write", self.writer),
-                "side_by_side": ("Side by side", self.side_by_side),
-                "likeliest": ("Likeliest", self.likeliest),
-                "items": ("Items", self.items),
-                "replay": ("Replay", self.replay),
+                "write": (tr("Write"), self.writer),
+                "side_by_side": (tr("Side by side"), self.side_by_side),
+                "likeliest": (tr("Likeliest"), self.likeliest),
+                "items": (tr("Items"), self.items),
+                "replay": (tr("Replay"), self.replay),
             }
         )
         self.keys = label(role="quiet", wrap=True)
         self.keys.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.keys.hide()
         self.write_button = button(
-            "Write", self.write, "Go on from the text, or stop (Ctrl+Enter).", "play", primary=True
+            tr("Write"),
+            self.write,
+            tr("Go on from the text, or stop (Ctrl+Enter)."),
+            "play",
+            primary=True,
         )
         again = button(
-            "Again", self.again, "Take the continuation back and write another (Ctrl+R).", "again"
+            tr("Again"),
+            self.again,
+            tr("Take the continuation back and write another (Ctrl+R)."),
+            "again",
         )
         present = button(
-            "Present",
+            tr("Present"),
             self.presentation_wanted.emit,
-            "Full screen, with only the text and the bars (F11).",
+            tr("Full screen, with only the text and the bars (F11)."),
             "present",
         )
         self.arrange(
@@ -167,9 +177,10 @@ class GenerateTab(Page):
             in_editor and self.writer.branch is not None,
         )
         self.write_button.setText(
-            "Stop" if stopping else "Branch from here" if branching else "Write"
+            tr("Stop") if stopping else tr("Branch from here") if branching else tr("Write")
         )
         self.write_button.setIcon(icon("stop" if stopping else "play", "white"))
         self._others_panel.setVisible(self.views.current is self.side_by_side)
         model = self._shelf.model.origin.name[:60] if self._shelf.model else ""
-        self.keys.setText(f"{model}\n{hint(_KEYS).format(self.sampling.settings.temperature)}")
+        keys = hint(tr(_KEYS, temperature=self.sampling.settings.temperature))
+        self.keys.setText(f"{model}\n{keys}")

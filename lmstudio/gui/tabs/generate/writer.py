@@ -9,6 +9,7 @@ from PySide6.QtCore import QTimer, Signal
 
 from lmstudio.base.display import counted, percent
 from lmstudio.base.errors import StudioError
+from lmstudio.base.language import listed, sentences, tr
 from lmstudio.base.tasks import Progress
 from lmstudio.gui.tabs.generate.annotated import Annotated, annotate, copies_in
 from lmstudio.gui.tabs.generate.bars import MOST_BARS, Bars
@@ -57,7 +58,7 @@ class Writer(View):
         self.editor, self.bars = Editor(), Bars()
         self.remarks, self._bars_title = (
             label(role="quiet", wrap=True),
-            label("Next token", "heading"),
+            label(tr("Next token"), "heading"),
         )
         page = holding(column(self.editor, self.remarks, gap=2))
         self._fragments = Fragments(self._jobs, self.bars)
@@ -244,26 +245,33 @@ class Writer(View):
                 return
             self.copies, unknown = copies or [], int(saved.model.vocabulary.are_unknown(ids).sum())
             remarks = [
-                f"Red line: {counted(unknown, 'token')} that the model does not know."
+                tr(
+                    "Red line: {tokens} that the model does not know.",
+                    tokens=counted(unknown, "token"),
+                )
             ] * bool(unknown)
             if copies is None and saved.model.architecture.borrowed and not saved.origin.hashes:
                 remarks.append(
-                    "What this model was trained on is not here, so copies are not marked."
+                    tr("What this model was trained on is not here, so copies are not marked.")
                 )
             elif copies is None:
                 remarks.append(
-                    "The training text is no longer there, so copied spans cannot be marked."
+                    tr("The training text is no longer there, so copied spans cannot be marked.")
                 )
             elif copies:
                 sources = list(dict.fromkeys(copy.source for copy in copies))
-                more = f" and {len(sources) - 2} more" * (len(sources) > 2)
+                more = tr(" and {count} more", count=len(sources) - 2) * (len(sources) > 2)
                 remarks.append(
-                    f"Green line: {percent(copied_share(copies, len(ids)))} is copied from "
-                    f"{', '.join(sources[:2])}{more}."
+                    tr(
+                        "Green line: {share} is copied from {sources}{more}.",
+                        share=percent(copied_share(copies, len(ids))),
+                        sources=listed(sources[:2]),
+                        more=more,
+                    )
                 )
             else:
-                remarks.append("No stretch of this is copied from the training text.")
-            self.remarks.setText(" ".join(remarks) if len(ids) else "")
+                remarks.append(tr("No stretch of this is copied from the training text."))
+            self.remarks.setText(sentences(*remarks) if len(ids) else "")
             self._repaint()
 
         self._jobs.start("copies", copies_in(self._shelf, saved, ids), show)
@@ -284,7 +292,9 @@ class Writer(View):
         if token == self.branch or not self.annotated:
             return
         self.branch, reading = token, self.annotated.reading
-        self._bars_title.setText("Next token" if token is None else "Instead of the marked token")
+        self._bars_title.setText(
+            tr("Next token") if token is None else tr("Instead of the marked token")
+        )
         self._in_bars = reading if token is None and reading is self._reading else None
         if token is None:
             self._jobs.cancel("branch")

@@ -191,7 +191,10 @@ class RunList(View):
             unfit_for(".py", manifest.plan.architecture),
         )
         if run.manifest.plan.architecture.borrowed:
-            add(tr("Export the adapter…"), partial(actions.export_model, self, run.name, path, ".peft"))
+            add(
+                tr("Export the adapter…"),
+                partial(actions.export_model, self, run.name, path, ".peft"),
+            )
         add(tr("Report on the ticked runs…"), partial(actions.export_report, self, self.shown()))
         self.menu.addSeparator()
         allow(add(tr("Move to the trash…"), partial(self._delete, run)), busy)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import is_pretrained
+from lmstudio.base.language import mark, tr
 from lmstudio.base.settings import describe
 from lmstudio.gui import dialogs
 from lmstudio.gui.widgets.catalogue import Catalogue
@@ -27,7 +28,7 @@ from lmstudio.training.settings import BUDGETS, TrainSettings
 _BASIC = ("model", "order", "smoothing", *BUDGETS, "device")
 _GET = "get"  # among the models to start from; the others are absolute paths or begin with hf:
 _FINE_TUNED = next(name for name, kind in KINDS.items() if kind.borrowed)
-_FINE_TUNING = (
+_FINE_TUNING = mark(
     "Fine-tunes a pretrained model: it stays as it is, and small adapters learn your text."
 )
 
@@ -46,26 +47,33 @@ class Setup(QWidget):
         )
         self._forms = (self.preset, self.basic, self.advanced)
         self.start_from = Choice(
-            "Start from",
-            "Go on from a saved model's weights, or fine-tune a pretrained one. Either keeps its "
-            "own unit and vocabulary.",
+            tr("Start from"),
+            tr(
+                "Go on from a saved model's weights, or fine-tune a pretrained one. Either "
+                "keeps its own unit and vocabulary."
+            ),
         )
         self.valid = Choice(
-            "Held-out text", "The text that the model is tested on, and never reads."
+            tr("Held-out text"), tr("The text that the model is tested on, and never reads.")
         )
         self.budget = Choice(
-            "Budget in",
-            "Whether training is measured in time, passes over the text, or updates.",
-            {unit: unit.capitalize() for unit in BUDGETS},
+            tr("Budget in"),
+            tr("Whether training is measured in time, passes over the text, or updates."),
+            {unit: describe(TrainSettings)[unit].label for unit in BUDGETS},
         )
         self.basic.insert_before("seconds", "budget", self.budget)
         self.basic.insert_before("order", "from", self.start_from)
         self.advanced.insert_before("embedding", "valid", self.valid)
         self._note = label(role="quiet", wrap=True)
-        self.fold = Fold("Advanced", self.advanced)
+        self.fold = Fold(tr("Advanced"), self.advanced)
         self.setLayout(
             column(
-                label("Next run", "heading"), self.preset, self._note, self.basic, self.fold, gap=6
+                label(tr("Next run"), "heading"),
+                self.preset,
+                self._note,
+                self.basic,
+                self.fold,
+                gap=6,
             )
         )
         self.preset.changed.connect(self._follow_preset)
@@ -149,12 +157,12 @@ class Setup(QWidget):
 
     def hold_out(self, valid: Source | None) -> None:
         own = {valid: valid.name} if valid else {}
-        self.valid.offer({None: "A part of the text", **own, "other": "Other files…"})
+        self.valid.offer({None: tr("A part of the text"), **own, "other": tr("Other files…")})
         self.valid.choose(valid)
 
     def _choose_valid(self) -> None:
         if self.valid.value == "other":
-            paths = dialogs.choose_files(self, "Held-out text")
+            paths = dialogs.choose_files(self, tr("Held-out text"))
             self.hold_out(Source.of(*paths) if paths else None)
         self._update()
 
@@ -168,7 +176,9 @@ class Setup(QWidget):
             return settings
         if not settings.kind.trainable:
             return settings
-        raise StudioError("The budget is empty.", "Type a number, or set the budget in seconds.")
+        raise StudioError(
+            tr("The budget is empty."), tr("Type a number, or set the budget in seconds.")
+        )
 
     def set_settings(self, settings: TrainSettings) -> None:
         for form in self._forms:
@@ -198,7 +208,11 @@ class Setup(QWidget):
         for form in self._forms:
             form.hide_only(hidden)
         self._note.setText(
-            _FINE_TUNING if wanted.kind.borrowed else PRESET_NOTES[self.preset.values()["preset"]]
+            tr(
+                _FINE_TUNING
+                if wanted.kind.borrowed
+                else PRESET_NOTES[self.preset.values()["preset"]]
+            )
         )
         self.changed.emit()
 
@@ -211,21 +225,30 @@ class Setup(QWidget):
         }
         if start := self._adopted and self._adopted.start:
             networks.setdefault(start, Path(start).name)
-        self.start_from.offer({None: "Random weights", **networks, _GET: "Get a pretrained model…"})
+        self.start_from.offer(
+            {None: tr("Random weights"), **networks, _GET: tr("Get a pretrained model…")}
+        )
         if self.basic.fields["model"].value == _FINE_TUNED and not self.start_from.value:
             self._match_start()
 
     def _list_devices(self) -> None:
         choice, devices = self.basic.fields["device"], self._workspace.trainer.devices
         choice.offer(
-            {"auto": "Best available"}
-            | {d.device: d.name + " (none)" * bool(d.missing) for d in devices}
+            {"auto": tr("Best available")}
+            | {
+                d.device: tr("{device} (none)", device=d.name) if d.missing else d.name
+                for d in devices
+            }
         )
         items = choice.model()
         assert isinstance(items, QStandardItemModel)
         for number, device in enumerate(devices, 1):
             items.item(number).setEnabled(not device.missing)
             items.item(number).setToolTip(tooltip(device.missing or device.name))
-        reasons = [f"No {device.name}: {device.missing}" for device in devices if device.missing]
+        reasons = [
+            tr("No {name}: {missing}", name=device.name, missing=device.missing)
+            for device in devices
+            if device.missing
+        ]
         choice.setToolTip(tooltip("\n".join([describe(TrainSettings)["device"].help, *reasons])))
         self.changed.emit()
