@@ -15,6 +15,7 @@ from babel.messages.pofile import read_po, write_po
 
 from lmstudio.base.settings import Settings, describe
 from lmstudio.lessons.course import COURSE
+from lmstudio.text.languages import LANGUAGES
 
 ROOT = Path(__file__).resolve().parents[1]
 LOCALE = ROOT / "resources" / "locale"
@@ -65,6 +66,8 @@ def template() -> Catalog:
             catalogue.add(message, locations=place)
     for message in taught():
         catalogue.add(message, locations=[("lessons/course", None)])
+    for name in LANGUAGES.values():
+        catalogue.add(name, locations=[("text/languages.py", None)])
     return catalogue
 
 

@@ -41,6 +41,7 @@ def mark_count(one: str, many: str) -> tuple[str, str]:
 
 
 def translated(labels: Mapping[Key, str]) -> dict[Key, str]:
+    """Marked constants, in the language of the moment."""
     return {key: tr(label) for key, label in labels.items()}
 
 

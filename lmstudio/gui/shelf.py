@@ -23,6 +23,7 @@ from lmstudio.runs.saved import Run, SavedModel, fetch_named, list_runs, open_mo
 from lmstudio.runs.texts import training_text
 from lmstudio.runs.train import Update
 from lmstudio.text.dataset import Dataset
+from lmstudio.text.samples import first_sample
 
 BUNDLED = bundled("data/stories.safetensors")
 
@@ -80,10 +81,12 @@ class Shelf(QObject):
         self._jobs, self._preferences = jobs, preferences
         self.runs: dict[Path, Run] = {}  # newest first
         self.unreadable: list[str] = []
-        self.chosen = BUNDLED
+        self.chosen = self._ready = bundled(f"data/{first_sample()}.safetensors")
         self.checkpoint: str | None = None
         self.model: SavedModel | None = None
         self._files = {BUNDLED: tr("Bundled stories model")}
+        if self._ready != BUNDLED:
+            self._files = {self._ready: tr("Bundled Chinese model")} | self._files
         self._elsewhere = tuple(map(Path, preferences.get("runs", list[str]())))
         self.pretrained = list(map(Path, preferences.get("pretrained", list[str]())))
         self._lacking_base: tuple[Path, str | None] | None = None  # to choose once it is here
@@ -96,7 +99,7 @@ class Shelf(QObject):
         watch.timeout.connect(self._notice_changes)
         watch.start()
         self.rescan()
-        self.choose(BUNDLED)
+        self.choose(self._ready)
 
     @property
     def entries(self) -> dict[Path, Entry]:
@@ -116,8 +119,8 @@ class Shelf(QObject):
 
         def ended() -> None:
             cancelled_by_user = job.cancelled and not self._jobs.busy("model")
-            if cancelled_by_user and self.chosen == path != BUNDLED and not self._live:
-                self.choose(BUNDLED)
+            if cancelled_by_user and self.chosen == path != self._ready and not self._live:
+                self.choose(self._ready)
 
         job = self._jobs.start(
             "model", task, self._adopt_model, failed=self._fall_back, ended=ended
@@ -174,7 +177,7 @@ class Shelf(QObject):
         """Take a pretrained model off the shelf, and delete its download."""
         kept = [path for path in self.pretrained if Published.at(path).name != base.name]
         if self.entries[self.chosen].borrowed:
-            self.choose(BUNDLED)
+            self.choose(self._ready)
         self._list_pretrained(kept)
         _open.cache_clear()
 
@@ -286,5 +289,5 @@ class Shelf(QObject):
         if isinstance(error, NotDownloaded):
             self._lacking_base = (self.chosen, self.checkpoint)
         self._jobs.failed.emit(error)
-        if self.chosen != BUNDLED:
-            self.choose(BUNDLED)
+        if self.chosen != self._ready:
+            self.choose(self._ready)

@@ -31,7 +31,7 @@ from lmstudio.gui.widgets.layout import button, column, holding, named, row
 from lmstudio.gui.widgets.overflow import Overflow
 from lmstudio.gui.widgets.panels import Notice, Page
 from lmstudio.gui.widgets.token_text import TokenText
-from lmstudio.gui.workspace import STORIES, Workspace
+from lmstudio.gui.workspace import Workspace
 from lmstudio.gui.zoom import Presenter
 from lmstudio.runs.request import is_experiment
 from lmstudio.runs.saved import is_saved_model
@@ -95,7 +95,7 @@ class MainWindow(QMainWindow):
         self.restoreGeometry(QByteArray.fromHex(workspace.preferences.get("geometry", "").encode()))
         self.presenter.fit()
         self.show_tab("vocabulary")
-        workspace.open(STORIES)
+        workspace.open(workspace.source)
         self.open(paths)
         if unreadable:
             self.notice.show_error(lacking_font(language))  # now worded in English

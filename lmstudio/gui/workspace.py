@@ -15,7 +15,6 @@ from lmstudio.text.downloads import Download, fetch
 from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 
-STORIES = Source(("sample:stories",))
 # These describe one particular text, so the next text does not inherit them.
 _PARTICULAR = {"lines": False, "shuffle": False, "plain": False} | dict.fromkeys(
     ("encoding", "max_tokens", "language", "column", "group")
@@ -38,7 +37,8 @@ class Workspace(QObject):
         self.corpus: Corpus | None = None
         self._latest: Job | None = None
         self._fresh: Source | None = None  # opened by the user, and not yet shown
-        self.source = STORIES  # these two are what was last asked for, which may have failed
+        # These two are what was last asked for, which may have failed.
+        self.source = Source((samples.PREFIX + samples.first_sample(),))
         self.options = self.preferences.get_settings("text", TextOptions)
 
     @property

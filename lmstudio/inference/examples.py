@@ -22,6 +22,15 @@ ENGLISH = Examples(
     "There was nobody in the kitchen.\nThere was kitchen in the nobody.\n"
     "Kitchen nobody the was in there.",
 )
+CHINESE = Examples(
+    "第二天早上，",
+    "“外面下雨了，快进来吧。”她说。老人站在门口，没有说话。\n“我只坐一会儿。”他说。她给他倒了一杯茶。",
+    "屋里一个人也没有。\n屋里也人一个没有。\n有没也人个一里屋。",
+)
+OF_SAMPLES: dict[tuple[str, ...], Examples] = {
+    ("sample:stories",): ENGLISH,
+    ("sample:chinese-stories",): CHINESE,
+}
 
 
 def excerpt_of(corpus: Corpus) -> str:

@@ -10,25 +10,25 @@ from lmstudio.text.options import TextOptions
 from lmstudio.text.sources import Source
 from lmstudio.training.settings import TrainSettings
 
-_STORIES = Source(("sample:stories",))
+STORIES = Source(("sample:stories",))
 _OPENING = TextOptions(clean="textbook", max_tokens=1000)
 _BY_HEART = TrainSettings(preset="textbook", steps=1200, hidden=256, batch=4, optimizer="adam")
 
 
 def _from(contrast: str, name: str, **changes: Any) -> Experiment:
     """With the text and settings of one of the Train tab's comparisons."""
-    base = CONTRASTS[contrast].base(_STORIES, TextOptions())
+    base = CONTRASTS[contrast].base(STORIES, TextOptions())
     return replace(base, name=name, settings=replace(base.settings, device="cpu", **changes))
 
 
 def _counted(name: str, order: int) -> Experiment:
     settings = TrainSettings(model="ngram", order=order, smoothing="laplace")
-    return Experiment(_STORIES, TextOptions(), settings, name=name)
+    return Experiment(STORIES, TextOptions(), settings, name=name)
 
 
 def _by_heart(name: str, sampling: str) -> Experiment:
     settings = replace(_BY_HEART, device="cpu", sampling=sampling)
-    return Experiment(_STORIES, _OPENING, settings, name=name)
+    return Experiment(STORIES, _OPENING, settings, name=name)
 
 
 RUNS = {

@@ -37,6 +37,7 @@ class CorpusRecord:
     zipf: tuple[tuple[int, int], ...]  # corners of the rank and count staircase
     valid_files: tuple[FileRecord, ...] = ()  # format 1 did not record them
     excerpt: str = ""  # a few lines, for the window's examples
+    tests_on_licence: bool = False  # the held-out end of the text is Project Gutenberg's
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ def describe_corpus(dataset: Dataset) -> CorpusRecord:
         tuple(zip(ranks.tolist(), counts.tolist(), strict=True)),
         _records(valid.library) if valid else (),
         excerpt_of(corpus),
+        not valid and corpus.library.has_boilerplate(),
     )
 
 

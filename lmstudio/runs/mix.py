@@ -80,7 +80,7 @@ def mix_run(
     old, step, seconds = run.manifest, saved.origin.step, clock.seconds
     manifest = Manifest(
         old.format,
-        printable(name) or f"Counts + {run.name}",
+        printable(name) or tr("Counts + {network}", network=run.name),
         datetime.now().astimezone().isoformat(timespec="milliseconds"),
         "finished",
         describe_corpus(dataset),

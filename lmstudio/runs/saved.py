@@ -9,10 +9,10 @@ from typing import Any
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import Published, is_pretrained
-from lmstudio.base.language import tr
+from lmstudio.base.language import sentences, tr
 from lmstudio.base.places import is_address
 from lmstudio.base.tasks import Task
-from lmstudio.inference.examples import ENGLISH, Examples, examples_from
+from lmstudio.inference.examples import ENGLISH, OF_SAMPLES, Examples, examples_from
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
 from lmstudio.models.mixture.weighing import Weighing
@@ -106,10 +106,8 @@ class Run:
             return found
         like = {b.short_name: b.loss if manifest.result else b.curve_loss for b in self.baselines}
         if manifest.status == "finished" and like and loss >= min(like.values()):
-            found = explain_defeat(found, manifest.latest.epoch)
-        return dataclasses.replace(
-            found, sentence=f"{found.sentence} {standing(loss, like)}".strip()
-        )
+            found = explain_defeat(found, manifest.latest.epoch, manifest.corpus.tests_on_licence)
+        return dataclasses.replace(found, sentence=sentences(found.sentence, standing(loss, like)))
 
     def as_much_again(self) -> TrainSettings:
         """The further budget of “Train longer”."""
@@ -139,8 +137,8 @@ class SavedModel:
         """From its own text, or where none of that was kept with it, from what it writes."""
         record, bundled = self.run.manifest.corpus if self.run else None, self.origin.text
         paths = record.source.paths if record else bundled.samples if bundled else ()
-        if paths == ("sample:stories",) or not (record or self.origin.hashes):
-            return ENGLISH
+        if paths in OF_SAMPLES or not (record or self.origin.hashes):
+            return OF_SAMPLES.get(paths, ENGLISH)
         return examples_from((record and record.excerpt) or glimpse(self.model))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.language import mark, tr
+from lmstudio.base.language import language, mark, tr
 from lmstudio.base.places import bundled
 
 PREFIX = "sample:"
@@ -44,6 +44,9 @@ def _recall() -> Files:
 SAMPLES = {
     "stories": Sample(mark("Short stories (model-written)"), _bundled("stories/*.txt")),
     "chinese": Sample(mark("A Chinese story (model-written)"), _bundled("chinese.txt")),
+    "chinese-stories": Sample(
+        mark("Short stories in Chinese (model-written)"), _bundled("chinese-stories/*.txt")
+    ),
     "names": Sample(
         mark("Invented names (model-written)"),
         _bundled("names.txt"),
@@ -52,6 +55,11 @@ SAMPLES = {
     "python": Sample(mark("The Python manual"), _python_manual),
     "recall": Sample(mark("Recall task (generated)"), _recall, {"lines": True}),
 }
+
+
+def first_sample() -> str:
+    """The text that the app opens on. Its model is data/NAME.safetensors."""
+    return "chinese-stories" if language() == "zh" else "stories"
 
 
 def sample_files(address: str) -> Files:

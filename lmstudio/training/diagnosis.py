@@ -79,11 +79,16 @@ def diagnose(history: Sequence[Point], diverged: bool = False) -> Diagnosis:
     return Diagnosis("levelled", tr("Levelled off: to go lower, try more text or a larger model."))
 
 
-def explain_defeat(found: Diagnosis, passes: float) -> Diagnosis:
+def explain_defeat(found: Diagnosis, passes: float, tests_on_licence: bool = False) -> Diagnosis:
     """Why a finished run is above the best counting line."""
-    if found.verdict in ("blown", "memorised", "overfitting"):  # these say why already
-        return Diagnosis(found.verdict, found.sentence, behind=True)
-    if passes >= _MANY_PASSES:
+    if tests_on_licence and found.verdict != "blown":
+        sentence = tr(
+            "Counting wins here: the held-out text ends in the Project Gutenberg licence, which "
+            "is unlike the book. Drop the Gutenberg boilerplate and train again."
+        )
+    elif found.verdict in ("blown", "memorised", "overfitting"):  # these say why already
+        sentence = found.sentence
+    elif passes >= _MANY_PASSES:
         sentence = tr(
             "Counting wins here: after {passes:,.0f} passes, the text or the model is too "
             "small. Training longer may gain a little; more text, or a mix with counts, gains "

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 from lmstudio.base.language import choose_language
+from lmstudio.gui import locales
 from lmstudio.gui.application import Application
 from lmstudio.gui.locales import use_language
 from lmstudio.gui.tabs.vocabulary.tab import VocabularyTab
@@ -26,6 +27,12 @@ def english_afterwards(qapp):
     yield
     use_language("en")
     choose_language(None)
+
+
+@pytest.fixture
+def any_font(monkeypatch):
+    """As if this computer had a font for every language."""
+    monkeypatch.setattr(locales, "can_draw", lambda text: True)
 
 
 @pytest.fixture

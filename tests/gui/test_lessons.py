@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from lmstudio.base.hub import Published
+from lmstudio.base.language import languages
 from lmstudio.base.tasks import as_task
 from lmstudio.gui.lessons import stage
 from lmstudio.lessons import downloads
@@ -12,6 +13,7 @@ from lmstudio.lessons.course import COURSE
 from lmstudio.lessons.runs import RUNS
 from lmstudio.training.settings import TrainSettings
 from tests.gui.driving import click, drop, go_to, settle, train, type_into, wait_until, write
+from tests.gui.reading import english_in
 from tests.gui.studying import (
     answer,
     clipped,
@@ -41,7 +43,12 @@ def downloaded(monkeypatch, tmp_path):
     monkeypatch.setattr(downloads, "BASE", Published(str(tiny.make(tmp_path / "tiny", "gpt2"))))
 
 
-def test_every_step_sets_up_fits_the_screen_and_accepts_its_answer(downloaded, window):
+@pytest.mark.parametrize("code", languages())
+def test_every_step_sets_up_fits_the_screen_and_accepts_its_answer(
+    code, downloaded, any_font, open_window, monkeypatch
+):
+    monkeypatch.setenv("LMSTUDIO_LANGUAGE", code)
+    window = open_window()
     assert window.lessons is None
     panel = open_lessons(window)
     for step in (step for lesson in COURSE for step in lesson.steps):
@@ -52,6 +59,7 @@ def test_every_step_sets_up_fits_the_screen_and_accepts_its_answer(downloaded, w
         assert answer(window) == step.explained(panel.facts), step.id
         assert step.accepts(f"{next(iter(panel.facts.values())):.6g}", panel.facts), step.id
         assert (clipped(window), window.width(), window.height()) == ([], 1280, 720), step.id
+        assert code == "en" or english_in(window) == [], step.id
         if panel.next.isEnabled():
             click(panel.next)
     assert not panel.next.isEnabled()

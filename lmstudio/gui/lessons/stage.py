@@ -15,9 +15,8 @@ from lmstudio.gui.jobs import Job
 from lmstudio.gui.lessons.exhibits import Exhibits
 from lmstudio.gui.lessons.own_work import OwnWork, Waits
 from lmstudio.gui.lessons.places import Places
-from lmstudio.gui.workspace import STORIES
 from lmstudio.lessons.downloads import book_of, fetch_for, pretrained_path
-from lmstudio.lessons.runs import RUNS, lesson_run
+from lmstudio.lessons.runs import RUNS, STORIES, lesson_run
 from lmstudio.lessons.steps import BUNDLED, PRETRAINED, Evidence, Scene
 from lmstudio.runs.saved import Run, open_run
 from lmstudio.runs.train import run_experiment

@@ -1,7 +1,6 @@
 """The list from which a text's language is chosen."""
 
-from lmstudio.base.language import tr
-from lmstudio.gui.widgets.layout import translated
+from lmstudio.base.language import tr, translated
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.languages import LANGUAGES
 

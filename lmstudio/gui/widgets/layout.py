@@ -32,7 +32,6 @@ from lmstudio.base.language import tr
 from lmstudio.gui import keys
 from lmstudio.gui.theme import GAP, icon
 
-K = TypeVar("K")
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None stretches
 Action = Callable[[], object]
@@ -42,11 +41,6 @@ Offer = tuple[str, Action]  # the text of a button, and what it does
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so make it HTML that shows the text as it is."""
     return f"<p style='white-space:pre-wrap'>{escape(text)}</p>" if text else ""
-
-
-def translated(labels: Mapping[K, str]) -> dict[K, str]:
-    """Marked constants, in the language of the moment."""
-    return {key: tr(text) for key, text in labels.items()}
 
 
 def subscripted(text: str) -> str:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.errors import StudioError
-from lmstudio.base.language import mark, tr
+from lmstudio.base.language import mark, tr, translated
 from lmstudio.base.settings import describe
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
 from lmstudio.gui.widgets.form import Form
-from lmstudio.gui.widgets.layout import Choice, holding, row, translated
+from lmstudio.gui.widgets.layout import Choice, holding, row
 from lmstudio.gui.widgets.plot import Plot, Series
 from lmstudio.lessons.sine import (
     HORIZONS,

@@ -68,7 +68,7 @@ class Items(PrefixView):
         self.table.show_rows(rows)
         new = tr(
             "{new} of {count} are new.",
-            new=sum((state == "new" for _, state in rows)),
+            new=sum((state == tr("new") for _, state in rows)),
             count=len(rows),
         )
         self.summary.setText(
@@ -85,6 +85,6 @@ def _invent(
     items = yield from sample_items(saved.model, prefix, settings, count)
     dataset = yield from shelf.training_text(saved)
     return [
-        (item, ("known" if is_known_item(item, dataset) else "new") if dataset else None)
+        (item, (tr("known") if is_known_item(item, dataset) else tr("new")) if dataset else None)
         for item in items
     ]

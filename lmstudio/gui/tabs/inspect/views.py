@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
-from lmstudio.base.language import tr
+from lmstudio.base.language import tr, translated
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.jobs import Jobs
 from lmstudio.gui.shelf import Entry
@@ -20,7 +20,6 @@ from lmstudio.gui.widgets.layout import (
     label,
     named,
     row,
-    translated,
 )
 from lmstudio.gui.widgets.model_picker import ModelTicks
 from lmstudio.gui.widgets.panels import View

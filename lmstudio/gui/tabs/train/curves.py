@@ -8,8 +8,8 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import figure
-from lmstudio.base.language import mark, tr
-from lmstudio.gui.widgets.layout import Choice, translated
+from lmstudio.base.language import mark, tr, translated
+from lmstudio.gui.widgets.layout import Choice
 from lmstudio.gui.widgets.panels import Offer, View
 from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.runs.saved import Run

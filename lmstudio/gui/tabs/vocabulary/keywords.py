@@ -5,13 +5,13 @@ from functools import partial
 from PySide6.QtCore import Signal
 
 from lmstudio.base.display import visible
-from lmstudio.base.language import mark, tr
+from lmstudio.base.language import mark, tr, translated
 from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.tabs.vocabulary.answer import Answer, GroupChoice, quoted
 from lmstudio.gui.tabs.vocabulary.collocates import look_up_token
 from lmstudio.gui.tabs.vocabulary.inquiry import STOPPING, Inquiry
-from lmstudio.gui.widgets.layout import Choice, column, fields, holding, label, translated
+from lmstudio.gui.widgets.layout import Choice, column, fields, holding, label
 from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
 from lmstudio.stats.groups import documents_in, groups_of
 from lmstudio.stats.keyness import against_reference, against_rest, load_reference
