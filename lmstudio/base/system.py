@@ -8,7 +8,6 @@ from importlib import metadata
 
 import psutil
 
-import lmstudio
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 
@@ -16,11 +15,11 @@ _PACKAGES = ("torch", "numpy", "pyqtgraph", "tokenizers", "transformers", "onnx"
 _LIBRARY_NOT_LOADED = (126, 127, 1114)  # Windows' numbers: not found, too old, failed to start
 
 
-def system_details(more: Mapping[str, str]) -> str:
+def system_details(version: str, more: Mapping[str, str]) -> str:
     """Nothing in it names the user or a file. It stays in English, for those who read reports."""
     memory = psutil.virtual_memory()
     facts = {
-        "Language Model Studio": lmstudio.__version__ + " (bundle)" * hasattr(sys, "frozen"),
+        "Language Model Studio": version + " (bundle)" * hasattr(sys, "frozen"),
         "System": platform.platform(),
         "Cores": f"{psutil.cpu_count(logical=False)} ({psutil.cpu_count()} threads)",
         "Memory": f"{memory.total / 1e9:.1f} GB, {memory.available / 1e9:.1f} GB free",

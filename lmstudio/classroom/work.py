@@ -68,7 +68,8 @@ def holds_work(path: str) -> bool:
 
 def mark_work(paths: Sequence[str], library: Library) -> Task[Marks]:
     """No figure in a file is trusted: each model reads `library`. A bad file stops no other."""
-    found, refused = [], []
+    found: list[tuple[str, Callable[[], bytes]]] = []
+    refused = []
     for path in map(Path, paths):
         try:
             found += _found(path)

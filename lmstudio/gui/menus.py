@@ -172,5 +172,5 @@ def _copy_details(window: "MainWindow") -> None:
         "Locale": QLocale.system().name(),
         **{f"Device {device.device}": device.missing or device.name for device in devices},
     }
-    QApplication.clipboard().setText(system_details(more))
+    QApplication.clipboard().setText(system_details(lmstudio.__version__, more))
     window.notice.show_hint(tr("The system details are copied. Paste them into your bug report."))

@@ -141,7 +141,7 @@ class MainWindow(QMainWindow):
 
     def open(self, paths: Sequence[str]) -> None:
         """Texts, saved corpora, runs, models, experiments and class work, in any mix."""
-        texts, work = [], []
+        texts, work = list[str](), list[str]()
         for address in Source.of(*paths).paths:
             if is_experiment(address):
                 self.train.open_experiment(Path(address))

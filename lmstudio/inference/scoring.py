@@ -134,10 +134,10 @@ def score_files(model: TextModel, corpus: Corpus) -> Task[dict[int, Score]]:
 def _as_written(model: TextModel, corpus: Corpus, file: int, ids: Ints, place: int) -> str:
     """The token at a place in a file's stream, even if the model reads it as <unk>."""
     if ids[place] or not model.vocabulary.specials:
-        return model.vocabulary.tokens[ids[place]]
+        return model.vocabulary.tokens[int(ids[place])]
     own = corpus.ids[corpus.file_starts[file] : corpus.file_starts[file + 1]]
     unknown = own[model.vocabulary.encode(corpus.types.tokens)[own] == 0]
-    return corpus.types.tokens[unknown[np.count_nonzero(ids[:place] == 0)]]
+    return corpus.types.tokens[int(unknown[np.count_nonzero(ids[:place] == 0)])]
 
 
 def score_library(model: TextModel, library: Library) -> Task[Score]:

@@ -90,7 +90,9 @@ def mix_run(
         old.start,
         old.extensions,
         len(dataset.valid),
-        result=Result(step, seconds, old.result and old.result.tokens_per_second, weighing.loss),
+        result=Result(
+            step, seconds, old.result.tokens_per_second if old.result else None, weighing.loss
+        ),
         weighing=weighing,
     )
     folder = RunFolder(out.absolute()) if out else new_run_folder(mixture.kind)

@@ -38,7 +38,7 @@ def cautions(corpus: Corpus, options: StatsOptions, reference: Corpus | None) ->
     """What sways the figures, and can be mended."""
     found = []
     if any(each.library.has_boilerplate() for each in (corpus, reference) if each):
-        found.append(_boilerplate())
+        found.append(boilerplate_caution())
     if options.stop_list == AUTO and resolved(corpus, options).stop_list == OWN:
         found.append(no_stop_list())
     return found
@@ -172,7 +172,7 @@ def _lines(hits: Hits, most: int) -> Task[list[dict[str, str]]]:
     ]
 
 
-def _boilerplate() -> StudioError:
+def boilerplate_caution() -> StudioError:
     return StudioError(
         tr("The words of a Project Gutenberg header and licence are counted with the book's."),
         tr("You can leave them out."),

@@ -55,8 +55,8 @@ class Optimizer:
                 _move(self._weights[name], own, rate * rate_share, rate * decay * decay_share)
         rate, decay = rate * self._adam_shares[0], decay * self._adam_shares[1]
         for dimensions in (1, 2):  # biases do not decay
-            if names := [n for n in self._by_adam if self._weights[n].dim() == dimensions]:
-                self._adam(names, gradients, rate, decay * (dimensions - 1))
+            if alike := [n for n in self._by_adam if self._weights[n].dim() == dimensions]:
+                self._adam(alike, gradients, rate, decay * (dimensions - 1))
 
     def _adam(
         self, names: list[str], gradients: dict[str, Tensor], rate: float, decay: float

@@ -40,7 +40,7 @@ def layer_seconds(precision: str, threads: int) -> float:
     rows, times = 4 * _HIDDEN, []
     weights = [filled(rows, _INPUTS), filled(rows, _HIDDEN), filled(rows), filled(rows)]
     x, state = filled(_STEPS, _BATCH, _INPUTS), [filled(1, _BATCH, _HIDDEN)] * 2
-    with tuned_processor(threads), torch.enable_grad():  # type: ignore[no-untyped-call]
+    with tuned_processor(threads), torch.enable_grad():
         for _ in range(_ROUNDS):
             began = time.perf_counter()
             outputs = torch.lstm(x, state, weights, True, 1, 0.0, True, False, False)[0]

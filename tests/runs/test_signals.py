@@ -5,7 +5,8 @@ import subprocess
 import sys
 
 from lmstudio.runs.saved import list_runs
-from tests.runs.test_faults import TRAIN, in_background, posix, wait_for
+from tests.runs.test_faults import TRAIN, in_background, posix
+from tests.runs.test_kills import wait_for
 
 WINDOW = """
 import sys

@@ -28,7 +28,8 @@ class Overflow(QAbstractScrollArea):
 
     def _fit(self) -> None:
         room = self.viewport().size()
-        size = room.expandedTo(self._tabs.currentWidget().minimumSizeHint())
+        page = self._tabs.currentWidget()
+        size = room.expandedTo(page.minimumSizeHint()) if page else room
         across, down = self.horizontalScrollBar(), self.verticalScrollBar()
         for bar, whole, seen in (
             (across, size.width(), room.width()),

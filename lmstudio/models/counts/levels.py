@@ -39,7 +39,8 @@ def count_levels(
         begins[seams] = True
     if eos is not None:
         begins[1:] |= ids[:-1] == eos
-    keys, counts = np.arange(vocabulary), tally(ids, vocabulary)
+    keys: Ints = np.arange(vocabulary)
+    counts = tally(ids, vocabulary)
     nodes = ids.astype(np.int64)  # the place of the n-gram that ends at each position, or -1
     levels = []
     for n in range(2, order + 1):

@@ -177,6 +177,8 @@ def _network_errors() -> tuple[type[Exception], ...]:
 def _explained(base: Published) -> Iterator[None]:
     from huggingface_hub import errors
 
+    # A ValueError comes from the sign-in page of a hotel's network.
+    unreachable: tuple[type[Exception], ...] = (*_network_errors(), ValueError)
     try:
         yield
     except errors.GatedRepoError as error:
@@ -209,7 +211,7 @@ def _explained(base: Published) -> Iterator[None]:
             tr("{title} is already being downloaded.", title=base.title),
             tr("Wait until that has ended."),
         ) from error
-    except (*_network_errors(), ValueError) as error:  # the last from a hotel's sign-in page
+    except unreachable as error:
         raise StudioError(
             tr(
                 "{title} could not be downloaded, because the hub cannot be reached.",

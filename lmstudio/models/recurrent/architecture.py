@@ -95,7 +95,7 @@ class LSTM(Recurrent, frozen=True, tag="lstm"):
 
     @property
     def joined_matrices(self) -> list[tuple[str, ...]]:
-        pairs = [
+        pairs: list[tuple[str, ...]] = [
             (f"layers.{n}.weight_ih_l0", f"layers.{n}.weight_hh_l0") for n in range(self.layers)
         ]
         return pairs if self.embedding else pairs[1:]

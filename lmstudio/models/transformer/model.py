@@ -95,7 +95,7 @@ class TransformerModel:
         known = cache[0].shape[2] if cache else 0
         padded = np.zeros((len(blend) - 1 + stop, model.hidden), np.float32)
         padded[-stop:] = self.embeddings()[window]
-        x = sum(weight * padded[known + n : stop + n] for n, weight in enumerate(blend))
+        x = np.sum([weight * padded[known + n : stop + n] for n, weight in enumerate(blend)], 0)
         layers = []
         for n, (query_key_value, merge, widen, narrow) in enumerate(self._layers):
             parts = (self._norm(x) @ query_key_value).reshape(len(x), 3, model.heads, -1)

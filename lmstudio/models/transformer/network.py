@@ -62,7 +62,8 @@ class TransformerNetwork(Network):
         # A position's input blends its own embedding with the few before it, each by weights of
         # its own. So a small network need not spend its first layer on finding their order.
         padded = F.pad(embedded.transpose(0, 1), (0, 0, len(blend) - 1, 0)).contiguous()
-        x = sum(weight * padded[:, n : n + steps] for n, weight in enumerate(blend))
+        first, *others = (weight * padded[:, n : n + steps] for n, weight in enumerate(blend))
+        x = sum(others, first)
         for block in self.layers:
             x = block(x, bias, self._drop)
         return norm(x).transpose(0, 1)

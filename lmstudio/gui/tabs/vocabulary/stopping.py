@@ -13,7 +13,7 @@ from lmstudio.gui.preferences import Preferences
 from lmstudio.gui.tabs.vocabulary.inquiry import Inquiry
 from lmstudio.gui.widgets.layout import row, tick, tool
 from lmstudio.stats.options import AUTO, OWN, StatsOptions
-from lmstudio.stats.stop_words import NO_STOP_LIST, listed_words, resolved, stop_words
+from lmstudio.stats.stop_words import listed_words, no_stop_list, resolved, stop_words
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import read_library
@@ -72,7 +72,7 @@ class StopWords(QWidget):
         if self.tick.isChecked():
             self._inquiry.set(stop_list=OWN if own else AUTO, stop_words=own or None)
             if language == OWN and not own:
-                self._inquiry.failed.emit(NO_STOP_LIST)
+                self._inquiry.failed.emit(no_stop_list())
 
     def _follow(self, changed: set[str]) -> None:
         if changed & {"stop_list", "stop_words"}:

@@ -24,7 +24,7 @@ from lmstudio.gui.tabs.vocabulary.trends import ByGroup, BySegment, Dispersion
 from lmstudio.gui.widgets.layout import above, beside, button, column, holding, label, row
 from lmstudio.gui.widgets.panels import Fold, Page, Switch
 from lmstudio.gui.workspace import Workspace
-from lmstudio.stats.report import BOILERPLATE
+from lmstudio.stats.report import boilerplate_caution
 from lmstudio.stats.study import Study
 from lmstudio.text.corpus import Corpus
 
@@ -205,7 +205,7 @@ class VocabularyTab(Page):
 
     def _mention_boilerplate(self) -> None:
         drop = partial(self._workspace.change_options, strip_boilerplate=True)
-        self.notice.show_hint(BOILERPLATE.cause, (tr("Leave them out"), drop))
+        self.notice.show_hint(boilerplate_caution().cause, (tr("Leave them out"), drop))
 
     def _follow(self, changed: set[str]) -> None:
         selection = self.inquiry.selection

@@ -36,7 +36,9 @@ def reader(network: Network) -> Reader:
         features, after = network(tokens, state.contiguous())
         top = state[-len(state) // network.architecture.layers]  # the last layer's H
         before_each = torch.cat([top[None], features[:-1]]).flatten(0, 1)
-        pieces = zip(before_each.split(_PIECE), tokens.reshape(-1, 1).split(_PIECE), strict=True)
+        pieces = zip(
+            *(torch.split(x, _PIECE) for x in (before_each, tokens.reshape(-1, 1))), strict=True
+        )
         log_probs = torch.cat([network.logits(x).log_softmax(1).gather(1, y) for x, y in pieces])
         return log_probs.view(ids.shape).numpy(), after.transpose(0, 1).flatten(1).numpy()
 
