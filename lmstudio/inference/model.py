@@ -27,7 +27,9 @@ class TextModel:
 
     @functools.cached_property
     def _alphabet(self) -> frozenset[str]:
-        return frozenset("".join(self.vocabulary.tokens))
+        """As the text had them: a word's token has a straight apostrophe for any kind."""
+        decode, tokens = self.tokenizer.decode, self.vocabulary.tokens
+        return frozenset("".join(decode([token]) if "'" in token else token for token in tokens))
 
     @property
     def size(self) -> int:

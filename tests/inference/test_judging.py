@@ -94,7 +94,7 @@ def test_the_working_of_kneser_ney_ends_at_the_models_probability():
     ids = model.encode("the cot")
     for position, expected in enumerate(model.core.score(model.start(), ids)[0]):
         terms = model.core.working(model.core.advance((), ids[:position]), int(ids[position]))
-        assert float(terms[-1][1].split("= ")[-1].split()[0]) == pytest.approx(
+        assert float(terms[-1][1].split("= ")[-1].split()[0].rstrip(",")) == pytest.approx(
             math.exp(expected), rel=0.01
         )
 

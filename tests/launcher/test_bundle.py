@@ -13,7 +13,7 @@ def test_the_bundle_takes_the_apps_dependencies_with_their_data_and_no_tools():
     packages = contents.distributions(Project().requirements())
     assert {"torch", "sympy", "onnx", "pyside6-essentials"} <= set(packages)
     assert not {"pytest", "ruff", "nltk"} & set(packages)
-    assert "docx/templates/default.docx" in contents.package_files(packages["python-docx"])
+    assert "py3langid/data/model.plzma" in contents.package_files(packages["py3langid"])
     numpy = contents.package_files(packages["numpy"])
     assert [place for place in numpy if "/tests/" in place or place.startswith("..")] == []
     assert "Redistribution and use" in notices.licence_of(packages["numpy"])

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 
 from lmstudio.base.display import figure
 from lmstudio.base.language import tr
-from lmstudio.gui.widgets.layout import button, column, holding, label
+from lmstudio.gui.widgets.layout import button, column, holding, label, row
 from lmstudio.gui.widgets.panels import Card
 from lmstudio.gui.widgets.token_text import TokenText
 from lmstudio.gui.workspace import Workspace
@@ -34,9 +34,8 @@ class ProgressPanel(Card):
             lambda: self.mix_wanted.emit(self._run),
             tr("Make one model of this network and the best count model of its text."),
         )
-        super().__init__(
-            tr("Sample"), holding(column(sample, diagnosis, gap=4)), speed, longer, mix
-        )
+        body = column(sample, diagnosis, row(longer, mix, None), gap=4)
+        super().__init__(tr("Sample"), holding(body), speed)
         self.longer_button, self.mix_button = longer, mix
         self._run: Run | None = None
         self.sample, self.diagnosis, self._speed = sample, diagnosis, speed
@@ -49,12 +48,10 @@ class ProgressPanel(Card):
         self.diagnosis.setText(found.sentence if found else "")
         idle = not self._workspace.trainer.job
         finished = bool(idle and run and run.manifest.status == "finished")
-        behind = finished and bool(found and found.behind)
-        self.longer_button.setVisible(behind)
+        self.longer_button.setVisible(finished and bool(found and found.behind))
         self.mix_button.setVisible(
             finished and bool(run and not unmixable(run.manifest.plan.architecture))
         )
-        self._speed.setVisible(not behind)  # there is room for two of the three
         history = run.manifest.history if run else ()
         rate = history[-1].tokens_per_second if history else None
         self._speed.setText(
