@@ -1,7 +1,7 @@
 """The targets for training, each with its figure. Run from a clone, on an otherwise idle machine:
 
 python -m benchmarks.targets --click novel.txt --race novel.txt --wait large.txt --ptb FOLDER \\
-    --speed novel.txt
+    --transformer tinyshakespeare.txt --speed novel.txt
 """
 
 import argparse
@@ -22,6 +22,7 @@ from benchmarks.training import CHARACTER_MODEL, Bench, characters, words
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "f615ba4"
 _CLASSIC_EPOCHS = 6
+_NANOGPT_ON_CPU = 1.886  # its loss on Tiny Shakespeare with its own settings for a processor
 
 
 class Side:
@@ -85,6 +86,18 @@ def race(ours, release, text):
         show(f"{new['model']}, {seconds} s", figure, new["valid_loss"] <= old["valid_loss"])
 
 
+def transformer(ours, release, text):
+    print(f"\n{Path(text).name}: the transformer's held-out loss")
+    short = ours.train(text, "--model", "transformer", "--seconds", 30)
+    loss = short["valid_loss"]
+    show(f"{short['model']}, 30 s", f"{loss:.4f}", loss < _NANOGPT_ON_CPU)
+    old = release.train(text, "--seconds", 180)
+    show(f"{RELEASE}, {old['model']}, 180 s", f"{old['valid_loss']:.4f}")
+    new = ours.train(text, "--model", "transformer", "--seconds", 180)
+    gap = new["valid_loss"] - old["valid_loss"]
+    show(f"{new['model']}, 180 s", f"{new['valid_loss']:.4f}, {gap:.3f} behind", gap <= 0.08)
+
+
 def wait(ours, text):
     print(f"\n{Path(text).name}, {Path(text).stat().st_size / 1e6:.1f} MB: a budget of 40 s")
     wall = ours.train(text, "--seconds", 40)["wall"]
@@ -125,6 +138,7 @@ def main():
     add, texts = parser.add_argument, {"nargs": "+", "default": [], "type": place}
     add("--click", **texts, metavar="TEXT", help="the default run and its mixture, beside counts")
     add("--race", **texts, metavar="TEXT", help=f"40 and 30 seconds beside 60 of {RELEASE}")
+    add("--transformer", type=place, metavar="TEXT", help="Tiny Shakespeare, for 30 and 180 s")
     add("--wait", **texts, metavar="TEXT", help="the whole time of a 40-second run")
     add("--ptb", type=place, metavar="FOLDER", help="with ptb.train.txt and the other two")
     add("--ptb-seconds", type=float, help="give auto this long, and skip the classic recipe")
@@ -136,9 +150,11 @@ def main():
         ours = Side(ROOT, Path(folder))
         for text in given.click:
             click(ours, text)
-        release = released(Path(folder)) if given.race else None
+        release = released(Path(folder)) if given.race or given.transformer else None
         for text in given.race:
             race(ours, release, text)
+        if given.transformer:
+            transformer(ours, release, given.transformer)
         for text in given.wait:
             wait(ours, text)
         if given.ptb:

@@ -35,3 +35,14 @@ def test_the_standing_names_what_is_passed_and_what_is_next():
     assert standing(2.5, baselines) == "It has passed uniform, unigram; next is bigram."
     assert "every baseline" in standing(1, baselines)
     assert "no baseline" in standing(5, baselines)
+
+
+@pytest.mark.parametrize(("flags", "blamed"), [((), True), (("--strip-boilerplate",), False)])
+def test_a_defeat_is_put_down_to_the_licence_only_where_it_is_held_out(
+    cli, tmp_path, flags, blamed
+):
+    mark = "*** {} OF THE PROJECT GUTENBERG EBOOK X ***\n".format
+    story, terms = "The cat sat on the mat.\n" * 90, "You may copy the text.\n" * 9
+    (book := tmp_path / "book.txt").write_text(mark("START") + story + mark("END") + terms)
+    said = cli.json("train", book, "--steps", 2, "--hidden", 8, *flags)["diagnosis"]
+    assert (said.startswith("Counting wins"), "licence" in said) == (True, blamed)
