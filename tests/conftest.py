@@ -1,11 +1,13 @@
 """Fixtures for every test. Nothing here imports Qt, so the GPU tests run without it."""
 
+import gettext
 import json
 import os
 from pathlib import Path
 
 import pytest
 
+from lmstudio.base import language
 from lmstudio.cli.main import main
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -29,6 +31,22 @@ def home(tmp_path, monkeypatch):
 def steady_pace(monkeypatch):
     """Plans must not follow the speed of the machine that runs the tests."""
     monkeypatch.setattr("lmstudio.training.pace.layer_seconds", lambda precision, threads: 0.015)
+
+
+@pytest.fixture(autouse=True)
+def all_in_the_catalogue(monkeypatch):
+    """A message that reaches `tr` in a variable is missed by the catalogue unless it is marked."""
+    chinese, missing = language._catalogue("zh"), set()
+
+    class Noting(gettext.NullTranslations):
+        def gettext(self, message):
+            if message not in chinese._catalog:
+                missing.add(message)
+            return message
+
+    monkeypatch.setattr(language._catalogue("en"), "_fallback", Noting())
+    yield
+    assert not missing
 
 
 @pytest.fixture(scope="session")

@@ -86,12 +86,12 @@ def _curves(runs: list[Run], with_baselines: bool) -> str:
                 curves.append(Curve(name, points, colour, faint=field == "train_loss"))
     baselines = next((run.baselines for run in runs if run.baselines), ()) if with_baselines else ()
     levels = [
-        (f"{b.name} {_perplexity(b.curve_loss)}", perplexity(b.curve_loss)) for b in baselines
+        (f"{b.title} {_perplexity(b.curve_loss)}", perplexity(b.curve_loss)) for b in baselines
     ]
     if not curves:
         return table(
             (tr("Baseline"), tr("Perplexity")),
-            [(b.name, _perplexity(b.loss)) for b in baselines],
+            [(b.title, _perplexity(b.loss)) for b in baselines],
             "figures",
         )
     return chart(curves, tr("Seconds of training"), tr("Perplexity"), levels=levels)

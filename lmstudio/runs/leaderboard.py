@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmstudio.base.display import percent
-from lmstudio.base.language import sentences, tr
+from lmstudio.base.language import mark, sentences, tr
 from lmstudio.base.tasks import Task
 from lmstudio.inference.copying import copied_share, find_copies
 from lmstudio.inference.model import TextModel
@@ -108,12 +108,12 @@ def _cleaning(model: TextModel) -> tuple[object, ...]:
 
 def _differences(models: list[TextModel]) -> list[str]:
     aspects: dict[str, set[object]] = {
-        "unit": {
+        mark("unit"): {
             (m.tokenizer.unit, m.tokenizer.lines, m.tokenizer.rows, m.tokenizer.merges)
             for m in models
         },
-        "cleaning": set(map(_cleaning, models)),
-        "vocabulary": {frozenset(m.vocabulary.tokens) for m in models},
+        mark("cleaning"): set(map(_cleaning, models)),
+        mark("vocabulary"): {frozenset(m.vocabulary.tokens) for m in models},
     }
     return [name for name, values in aspects.items() if len(values) > 1]
 

@@ -22,6 +22,7 @@ _PATIENCE = {130_000: _SHORTEST_DEFAULT, 280_000: 100, 2_600_000: 100, 10_000_00
 _HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
 _SAMPLED_VOCABULARY = 2500  # from here on a sampled softmax saves more than it loses
 _WEIGHTS_PER_TOKEN = 5  # the largest model that a text can keep honest
+_NARROWEST_FOR_WORDS = 128  # a tied table needs this width, however short the text
 _LONGEST_STEP = 0.4  # seconds; Stop has to wait for the end of a step
 
 
@@ -58,7 +59,7 @@ def auto_recipe(
     epoch_steps = text.tokens / (chosen.batch * chosen.bptt)
     rate = _rate(optimizer, model, text, passes * epoch_steps) * (0.3 if pretrained else 1)
     dropout = given.dropout if given.dropout is not None else _dropout(passes, model, text)
-    decay = _weight_decay(passes, epoch_steps, given.lr or rate) if optimizer != "sgd" else 0.0
+    decay = _weight_decay(passes, epoch_steps, given.lr or rate, text) * (optimizer != "sgd")
     if pretrained or given.dropout == 0:  # there is something to keep, or a wish to memorise
         decay = min(decay, 0.03)
     settings = TrainSettings(
@@ -111,7 +112,8 @@ def _choose_size(given: TrainSettings, text: TextShape, hardware: Hardware) -> _
 
 def _is_worthwhile(option: _Option, given: TrainSettings, text: TextShape) -> bool:
     weights, hidden = option.model.layer_weights, option.model.hidden
-    if weights > _WEIGHTS_PER_TOKEN * text.tokens:
+    narrowest = _NARROWEST_FOR_WORDS if text.wordy else 0
+    if weights > _WEIGHTS_PER_TOKEN * text.tokens and hidden > narrowest:
         return False
     well_fed = option.tokens >= option.model.tokens_per_weight * math.sqrt(hidden / 256) * weights
     if given.steps or given.epochs:  # then a larger model reads no less, but is waited for
@@ -160,7 +162,8 @@ def _table_weights(model: NetworkArchitecture) -> int:
 
 def _useful_passes(model: NetworkArchitecture, text: TextShape) -> int:
     """Tables with more weights than the text has tokens soon know it by heart."""
-    return 14 if _table_weights(model) > text.tokens else 25
+    few_steps = text.wordy and text.tokens < 25_000  # 14 passes would end before it has learnt
+    return 14 if _table_weights(model) > text.tokens and not few_steps else 25
 
 
 def _rate(optimizer: str, model: NetworkArchitecture, text: TextShape, steps: float) -> float:
@@ -172,12 +175,13 @@ def _rate(optimizer: str, model: NetworkArchitecture, text: TextShape, steps: fl
     return float(model.matrix_rate * hurry * (1.15 if text.wordy else 1))
 
 
-def _weight_decay(passes: float, epoch_steps: float, rate: float) -> float:
+def _weight_decay(passes: float, epoch_steps: float, rate: float, text: TextShape) -> float:
     """Decay makes weights forget, in about 1 / (rate * decay) steps.
 
     The more often the text is read, the sooner they should: in the end within a single pass.
     """
-    memory = max(epoch_steps * max(6 / math.sqrt(passes), 0.7), 25)
+    shortest = 80 if text.wordy else 25  # a rare word must be remembered until it comes again
+    memory = max(epoch_steps * max(6 / math.sqrt(passes), 0.7), shortest)
     return 1 / (max(rate, 0.03) * memory)  # at a low rate, decay would outrun learning
 
 

@@ -5,6 +5,8 @@ import re
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QTabBar, QTableView, QWidget
 
+from lmstudio.gui.widgets.plot import Plot
+
 # Two ordinary words in a row, in a text with no Chinese. Names and formulas pass.
 _ENGLISH = re.compile(r"[A-Za-z][a-z]+ [a-z]{2,}|^[A-Z][a-z]{2,}…?$")
 _NAMES = re.compile(r"Adam|Muon|Softmax|Transformer|\S+_\S+|<[^>]*>")
@@ -21,6 +23,8 @@ def words_of(widget):
     if isinstance(widget, QTableView) and widget.model():
         across, model = widget.horizontalHeader().orientation(), widget.model()
         yield from (str(model.headerData(n, across) or "") for n in range(model.columnCount()))
+    if isinstance(widget, Plot):
+        yield from (name.split()[0].title() for name, _ in widget.levels)
     if hasattr(widget, "placeholderText"):
         yield widget.placeholderText()
 

@@ -176,7 +176,16 @@ class Table(QTableView):
             self._model.beginResetModel()
             self.rows, self.order = rows, order
             self._model.endResetModel()
+        self._widen_numbers()
         self.select(selected)
+
+    def _widen_numbers(self) -> None:
+        """A number that is cut short would mislead. The first rows stand for the rest."""
+        model, measure = self._model, self.fontMetrics().horizontalAdvance
+        for place in (n for n, column in enumerate(self.columns) if column.right and column.width):
+            cells = (model.index(row, place) for row in range(min(len(self.order), 40)))
+            widest = max((measure(model.data(cell, _DISPLAY) or "") for cell in cells), default=0)
+            self.setColumnWidth(place, max(self.columnWidth(place), 16 + widest))
 
     def fit_column(self, place: int, texts: Iterable[str]) -> None:
         widths = map(

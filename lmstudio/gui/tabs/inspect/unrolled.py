@@ -75,9 +75,9 @@ class Diagram(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(theme().colour("quiet"))
             for name, top, height in zip(names, tops, heights, strict=True):
-                painter.drawText(
-                    QRectF(0, top - line, self._gutter, height + 2 * line), _MIDDLE, name
-                )
+                words = name if 1.55 * room >= 2 * line else name.partition("\n")[0]
+                box = QRectF(0, top - line, self._gutter, height + 2 * line)
+                painter.drawText(box, _MIDDLE, words)  # the shape is left out where rows are low
             for number, position in enumerate(positions):
                 left = self._gutter + number * width
                 if position == self._position:

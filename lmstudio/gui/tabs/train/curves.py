@@ -172,7 +172,7 @@ class Curves(View):
                     True,
                 )
             )
-        heights = [(baseline.name, scale(baseline.curve_loss)) for baseline in focus.baselines]
+        heights = [(baseline.title, scale(baseline.curve_loss)) for baseline in focus.baselines]
         levels = [(f"{name}  {figure(height)}", height) for name, height in heights]
         if focus.manifest.validation_tokens < focus.manifest.corpus.valid_tokens:
             self.plot.note = tr(
