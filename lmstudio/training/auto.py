@@ -23,6 +23,7 @@ _HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
 _SAMPLED_VOCABULARY = 2500  # from here on a sampled softmax saves more than it loses
 _WEIGHTS_PER_TOKEN = 5  # the largest model that a text can keep honest
 _NARROWEST_FOR_WORDS = 128  # a tied table needs this width, however short the text
+_BOLDNESS, _HIGHEST_RATE = 1.7, 0.07  # joint SOAP bears longer steps, if decay steadies them
 _LONGEST_STEP = 0.4  # seconds; Stop has to wait for the end of a step
 
 
@@ -56,10 +57,18 @@ def auto_recipe(
         passes = useful  # the rest would go into learning by heart
 
     optimizer = given.optimizer or "soap"
+    on_cpu = hardware.device == "cpu"  # the choices that ask for this are untried on a GPU
+    joint_soap = on_cpu and optimizer == "soap" and bool(model.joined_matrices)
+    bold = joint_soap and passes >= 1 and not pretrained
     epoch_steps = text.tokens / (chosen.batch * chosen.bptt)
     rate = _rate(optimizer, model, text, passes * epoch_steps) * (0.3 if pretrained else 1)
+    if bold:
+        rate = min(rate * _BOLDNESS, _HIGHEST_RATE)
     dropout = given.dropout if given.dropout is not None else _dropout(passes, model, text)
-    decay = _weight_decay(passes, epoch_steps, given.lr or rate, text) * (optimizer != "sgd")
+    # At a low rate, decay would outrun learning.
+    decay = 1 / (max(given.lr or rate, 0.03) * _memory(passes, epoch_steps, text, bold))
+    if optimizer == "sgd":
+        decay = 0.0
     if pretrained or given.dropout == 0:  # there is something to keep, or a wish to memorise
         decay = min(decay, 0.03)
     settings = TrainSettings(
@@ -77,7 +86,6 @@ def auto_recipe(
         table_decay=round(min(max(_table_weights(model) / text.tokens, 0.1), 1), 2),
         precision=chosen.precision,
     )
-    on_cpu = hardware.device == "cpu"  # the last three choices are untried on a GPU
     takes_turns = model.sampling == "sequential" and not given.sampling
     return Recipe(
         model.sizes().over(settings),
@@ -88,7 +96,7 @@ def auto_recipe(
         validation_tokens=_validation_tokens(chosen, passes * text.tokens),
         lanes=_lanes(epoch_steps) if on_cpu and takes_turns else 1,
         meets_unknown=on_cpu and given.dropout != 0 and 0 < text.singles < text.tokens / 8,
-        joint_soap=on_cpu and optimizer == "soap" and bool(model.joined_matrices),
+        joint_soap=joint_soap,
     )
 
 
@@ -175,14 +183,15 @@ def _rate(optimizer: str, model: NetworkArchitecture, text: TextShape, steps: fl
     return float(model.matrix_rate * hurry * (1.15 if text.wordy else 1))
 
 
-def _weight_decay(passes: float, epoch_steps: float, rate: float, text: TextShape) -> float:
-    """Decay makes weights forget, in about 1 / (rate * decay) steps.
+def _memory(passes: float, epoch_steps: float, text: TextShape, bold: bool) -> float:
+    """The steps in which weight decay makes weights forget: 1 / (rate * decay).
 
     The more often the text is read, the sooner they should: in the end within a single pass.
     """
     shortest = 80 if text.wordy else 25  # a rare word must be remembered until it comes again
     memory = max(epoch_steps * max(6 / math.sqrt(passes), 0.7), shortest)
-    return 1 / (max(rate, 0.03) * memory)  # at a low rate, decay would outrun learning
+    # Long steps make weights grow, and then steps of the same length change them less.
+    return min(memory, max(0.3 * passes * epoch_steps, 300)) if bold else memory
 
 
 def _dropout(passes: float, model: NetworkArchitecture, text: TextShape) -> float:
