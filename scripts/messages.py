@@ -15,6 +15,7 @@ from babel.messages.pofile import read_po, write_po
 
 from lmstudio.base.settings import Settings, describe
 from lmstudio.lessons.course import COURSE
+from lmstudio.text import downloads
 from lmstudio.text.languages import LANGUAGES
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -68,6 +69,9 @@ def template() -> Catalog:
         catalogue.add(message, locations=[("lessons/course", None)])
     for name in LANGUAGES.values():
         catalogue.add(name, locations=[("text/languages.py", None)])
+    for download in downloads.catalogue():
+        for message in (download.title, download.credit):
+            catalogue.add(message, locations=[("data/catalogue.json", None)])
     return catalogue
 
 
