@@ -41,6 +41,7 @@ from lmstudio.text.sources import Source
 if TYPE_CHECKING:
     from lmstudio.gui.lessons.panel import LessonPanel
 
+TORCH_DELAY = 400  # milliseconds, so that the window is up first
 TABS = {
     "corpus": mark("Corpus"),
     "vocabulary": mark("Vocabulary"),
@@ -99,7 +100,7 @@ class MainWindow(QMainWindow):
         self.open(paths)
         if unreadable:
             self.notice.show_error(lacking_font(language))  # now worded in English
-        QTimer.singleShot(400, self, workspace.trainer.load_torch)  # once the window is up
+        QTimer.singleShot(TORCH_DELAY, self, workspace.trainer.load_torch)
 
     def _arrange(self) -> None:
         self.tabs = named(

@@ -36,8 +36,9 @@ def any_font(monkeypatch):
 
 
 @pytest.fixture
-def open_window(qapp):
+def open_window(qapp, monkeypatch):
     """Makes windows, and afterwards fails the test if one has leaked a thread or a widget."""
+    monkeypatch.setattr("lmstudio.gui.window.TORCH_DELAY", 0)  # or a fast machine settles first
     windows = []
 
     def follow(window):

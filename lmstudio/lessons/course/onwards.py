@@ -11,8 +11,8 @@ from lmstudio.lessons.surprise import bits_by_word
 _SENTENCE = "She put the kettle on the stove and waited for the water to boil."
 LADDER = {
     "trigram": mark("Trigram"),
-    "tanh": "RNN",
-    "lstm": "LSTM",
+    "tanh": mark("RNN"),
+    "lstm": mark("LSTM"),
     "transformer": mark("Transformer"),
     PRETRAINED: mark("Pretrained"),
 }
