@@ -104,7 +104,8 @@ def _samples(saved: SavedModel) -> str:
         for m in saved.run.manifest.moments
         if m.step < saved.origin.step
     ]
-    stages = [*stages[::2], (saved.origin.step, saved.origin.valid_loss, glimpse(saved.model))]
+    last = glimpse(saved.model, saved.run.manifest.corpus.excerpt)
+    stages = [*stages[::2], (saved.origin.step, saved.origin.valid_loss, last)]
     return tag("h3", saved.run.name) + "".join(
         tag(
             "p",

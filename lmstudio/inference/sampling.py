@@ -15,6 +15,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task, finish
+from lmstudio.inference.examples import examples_from
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import State, stream
 
@@ -136,15 +137,17 @@ def sample_text(model: TextModel, prefix: str, settings: SampleSettings) -> str:
     return finish(write_text(model, prefix, settings))
 
 
-def glimpse(model: TextModel) -> str:
-    """A short sample with a fixed seed, so that checkpoints differ only by what they learned."""
+def glimpse(model: TextModel, excerpt: str = "") -> str:
+    """A short sample with a fixed seed, so that checkpoints differ only by what they learned.
+
+    A pretrained model goes on from a few words of `excerpt`, a part of the training text.
+    """
     prefix, length = "", 240 if model.tokenizer.unit == "char" else 60
     if model.architecture.borrowed:  # it is slow, and from nothing it would begin a web page
-        prefix, length = "\n", 24
+        prefix, length = examples_from(excerpt).prefix.rstrip(), 24
     try:
-        return sample_text(
-            model, prefix, SampleSettings(temperature=0.7, length=length, seed=1)
-        ).lstrip()
+        settings = SampleSettings(temperature=0.7, length=length, seed=1)
+        return (prefix + sample_text(model, prefix, settings)).lstrip()
     except StudioError:
         return ""
 

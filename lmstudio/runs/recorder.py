@@ -89,7 +89,7 @@ class Recorder:
                 except InUse as refusal:
                     saved, self._refusal = False, refusal
             with _blas().limit(limits=1):  # idle BLAS threads spin, and would hold up torch's
-                sample = glimpse(model)
+                sample = glimpse(model, self.manifest.corpus.excerpt)
             moment = Moment(point.step, point.seconds, point.valid_loss, sample, saved)
             self.update(moments=(*moments, moment))
 

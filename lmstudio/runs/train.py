@@ -182,7 +182,8 @@ def _conclude(recorder: Recorder, status: str, result: Result) -> Task[None]:
     result = dataclasses.replace(result, valid_loss=loss, impossible=impossible)
     moments = tuple(m for m in recorder.manifest.moments if m.saved or m.step != best.step)
     if not moments or moments[-1].step < best.step:
-        moments += (Moment(best.step, best.seconds, best.valid_loss, glimpse(model), False),)
+        sample = glimpse(model, recorder.manifest.corpus.excerpt)
+        moments += (Moment(best.step, best.seconds, best.valid_loss, sample, False),)
     recorder.update(status=status, result=result, moments=moments)
 
 

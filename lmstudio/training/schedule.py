@@ -6,6 +6,7 @@ from lmstudio.training.records import Position
 _WARM_UP_STEPS = 20
 _FALL = 0.7  # the share of the budget over which the rate falls to zero
 _VALIDATION_SHARE = 0.04  # the most that validating may take of a budget in seconds
+_EARLY_SHARE = 0.15  # and of its beginning, where each point says more
 
 
 def learning_rate(plan: Plan, at: Position, fraction: float) -> float:
@@ -34,5 +35,5 @@ def next_validation(budget: Budget, fraction: float, took: float) -> float:
     if budget.unit == "steps":
         return fraction + min(gap, 250 / span)
     affordable = took / _VALIDATION_SHARE / span
-    early = min(affordable, max(fraction, 0.003))  # the first few are worth their price
+    early = min(affordable, max(fraction, 0.003, took / _EARLY_SHARE / span))
     return fraction + max(min(gap, 4 / span), early)

@@ -342,6 +342,11 @@ def test_the_window_gets_uses_tunes_and_deletes_a_model(hub, open_window, monkey
     run = driving.train(window, model="pretrained", steps=2)
     assert run, window.train.notice.words.text()
     assert run.name == "tiny + LoRA on chinese"
+    assert run.baselines
+    assert not window.train.curves.plot.levels
+    text = window.workspace.corpus.blocks[0].text
+    assert all(moment.sample[:4] in text for moment in run.manifest.moments)
+    assert all(len(moment.sample) > 4 for moment in run.manifest.moments)
 
     Catalogue.show_for(window, shelf)
     driving.click(dialog.rows[Published("own/tiny")].delete)

@@ -35,3 +35,5 @@ def test_only_a_budget_in_seconds_heeds_how_long_validation_takes():
     steps, seconds = Budget("steps", 1000), Budget("seconds", 30)
     assert next_validation(steps, 0.5, took=0.001) == next_validation(steps, 0.5, took=9)
     assert next_validation(seconds, 0.5, took=0.001) < next_validation(seconds, 0.5, took=0.3)
+    slow = seconds.end / 10  # as with a pretrained model: it must get to train in between
+    assert next_validation(seconds, 0, took=slow) > 0.5

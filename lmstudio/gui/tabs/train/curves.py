@@ -154,7 +154,9 @@ class Curves(View):
             settled += [*valid[valid_x >= 0.08 * x_range[1]], *valid[-1:]]
         if not alone:
             series.append(Series(tr("thin: training text"), [], [], "quiet", "faint"))
-        baselines = [baseline.curve_loss for baseline in focus.baselines]
+        # A pretrained model starts far below the counting lines, which would flatten its fall.
+        lines = () if focus.manifest.plan.architecture.borrowed else focus.baselines
+        baselines = [baseline.curve_loss for baseline in lines]
         # An explosion must not flatten the rest, and rivals differ only after their first steps.
         ceiling = math.log(focus.manifest.plan.architecture.vocabulary) + 1
         high = min(
@@ -172,7 +174,7 @@ class Curves(View):
                     True,
                 )
             )
-        heights = [(baseline.title, scale(baseline.curve_loss)) for baseline in focus.baselines]
+        heights = [(baseline.title, scale(baseline.curve_loss)) for baseline in lines]
         levels = [(f"{name}  {figure(height)}", height) for name, height in heights]
         if focus.manifest.validation_tokens < focus.manifest.corpus.valid_tokens:
             self.plot.note = tr(

@@ -4,7 +4,6 @@ import time
 
 from PySide6.QtCore import Signal
 
-from lmstudio.base.display import figure
 from lmstudio.base.language import tr
 from lmstudio.gui.widgets.layout import button, column, holding, label, row
 from lmstudio.gui.widgets.panels import Card
@@ -55,15 +54,15 @@ class ProgressPanel(Card):
         history = run.manifest.history if run else ()
         rate = history[-1].tokens_per_second if history else None
         self._speed.setText(
-            tr("{rate} tokens/s", rate=figure(round(rate, -2) or rate)) if rate else ""
+            tr("{rate} tokens/s", rate=f"{round(rate, -2) or rate:,.0f}") if rate else ""
         )
         live = self._workspace.shelf.entries[run.folder.path].live if run else None
-        if live:
+        if run and live:
             if live is not self._sampled[0] and time.monotonic() - self._sampled[1] > _SAMPLE_EVERY:
                 self._sampled = (live, time.monotonic())
                 self._workspace.jobs.call(
                     self,
-                    lambda: glimpse(live.model),
+                    lambda: glimpse(live.model, run.manifest.corpus.excerpt),
                     lambda text: self._show(text, live.origin.step),
                 )
         else:
