@@ -64,7 +64,7 @@ def auto_recipe(
     rate = _rate(optimizer, model, text, passes * epoch_steps) * (0.3 if pretrained else 1)
     if bold:
         rate = min(rate * _BOLDNESS, _HIGHEST_RATE)
-    dropout = given.dropout if given.dropout is not None else _dropout(passes, model, text)
+    dropout = given.dropout if given.dropout is not None else _dropout(passes, model, text, bold)
     # At a low rate, decay would outrun learning.
     decay = 1 / (max(given.lr or rate, 0.03) * _memory(passes, epoch_steps, text, bold))
     if optimizer == "sgd":
@@ -191,13 +191,16 @@ def _memory(passes: float, epoch_steps: float, text: TextShape, bold: bool) -> f
     shortest = 80 if text.wordy else 25  # a rare word must be remembered until it comes again
     memory = max(epoch_steps * max(6 / math.sqrt(passes), 0.7), shortest)
     # Long steps make weights grow, and then steps of the same length change them less.
-    return min(memory, max(0.3 * passes * epoch_steps, 300)) if bold else memory
+    share = 0.17 if text.wordy else 0.3  # of the run, taken as at least a thousand steps
+    return min(memory, share * max(passes * epoch_steps, 1000)) if bold else memory
 
 
-def _dropout(passes: float, model: NetworkArchitecture, text: TextShape) -> float:
+def _dropout(passes: float, model: NetworkArchitecture, text: TextShape, bold: bool) -> float:
     """None while the text is new, then more for each doubling of the passes."""
     wordy = text.wordy
     doublings = math.log2(max(passes / (model.fresh_passes / (2 if wordy else 1)), 1))
+    if wordy and bold:  # for some ten passes, their strong decay does a part of the work
+        doublings = min(doublings, 1.5 * max(doublings - 1, 0))
     capacity = min(model.parameters / text.tokens, 1) ** 0.5  # a small model cannot overfit
     return round(min((0.13 if wordy else 0.1) * doublings * capacity, 0.6 if wordy else 0.5), 2)
 
