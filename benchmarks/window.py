@@ -68,8 +68,10 @@ class Bench:
         window, ratios = self.window, []
         window.open([self.novel])
         self.wait()
-        window.train.setup.set_settings(TrainSettings(seconds=seconds))
-        command = [sys.executable, "-m", "lmstudio", "train", self.novel, f"--seconds={seconds}"]
+        same = {"seconds": seconds, "hidden": 192, "batch": 32}  # so that steps can be compared
+        window.train.setup.set_settings(TrainSettings(**same))
+        command = [sys.executable, "-m", "lmstudio", "train", self.novel]
+        command += [f"--{name}={value}" for name, value in same.items()]
         for _ in range(3):
             output = subprocess.check_output([*command, "--json"], stderr=subprocess.DEVNULL)
             in_terminal = json.loads(output)["steps"]

@@ -3,20 +3,22 @@
 Laptops differ by a factor of five, which decides the size of model that a budget in seconds suits.
 """
 
-import functools
 import time
+from collections import defaultdict
 from dataclasses import replace
 
 from lmstudio.training.costs import step_seconds
 from lmstudio.training.plan import Hardware
 
 _HIDDEN, _INPUTS, _BATCH, _STEPS = 192, 64, 32, 32
-_ROUNDS = 5
+_ROUNDS, _MOST_TIMINGS = 5, 8
 _OTHER_WORK = 1.3  # a whole step, beside its recurrent layer
+
+_timings: dict[tuple[str, int], list[float]] = defaultdict(list)
 
 
 def timed(hardware: Hardware, precision: str) -> Hardware:
-    """With its `slowness` measured, once in a process. A GPU is taken as it is estimated."""
+    """With its `slowness` measured. A GPU is taken as it is estimated."""
     if hardware.device != "cpu":
         return hardware
     precision = "bfloat16" if hardware.bfloat16 and precision != "float32" else "float32"
@@ -28,8 +30,15 @@ def timed(hardware: Hardware, precision: str) -> Hardware:
     return replace(hardware, slowness=_OTHER_WORK * seconds / expected)
 
 
-@functools.cache
 def layer_seconds(precision: str, threads: int) -> float:
+    """The best timing so far: the first often falls while the window is still counting words."""
+    timings = _timings[precision, threads]
+    if len(timings) < _MOST_TIMINGS:
+        timings.append(_time_layer(precision, threads))
+    return min(timings)
+
+
+def _time_layer(precision: str, threads: int) -> float:
     import torch
 
     from lmstudio.training.processor import tuned_processor

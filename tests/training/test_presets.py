@@ -82,8 +82,15 @@ def test_only_a_plan_for_seconds_heeds_the_measured_speed(budget, monkeypatch):
 
 def test_timing_the_processor_draws_no_random_numbers():
     before = torch.get_rng_state()
-    assert layer_seconds.__wrapped__("float32", 1) > 0
+    assert layer_seconds("float32", 1) > 0
     assert torch.equal(before, torch.get_rng_state())
+
+
+def test_a_disturbed_timing_does_not_outlast_the_disturbance(monkeypatch):
+    timings = iter([0.04, 0.01, *[0.03] * 6])  # and after eight, no more are taken
+    monkeypatch.setattr(pace, "_timings", {("float32", 2): []})
+    monkeypatch.setattr(pace, "_time_layer", lambda *_: next(timings))
+    assert [layer_seconds("float32", 2) for _ in range(12)] == [0.04] + [0.01] * 11
 
 
 def test_a_large_vocabulary_is_tied_and_sampled_only_by_auto():
