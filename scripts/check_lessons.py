@@ -55,7 +55,7 @@ POINTS = {
     "vanishing.cells": lambda f: max(f.gru, f.lstm) < min(f.tanh, f.relu),
     "vanishing.distance": lambda f: min(f.tanh, f.relu) > max(f.gru, f.lstm) + 2,
     "vanishing.recall": lambda f: f.gru < 1.14 < 1.2 < f.tanh,
-    "vanishing.test": lambda f: f.gru == 8 and f.tanh <= 2,
+    "vanishing.test": lambda f: f.gru == 8 and f.tanh <= 4,  # 1 to 4 over five seeds
     "code.recurrent": lambda f: script_agrees(f.app, "tanh"),
     "code.window": lambda f: script_agrees(f.app, "window"),
     "code.transformer": lambda f: script_agrees(f.app, "transformer"),

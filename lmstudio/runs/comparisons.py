@@ -16,7 +16,7 @@ from lmstudio.training.costs import plan_step_seconds
 from lmstudio.training.settings import BUDGETS, TrainSettings
 
 _SHARED = TrainSettings(
-    steps=600, embedding=32, hidden=128, layers=1, batch=32, bptt=32,
+    steps=600, embedding=32, hidden=128, layers=1, batch=32, bptt=32, sampling="sequential",
     dropout=0, optimizer="adam", lr=0.005, clip=1, weight_decay=0,
 )  # fmt: skip
 
@@ -76,7 +76,8 @@ CONTRASTS = {
             "dots, so its curve takes a second drop; the plain RNN forgets it."
         ),
         "recall",
-        replace(_SHARED, hidden=64),
+        # Random stretches begin from an empty state, as a typed letter does.
+        replace(_SHARED, hidden=64, sampling="random", steps=400),
         "model",
         ("rnn-tanh", "gru"),
     ),

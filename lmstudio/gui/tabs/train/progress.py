@@ -3,8 +3,10 @@
 import time
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 
 from lmstudio.base.language import tr
+from lmstudio.gui.theme import GAP
 from lmstudio.gui.widgets.layout import button, column, holding, label, row
 from lmstudio.gui.widgets.panels import Card
 from lmstudio.gui.widgets.token_text import TokenText
@@ -74,3 +76,12 @@ class ProgressPanel(Card):
         self.title.setText(tr("Sample at step {step:,}", step=step) if text else tr("Sample"))
         if text != self.sample.text:
             self.sample.setPlainText(text)
+        self._fit_header()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_header()
+
+    def _fit_header(self) -> None:
+        """In a narrow card, the speed gives way to the title."""
+        needed = self.title.sizeHint().width() + self._speed.sizeHint().width() + 3 * GAP
+        self._speed.setVisible(needed <= self.width())
