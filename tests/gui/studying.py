@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QTabBar
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import as_task
 from lmstudio.gui.lessons import stage
+from lmstudio.gui.widgets.table import Table
 from lmstudio.inference import horizon
 from lmstudio.lessons.runs import RUNS
 from tests.gui.driving import click, settle, type_into, wait_until
@@ -69,5 +70,12 @@ def clipped(window):
         widget.tabText(0) if isinstance(widget, QTabBar) else widget.text()
         for widget in found
         if widget.width() < widget.sizeHint().width()
+    ]
+    texts += [
+        column.title
+        for table in window.findChildren(Table)
+        for place, column in enumerate(table.columns)
+        if table.isVisible() and column.width
+        if 0 < table.columnWidth(place) < table.fontMetrics().horizontalAdvance(column.title)
     ]
     return list(filter(None, texts))

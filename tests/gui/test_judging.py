@@ -82,6 +82,8 @@ def test_inspecting_steps_finds_units_and_explains_a_count_model(window):
 def test_inspect_offers_what_each_model_has_and_colours_the_text_by_attention(window):
     def offered():
         bar = go_to(window, "inspect").views.bar
+        rooms = [bar.tabRect(n) for n in range(bar.count()) if bar.isTabVisible(n)]
+        assert [room.left() for room in rooms] == [0, *(room.right() + 1 for room in rooms[:-1])]
         return [key for n, key in enumerate(tab.views.views) if bar.isTabVisible(n)]
 
     tab = window.inspect

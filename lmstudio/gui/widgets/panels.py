@@ -109,7 +109,11 @@ class Switch(Card):
         return self.views[self.key]
 
     def offer(self, view: QWidget, offered: bool) -> None:
-        self.bar.setTabVisible(self._stack.indexOf(view), offered)
+        index = self._stack.indexOf(view)
+        if self.bar.isTabVisible(index) != offered:  # else Qt forgets to close an earlier gap
+            self.bar.setTabVisible(index, offered)
+            # Or Qt scrolls the bar before it has grown.
+            self.bar.setMinimumWidth(self.bar.sizeHint().width())
 
     def reveal(self, view: QWidget) -> None:
         self.bar.setCurrentIndex(self._stack.indexOf(view))

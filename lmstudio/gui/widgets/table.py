@@ -183,6 +183,8 @@ class Table(QTableView):
         """A number that is cut short would mislead. The first rows stand for the rest."""
         model, measure = self._model, self.fontMetrics().horizontalAdvance
         for place in (n for n, column in enumerate(self.columns) if column.right and column.width):
+            if self.isColumnHidden(place):  # its width reads as 0, and its title would be cut
+                continue
             cells = (model.index(row, place) for row in range(min(len(self.order), 40)))
             widest = max((measure(model.data(cell, _DISPLAY) or "") for cell in cells), default=0)
             self.setColumnWidth(place, max(self.columnWidth(place), 16 + widest))

@@ -105,6 +105,7 @@ class CorpusTab(Page):
             grid.addWidget(value, place // 2 * 2, place % 2)
             grid.addWidget(label(tr(name), "quiet"), place // 2 * 2 + 1, place % 2)
         grid.setRowStretch(4, 1)
+        grid.setHorizontalSpacing(20)  # or two figures read as one
         grid.setContentsMargins(0, 0, 0, 0)
         self._files_card = Card(tr("Files"), self.files, self.files.export_button())
         self.arrange(

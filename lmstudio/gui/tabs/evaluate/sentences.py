@@ -53,7 +53,7 @@ class Sentences(View):
         self.editor = TokenText(tr("Text to score"), 1.35)
         self.editor.setPlaceholderText(tr("Type or paste some text, with one sentence to a line."))
         self.by_line = tick(
-            tr("Each line on its own"),
+            tr("Line by line"),
             tr("Score each line afresh and rank the lines, or score the text as a whole."),
             checked=True,
         )

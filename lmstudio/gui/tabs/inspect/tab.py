@@ -179,9 +179,8 @@ class InspectTab(Page):
     def _offer_views(self, able: list[bool]) -> None:
         bar = self.views.bar
         chosen = bar.currentIndex()
-        for index, visible_now in enumerate(able):
-            bar.setTabVisible(index, visible_now)
-        bar.setFixedWidth(bar.sizeHint().width())  # or Qt scrolls the bar before it has grown
+        for view, offered in zip(self.views.views.values(), able, strict=True):
+            self.views.offer(view, offered)
         bar.setCurrentIndex(chosen if able[chosen] else able.index(True))
 
     def _paint(self) -> None:

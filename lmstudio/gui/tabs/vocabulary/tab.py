@@ -144,7 +144,7 @@ class VocabularyTab(Page):
         self.usage.switched.connect(self._name_selection)
         for switched in (self.lists.switched, *(each.switched for each in self._families)):
             switched.connect(self._switch)
-        self.usage.bar.setTabVisible(list(self.usage.views).index("passages"), False)
+        self.usage.offer(self.surprise.passages, False)
         self.surprise.plot.picked.connect(lambda: self.usage.reveal(self.surprise.passages))
         self.usage.title.setIndent(16)
 
@@ -229,11 +229,10 @@ class VocabularyTab(Page):
 
     def _switch_picture(self) -> None:
         """The passages are offered only beside the plot that they belong to."""
-        surprising, bar = self.pictures.current is self.surprise, self.usage.bar
+        surprising = self.pictures.current is self.surprise
         if not surprising and self.usage.current is self.surprise.passages:
             self.usage.reveal(self.concordance)
-        bar.setTabVisible(list(self.usage.views).index("passages"), surprising)
-        bar.setMinimumWidth(bar.sizeHint().width())  # or Qt scrolls the bar before it has grown
+        self.usage.offer(self.surprise.passages, surprising)
         if surprising:
             self.usage.reveal(self.surprise.passages)
         self._switch()
