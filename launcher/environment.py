@@ -98,7 +98,8 @@ class Environment:
             installer.require(self.python, "--quiet", "--no-index", "--force-reinstall", pointer)
         say("Preparing the first start.")
         # This compiles the modules. If it fails, the app will say why better than we can.
-        subprocess.run([self.python, "-P", "-c", _WARM_UP], capture_output=True)
+        nowhere = subprocess.DEVNULL  # a pipe stays open for as long as anything that it starts
+        subprocess.run([self.python, "-P", "-c", _WARM_UP], stdout=nowhere, stderr=nowhere)
         stamp = {"digests": sorted(done), "base": self._base(), "packages": self._package_names()}
         self._stamp.write_text(json.dumps(stamp))
 
