@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QToolButton
 
 from lmstudio.base.language import tr
@@ -30,6 +30,7 @@ _DISPLAY, _ALIGNMENT, _TOOLTIP = (
 _CHECK, _DECORATION = _ROLE.CheckStateRole.value, _ROLE.DecorationRole.value
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_WORDS_WIDTH = 10  # in digits: the least that spare columns leave to the words
 whole = "{:,}".format
 
 
@@ -136,6 +137,7 @@ class Table(QTableView):
         self.order: Sequence[int] = []
         self.ticks: dict[int, int] | None = None  # ticked rows, with their series colours
         self.sorting: tuple[int, bool] | None = None  # column, descending
+        self.spare: Sequence[int] = ()  # the columns that give way in a narrow table, in turn
         self._sorts_itself, self._quiet = sorts_itself, False
         self._model = _Model(self)
         self.setModel(self._model)
@@ -249,6 +251,15 @@ class Table(QTableView):
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's would read every row."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for place in self.spare:
+            self.showColumn(place)
+        fixed = [n for n, column in enumerate(self.columns) if column.width]
+        room = self.viewport().width() - _WORDS_WIDTH * self.fontMetrics().horizontalAdvance("0")
+        for place in self.spare:
+            self.setColumnHidden(place, sum(map(self.columnWidth, fixed)) > room)
+        super().resizeEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         # Entering from Python takes the interpreter lock once, and not once for each cell.

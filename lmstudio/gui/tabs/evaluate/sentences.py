@@ -87,6 +87,7 @@ class Sentences(View):
                 number(tr("Rank"), width=5),
             ],
         )
+        self.ranking.spare, self.chain.spare = (1, 3), (3,)
         self.working = WorkingView()
         self.details = Switch(
             {
