@@ -49,7 +49,8 @@ class Tour:
             self.window.grab().save(str(self.given.out / f"{name}{suffix}.png"))
 
     def each_view(self, switch, names):
-        for index, name in enumerate(names):
+        offered = filter(switch.bar.isTabVisible, range(switch.bar.count()))
+        for index, name in zip(offered, names, strict=False):
             switch.bar.setCurrentIndex(index)
             self.shoot(name)
         switch.bar.setCurrentIndex(0)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from lmstudio.base.display import counted, figure, perplexity
 from lmstudio.base.language import tr
@@ -112,6 +112,7 @@ class ModelTicks(QListWidget):
         self.setToolTip(tooltip(tr("Tick the models to set beside the one in use.")))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedHeight(128)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._shelf = shelf
         self._ticked: set[Path] = set()
         self._listed: dict[Path, str] = {}
