@@ -50,6 +50,8 @@ def variables():
         "KMP_AFFINITY": "disabled",  # Wine's OpenMP is not to be trusted
         "OMP_NUM_THREADS": "1",
         "QT_QPA_PLATFORM": "offscreen",
+        "HF_HUB_DISABLE_SYMLINKS": "1",  # Wine says that it has made a link, and makes none
+        "HF_HUB_ETAG_TIMEOUT": "300",  # a socket there cannot hold as long a one as on Linux
     }
 
 

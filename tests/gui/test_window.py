@@ -70,7 +70,7 @@ def test_an_unexpected_exception_is_shown_and_logged_and_the_app_goes_on(window,
     settle(window)
     assert "ZeroDivisionError" in window.notice.words.text()
     click(window.notice.button)
-    assert "1 / 0" in QApplication.clipboard().text() in (home / "errors.log").read_text()
+    assert "1 / 0" in QApplication.clipboard().text() in (home / "errors.log").read_text("utf-8")
     assert len(write(window, "A", length=5)) == 6
 
 

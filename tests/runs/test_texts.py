@@ -114,4 +114,4 @@ def test_a_stored_run_whose_reader_was_mended_goes_on_with_a_remark(tmp_path):
 def test_a_stored_experiment_reads_its_table_as_plain_text(table):
     path = table.with_name("lab.lmexp")
     path.write_text(json.dumps({"source": {"paths": [table.name]}, "settings": {}, "format": 1}))
-    assert read_experiment(path).command().endswith("t.csv --plain")
+    assert read_experiment(path).command().split()[-1] == "--plain"

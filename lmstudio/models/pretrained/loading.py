@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import os
 from typing import Any
 
 import torch
@@ -84,6 +85,7 @@ def _published(base: Published) -> Any:
             dtype=torch.float32,
             attn_implementation=attention,
             use_safetensors=True,
+            disable_mmap=os.name == "nt",  # there, a mapped file cannot be deleted
             local_files_only=True,
             trust_remote_code=False,
             output_loading_info=True,
