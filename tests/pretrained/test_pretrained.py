@@ -351,6 +351,7 @@ def test_the_window_gets_uses_tunes_and_deletes_a_model(hub, open_window, monkey
     Catalogue.show_for(window, shelf)
     driving.click(dialog.rows[Published("own/tiny")].delete)
     driving.settle(window)
+    assert not Published("own/tiny").cache.exists()
     hub.requests.clear()
     shelf.choose(run.folder.path)
     driving.settle(window)

@@ -41,7 +41,7 @@ class CatalogueRow(QWidget):
         layout.setStretchFactor(words, 1)
         self.setLayout(layout)
 
-    def show_state(self, busy: bool) -> None:
+    def show_state(self) -> None:
         base, _, size, licence = self._offered
         here, taken = not base.on_hub or base.snapshot(), space_taken(base) if base.on_hub else 0
         facts = [byte_size(taken if here else size)] * bool(taken if here else size) + [licence]
@@ -52,8 +52,6 @@ class CatalogueRow(QWidget):
         self.state.setText("  ·  ".join(filter(None, facts)))
         self.get.setText(tr("Use") if here else tr("Continue") if taken else tr("Download"))
         self.delete.setVisible(bool(here or taken or not size))
-        for control in (self.get, self.delete):
-            control.setEnabled(not busy)
 
 
 class Catalogue(QDialog):
@@ -132,7 +130,7 @@ class Catalogue(QDialog):
         if not base.on_hub or dialogs.confirm(self, question, tr("Delete")):
             self.notice.hide()
             self._job = self._shelf.discard(base, self._refuse, self._ended)
-            self._update()
+            self._lock()  # with no look at the folder that is being deleted
 
     def _get_named(self) -> None:
         try:
@@ -176,8 +174,12 @@ class Catalogue(QDialog):
             if base not in self.rows:
                 self.rows[base] = CatalogueRow(offered, self)
                 self._list.addWidget(self.rows[base])
-            self.rows[base].show_state(busy=bool(self._job))
-        self._others.setEnabled(not self._job)
+            self.rows[base].show_state()
+        self._lock()
+
+    def _lock(self) -> None:
+        for control in (*self.rows.values(), self._others):
+            control.setEnabled(not self._job)
         self._progress.setVisible(bool(self._job))
 
     def _show_progress(self) -> None:

@@ -5,7 +5,7 @@ import hashlib
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -150,7 +150,9 @@ def _partial(base: Published, file: Any) -> Path:
 
 
 def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
+    with suppress(FileNotFoundError):  # a running download renames its files
+        return path.stat().st_size if path.is_file() else 0
+    return 0
 
 
 def _require_space(base: Published, needed: int) -> None:
