@@ -3,6 +3,7 @@
 import argparse
 
 from launcher.bundle import DIST, freezing, packing
+from launcher.installer import say
 from launcher.project import Project
 
 parser = argparse.ArgumentParser("run.py bundle", description="Build the app for this system.")
@@ -13,7 +14,7 @@ if not unpacked:
     packing.require_tools()
 DIST.mkdir(exist_ok=True)
 app = freezing.freeze()
-print(f"The app is {app}")
+say(f"The app is {app}")
 if not unpacked:
     package = packing.pack(app, Project())
-    print(f"It is packed in {package} ({package.stat().st_size / 1e6:.0f} MB)")
+    say(f"It is packed in {package} ({package.stat().st_size / 1e6:.0f} MB)")
