@@ -49,7 +49,7 @@ def variables():
         "LC_ALL": "C.UTF-8",
         "KMP_AFFINITY": "disabled",  # Wine's OpenMP is not to be trusted
         "OMP_NUM_THREADS": "1",
-        "QT_QPA_PLATFORM": "offscreen",
+        "WINEQT_QPA_PLATFORM": "offscreen",  # Wine drops a variable that begins with QT_
         "HF_HUB_DISABLE_SYMLINKS": "1",  # Wine says that it has made a link, and makes none
         "HF_HUB_ETAG_TIMEOUT": "300",  # a socket there cannot hold as long a one as on Linux
     }
