@@ -2,17 +2,20 @@
 
 import dataclasses
 import functools
+import heapq
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
-from lmstudio.base.arrays import Ints, Weights
+from lmstudio.base.arrays import Floats, Ints, Weights
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.protocol import LanguageModel, State
 from lmstudio.text.spelling import match_quotes
 from lmstudio.text.tokenizers.protocol import Span, Tokenizer
 from lmstudio.text.vocabulary import Vocabulary
+
+_TRIAL_TOKENS, _TRIAL_ENDS = 200, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,28 @@ class TextModel:
 
     def start(self) -> State:
         return self.core.advance(self.core.start(), self.opening)
+
+    @functools.cached_property
+    def row_opening(self) -> Floats | None:
+        """The log probability of a row's first token, for a model of rows or lines.
+
+        In training a row follows another, so from the empty state a network takes itself to be
+        in the middle of one. So it writes a little in private, and this is its mean prediction
+        after an <eos> at the places where that was likeliest.
+        """
+        if (eos := self.architecture.eos) is None or self.architecture.pretrained:
+            return None
+        core, state, noise = self.core, self.start(), np.random.RandomState(0)
+        places = []
+        for _ in range(_TRIAL_TOKENS):
+            log_probs = core.predict(state)
+            places.append((max(float(log_probs[eos]), -99.0), state))
+            drawn = log_probs + 0.5 * noise.gumbel(size=len(log_probs))  # a temperature of 0.5
+            state = core.advance(state, drawn.argmax(keepdims=True))
+        ends = heapq.nlargest(_TRIAL_ENDS, places, key=lambda place: place[0])
+        after = [weight + core.predict(core.advance(at, self.opening)) for weight, at in ends]
+        total = np.logaddexp.reduce(after)
+        return np.asarray(total - np.logaddexp.reduce(total))
 
     def respell(self, typed: str) -> str:
         """With the kind of quotation marks that the model knows."""

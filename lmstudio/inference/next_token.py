@@ -35,6 +35,13 @@ def next_bars(
     ]
 
 
+def cut_off(model: TextModel, log_probs: Floats, settings: SampleSettings) -> tuple[int, float]:
+    """How many tokens cannot be drawn, and how much of the model's own probability they have."""
+    sampler = Sampler(model, settings)
+    cut = (sampler.weights(log_probs) == 0) & np.isfinite(log_probs + sampler.mask)
+    return int(cut.sum()), float(np.exp(log_probs[cut]).sum())
+
+
 def whole_text(model: TextModel, ids: Ints, token: str) -> str:
     """What a token after `ids` comes to, once a character that it only begins has been ended in
     the likeliest way."""
@@ -71,4 +78,6 @@ def reread(model: TextModel, ids: Ints, earlier: Reading | None = None) -> Task[
         if len(score) == _STRIDE:
             states.append(state)
             yield Progress(tr("Reading the text"), start / len(ids))
-    return Reading(model, ids, np.concatenate(scores), tuple(states), model.core.predict(state))
+    opening = None if len(ids) else model.row_opening
+    following = model.core.predict(state) if opening is None else opening
+    return Reading(model, ids, np.concatenate(scores), tuple(states), following)

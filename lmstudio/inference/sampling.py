@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lmstudio.base.arrays import Floats, chunks
+from lmstudio.base.arrays import Bools, Floats, Ints, chunks
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.settings import Settings, setting
@@ -35,9 +35,9 @@ class SampleSettings(Settings):
         0, "Top-k", "Choose only among this many likeliest tokens; 0 keeps all.", bounds=(0, 10**9)
     )
     top_p: float = setting(
-        1.0,
+        0.8,  # one unlikely letter spoils a word, and the tail's many add up to a frequent event
         "Top-p",
-        "Choose only among the likeliest tokens that together reach this probability.",
+        "Choose only among the likeliest tokens that together reach this probability; 1 keeps all.",
         bounds=(0, 1),
     )
     length: int = setting(300, "Length", "How many new tokens to write.", bounds=(0, 10_000_000))
@@ -84,12 +84,28 @@ class Sampler:
         if settings.temperature < 1e-30:
             return np.asarray(np.arange(len(logits)) == best, float)
         weights: Floats = np.exp((logits - logits[best]) / settings.temperature)
-        if settings.top_k or settings.top_p < 1:
-            order = np.argsort(-logits, kind="stable")
-            running = weights[order[: settings.top_k or None]].cumsum()
-            kept = int(running.searchsorted(settings.top_p * running[-1])) + 1
-            weights[order[kept:]] = 0
+        if 0 < settings.top_k < len(logits):
+            least = np.partition(logits, -settings.top_k)[-settings.top_k]
+            weights = _only(weights, _ranked(logits, logits >= least)[: settings.top_k])
+        if settings.top_p < 1:
+            total = weights.sum()
+            # Sorting is slow, so it leaves out those that could not fill the tail all together.
+            order = _ranked(logits, weights >= min((1 - settings.top_p) * total / len(logits), 1))
+            reach = weights[order].cumsum().searchsorted(settings.top_p * total)
+            weights = _only(weights, order[: reach + 1])
         return weights
+
+
+def _ranked(logits: Floats, among: Bools) -> Ints:
+    """The likeliest first."""
+    (tokens,) = among.nonzero()
+    return tokens[(-logits[tokens]).argsort(kind="stable")]
+
+
+def _only(weights: Floats, tokens: Ints) -> Floats:
+    kept = np.zeros(len(weights))
+    kept[tokens] = weights[tokens]
+    return kept
 
 
 def read_prefix(model: TextModel, prefix: str) -> Task[State]:
@@ -101,11 +117,16 @@ def read_prefix(model: TextModel, prefix: str) -> Task[State]:
     return state
 
 
-def draw(model: TextModel, state: State, prefix: str, settings: SampleSettings) -> Iterator[Token]:
-    """Tokens for as long as the model goes on, from the state after `prefix`."""
+def draw(
+    model: TextModel, state: State, prefix: str, settings: SampleSettings, opens: bool = False
+) -> Iterator[Token]:
+    """Tokens for as long as the model goes on, from the state after `prefix`. The first `opens`
+    the text if nothing has been read."""
     sampler, spell = Sampler(model, settings), model.tokenizer.decoder(prefix)
     chance = random.Random(settings.seed)  # private, and the same in every version of Python
     log_probs = next(predictions := model.core.stream(state))
+    if opens and model.row_opening is not None:
+        log_probs = model.row_opening
     while True:
         running = np.add.accumulate(sampler.weights(log_probs))
         token = int(running.searchsorted(chance.random() * running[-1], "right"))
@@ -119,7 +140,7 @@ def continue_text(
     model: TextModel, prefix: str, settings: SampleSettings
 ) -> Generator[Progress | Token, None, None]:
     state = yield from read_prefix(model, prefix)
-    yield from itertools.islice(draw(model, state, prefix, settings), settings.length)
+    yield from itertools.islice(draw(model, state, prefix, settings, not prefix), settings.length)
 
 
 def write_text(model: TextModel, prefix: str, settings: SampleSettings) -> Task[str]:
@@ -146,7 +167,7 @@ def glimpse(model: TextModel, excerpt: str = "") -> str:
     if model.architecture.pretrained:  # it is slow, and from nothing it would begin a web page
         prefix, length = examples_from(excerpt).prefix.rstrip(), 24
     try:
-        settings = SampleSettings(temperature=0.7, length=length, seed=1)
+        settings = SampleSettings(length=length, seed=1)
         return (prefix + sample_text(model, prefix, settings)).lstrip()
     except StudioError:
         return ""
@@ -168,7 +189,7 @@ def sample_items(
     for number in range(count):
         own = SampleSettings.pick(vars(settings) | {"seed": seeds.getrandbits(32)})
         parts = [prefix]
-        for token in itertools.islice(draw(model, state, prefix, own), limit):
+        for token in itertools.islice(draw(model, state, prefix, own, not prefix), limit):
             if token.id == model.architecture.eos:
                 break
             parts.append(token.text)

@@ -30,7 +30,7 @@ def staged(project: Project, scene: Scene, models: Sequence[str]) -> Project:
         )
     elif tab == "generate":
         views |= {"generate.text": [text]}
-        fields |= {"sampling": SampleSettings(**scene.knobs)}
+        fields |= {"sampling": SampleSettings(**{"top_p": 1, **scene.knobs})}  # nothing is cut
     elif tab == "inspect":
         views |= {"inspect.text": text, "inspect.position.view": len(text)}
     elif scene.view == "chain":

@@ -78,6 +78,10 @@ def test_bars_follow_the_text_and_the_cuts_and_a_click_chooses(window):
     editor, bars = tab.writer.editor, tab.writer.bars
     editor.replace("")
     QTest.keyClicks(editor, "He sai")
+    settle(window)
+    assert [bar.chance > 0 for bar in bars.bars[:2]] == [True, False]
+    assert tab.writer.cut_note.text().startswith("Cut off: ")
+    tab.sampling.form.fields["top_p"].choose(1)
     tab.sampling.form.fields["top_k"].choose(2)
     settle(window)
     assert bars.bars[0].token == "d"

@@ -4,9 +4,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+import lmstudio
 from lmstudio.base.tasks import finish
 from lmstudio.inference.beam import beam_search
-from lmstudio.inference.next_token import next_bars, reread
+from lmstudio.inference.next_token import cut_off, next_bars, reread
 from lmstudio.inference.sampling import Sampler, SampleSettings, sample_items, sample_text
 from tests.support import count_model, random_network
 
@@ -14,7 +15,7 @@ TEN = count_model("aaaaabbbcd", 1, "none")  # 0.5, 0.3, 0.1 and 0.1, whatever ca
 
 
 def chances(**settings):
-    weights = Sampler(TEN, SampleSettings(**{"temperature": 1} | settings)).weights(
+    weights = Sampler(TEN, SampleSettings(**{"temperature": 1, "top_p": 1} | settings)).weights(
         TEN.core.predict(())
     )
     return (weights / weights.sum())[1:]
@@ -27,6 +28,7 @@ def chances(**settings):
         ({"temperature": 0.5}, np.array([25, 9, 1, 1]) / 36),
         ({"top_k": 2}, [5 / 8, 3 / 8, 0, 0]),
         ({"top_p": 0.85}, [5 / 9, 3 / 9, 1 / 9, 0]),
+        ({"top_k": 3, "top_p": 0.85}, [5 / 8, 3 / 8, 0, 0]),
         ({"temperature": 0}, [1, 0, 0, 0]),
         ({"temperature": 1e-6}, [1, 0, 0, 0]),
         ({"temperature": 100}, [0.25] * 4),
@@ -38,8 +40,37 @@ def test_temperature_and_cuts_give_the_chances_worked_by_hand(settings, expected
     assert chances(**settings) == pytest.approx(expected, abs=0.003)
 
 
+def test_the_default_cuts_the_tail_and_says_how_much():
+    default, whole = SampleSettings(seed=0), SampleSettings(seed=0, top_p=1)
+    assert set(sample_text(TEN, "", default)) == set("ab")
+    assert set(sample_text(TEN, "", whole)) == set("abcd")
+    assert cut_off(TEN, TEN.core.predict(()), default) == (2, pytest.approx(0.2))
+    assert cut_off(TEN, TEN.core.predict(()), whole) == (0, 0)
+
+
+@pytest.mark.parametrize("top_p", [0.1, 0.8, 0.999])
+def test_the_cut_is_that_of_sorting_every_token(top_p):
+    model = count_model("".join(map(chr, range(0x4E00, 0x5200))) * 2, 1, "none")
+    log_probs = np.random.RandomState(0).normal(size=len(model.vocabulary)) * 3
+    order = 1 + np.argsort(-log_probs[1:])
+    shares = np.exp(log_probs[order]) / np.exp(log_probs[order]).sum()
+    weights = Sampler(model, SampleSettings(temperature=1, top_p=top_p)).weights(log_probs)
+    assert set(weights.nonzero()[0]) == set(order[shares.cumsum() - shares < top_p])
+
+
+def test_the_first_row_begins_as_the_others_do(tmp_path):
+    words = ["eager poets", "brave twins", "polite sailors", "young judges"]
+    rows = [" ".join(each).capitalize() + "." for each in itertools.product(words, repeat=3)]
+    (table := tmp_path / "rows.csv").write_text("\n".join(["id,text", *map("0,{}".format, rows)]))
+    sizes = {"hidden": 48, "layers": 1, "batch": 8, "bptt": 32, "steps": 250, "device": "cpu"}
+    model = lmstudio.train(table, column="text", out=tmp_path / "run", **sizes)
+    firsts = model.generate(count=100, length=1, seed=0, temperature=1, top_p=1)
+    assert sum(first in "EBPY" for first in firsts) >= 90
+    assert set("EBPY") <= set(firsts)
+
+
 def test_sampled_frequencies_match_the_bars():
-    settings = SampleSettings(temperature=1.5, top_k=3, length=6000, seed=0)
+    settings = SampleSettings(temperature=1.5, top_k=3, top_p=1, length=6000, seed=0)
     drawn = Counter(sample_text(TEN, "", settings))
     for bar in next_bars(TEN, TEN.core.predict(()), settings, 5):
         assert drawn[bar.token] / 6000 == pytest.approx(bar.chance, abs=0.02)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lmstudio.base.display import percent, visible
+from lmstudio.base.display import counted, percent, visible
 from lmstudio.base.language import tr
 from lmstudio.gui.theme import scaled_font, theme
 from lmstudio.gui.widgets.layout import LEFT, RIGHT, elided, named
@@ -14,6 +14,13 @@ from lmstudio.inference.next_token import Bar
 from lmstudio.text.tokenizers.pretrained import is_fragment
 
 MOST_BARS = 24
+
+
+def describe_cut(count: int, share: float) -> str:
+    if not count:
+        return tr("Nothing is cut off.")
+    tokens = counted(count, "token")
+    return tr("Cut off: {tokens}, {share} in all.", tokens=tokens, share=percent(share))
 
 
 class Bars(QWidget):
@@ -73,6 +80,9 @@ class Bars(QWidget):
                 box = self.row_box(number)
                 if number == self._current:
                     painter.fillRect(box, colour("wash"))
+                if number and bars[number - 1].chance and not any(b.chance for b in bars[number:]):
+                    painter.setPen(QPen(colour("quiet"), 1, Qt.PenStyle.DashLine))
+                    painter.drawLine(box.topLeft(), box.topRight())  # where the tail begins
                 track = QRectF(
                     left, box.top() + box.height() * 0.2, bar.chance * scale, box.height() * 0.6
                 )

@@ -12,7 +12,7 @@ from lmstudio.base.language import sentences, tr
 from lmstudio.base.tasks import Progress
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.generate.annotated import Annotated, annotate, copies_in, describe_copies
-from lmstudio.gui.tabs.generate.bars import MOST_BARS, Bars
+from lmstudio.gui.tabs.generate.bars import MOST_BARS, Bars, describe_cut
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.editor import SCALE, Editor
 from lmstudio.gui.tabs.generate.fragments import Fragments
@@ -22,7 +22,7 @@ from lmstudio.gui.widgets.layout import beside, label, panel, quiet_text
 from lmstudio.gui.widgets.panels import View, debounced
 from lmstudio.gui.widgets.token_text import text_before
 from lmstudio.inference.copying import Copy
-from lmstudio.inference.next_token import Reading, next_bars, reread, whole_text
+from lmstudio.inference.next_token import Reading, cut_off, next_bars, reread, whole_text
 from lmstudio.inference.sampling import Token, continue_text
 from lmstudio.project.project import Sample
 from lmstudio.runs.saved import SavedModel
@@ -53,7 +53,8 @@ class Writer(View):
         self.remarks, self._bars_title = quiet_text(), label(tr("Next token"), "heading")
         page = panel(self.editor, self.remarks, gap=2)
         self._fragments = Fragments(self._jobs, self.bars)
-        bars = panel(self._bars_title, self.bars, self._fragments, gap=4)
+        self.cut_note = quiet_text()
+        bars = panel(self._bars_title, self.bars, self.cut_note, self._fragments, gap=4)
         self.arrange(beside((page, 5), (bars, 2)))
         self._settled = debounced(self, 250, self._look_for_copies)
         self.editor.edited.connect(self.stop)
@@ -147,7 +148,7 @@ class Writer(View):
         self.editor.document().setDocumentMargin(4 * factor**2)
         self.bars.setFont(scaled_font(1.1 * factor))
         self.bars.setMinimumWidth(self.bars.fontMetrics().horizontalAdvance("0" * 24))
-        for small in (self.remarks, self._bars_title, self._fragments):
+        for small in (self.remarks, self._bars_title, self.cut_note, self._fragments):
             small.setFont(scaled_font(max(0.7 * factor, 1)))
         QTimer.singleShot(0, self.editor, self.editor.ensureCursorVisible)  # once it is laid out
 
@@ -212,13 +213,13 @@ class Writer(View):
     def _show_bars(self, reading: Reading | None) -> None:
         self._in_bars = reading
         if reading:
-            settings = self.sampling.settings
+            prediction = reading.model, reading.following, self.sampling.settings
             try:
-                self.bars.show_bars(
-                    next_bars(reading.model, reading.following, settings, MOST_BARS)
-                )
+                self.bars.show_bars(next_bars(*prediction, MOST_BARS))
+                self.cut_note.setText(describe_cut(*cut_off(*prediction)))
             except StudioError as error:
                 self.bars.show_bars([])
+                self.cut_note.clear()
                 self.remarks.setText(worded(error))
             self._fragments.follow(reading, self.writing)
 
