@@ -12,6 +12,7 @@ from lmstudio.inference.sampling import SampleSettings
 from lmstudio.runs.experiment import Experiment
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.study import Study
+from lmstudio.text.conversation import Conversation
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import samples
 from lmstudio.text.reading.sources import Source
@@ -69,6 +70,7 @@ class Project:
     rivals: dict[str, tuple[str, ...]] = field(default_factory=dict)  # compared with, by tab
     sampling: SampleSettings = SampleSettings()
     samples: tuple[Sample, ...] = ()
+    corrected: tuple[Conversation, ...] = ()  # to teach; each ends with a reply that was corrected
     scored: Source | None = None  # the files that models are scored on
     # A class
     assignment: tuple[str, str] | None = None  # its title and instructions

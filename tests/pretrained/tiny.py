@@ -91,3 +91,20 @@ def make(folder, kind):
     backend, marks = _byte_fallback() if kind == "llama" else _byte_level()
     transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **marks).save_pretrained(folder)
     return folder
+
+
+CHATML = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+
+
+def give_template(folder, template=CHATML):
+    """Makes a chat model of a tiny one. Its two new marks take spare ids."""
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    tokenizer.add_tokens(["<|im_start|>", "<|im_end|>"], special_tokens=True)
+    tokenizer.chat_template = template
+    tokenizer.save_pretrained(folder)
+    return folder

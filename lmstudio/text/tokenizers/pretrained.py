@@ -38,10 +38,12 @@ class Pieces:
     opening: tuple[int, ...]  # what the tokenizer puts before every text
     boundary: int  # what a text's first token is predicted from, if there is no opening
     unknown: int | None
+    template: str  # for chat, or nothing
+    named: dict[str, str]  # the marks under the names that a template uses, such as eos_token
 
 
 class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"):
-    unit = "subword"
+    unit, pretrained = "subword", True
     held_out_limit = 5000  # such a model scores only some hundreds of tokens a second
 
     base: Published
@@ -58,6 +60,39 @@ class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"
     @property
     def last_tokens(self) -> tuple[str, ...]:
         return self.closing
+
+    @functools.cached_property
+    def marks(self) -> frozenset[str]:
+        silent = (name for name, data in self.pieces.spelling.items() if not data)
+        return frozenset([*silent, *self.closing])
+
+    @property
+    def end_mark(self) -> str:
+        return self.closing[0] if self.closing else self.pieces.names[self.pieces.boundary]
+
+    @property
+    def opening(self) -> tuple[str, ...]:
+        return tuple(self.pieces.names[number] for number in self.pieces.opening)
+
+    @property
+    def chat_template(self) -> str:
+        return self.pieces.template
+
+    def fill_template(self, messages: list[dict[str, Any]], ask: bool) -> str:
+        """transformers fills it in Jinja's sandbox, where it can reach nothing else."""
+        with LOADING:
+            from transformers.utils.chat_template_utils import render_jinja_template
+
+        names: dict[str, Any] = self.pieces.named | {"enable_thinking": False}
+        texts, _ = render_jinja_template(
+            [messages], chat_template=self.chat_template, add_generation_prompt=ask, **names
+        )
+        return str(texts[0])
+
+    def letters(self, text: str) -> list[str]:
+        """By name where possible, since some tokenizers put a space before every text."""
+        known = self.pieces.spelling
+        return [name for one in text for name in ([one] if one in known else self.split(one))]
 
     def trimmed(self, typed: str) -> str:
         """A space belongs to the word after it, so alone it would lead the model astray."""
@@ -124,6 +159,7 @@ def _load(base: Published) -> Pieces:
     marked, marks = own.encode("a"), [own.bos_token_id, own.eos_token_id]
     # Many name an unknown token that they never use, since they can spell anything in bytes.
     lacks = own.unk_token_id not in marks and own.unk_token_id in backend.encode("\U00010330").ids
+    template = own.chat_template or ""  # some have several, by name
     return Pieces(
         backend,
         tuple(spelling),
@@ -131,6 +167,8 @@ def _load(base: Published) -> Pieces:
         tuple(marked[: marked.index(anchor)]),
         next((number for number in marks if number is not None), anchor),
         own.unk_token_id if lacks else None,
+        template.get("default", "") if isinstance(template, dict) else template,
+        own.special_tokens_map,
     )
 
 

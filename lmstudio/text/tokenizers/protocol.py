@@ -21,6 +21,16 @@ class Span(NamedTuple):
     stop: int
 
 
+class Form(msgspec.Struct, frozen=True):
+    """What stands before and after a turn, for a model that has no chat template. An end that is
+    EOS stands for the model's own end mark."""
+
+    user: str
+    user_end: str
+    assistant: str
+    assistant_end: str
+
+
 class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
     """Works on normalised text. A token is a name, which need not be a piece of the text. A text
     that is not `closed` goes on, as a prefix does: it keeps its last space and gets no last end."""
@@ -29,6 +39,7 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
     keeps_spaces: ClassVar[bool] = True
     held_out_limit: ClassVar[int] = 200_000  # tokens, unless a share is given
     end: ClassVar[str] = EOS
+    pretrained: ClassVar[bool] = False
 
     cleaning: str = "none"
     lines: bool = False
@@ -41,6 +52,7 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
     rows: bool = False  # whether the model reads `end` after each row or message
     one_line_rows: bool = False  # whether most rows were one line, so that a line end ends one
     words: str | None = None  # the user's dictionary
+    form: Form | None = None  # of the conversations that its model learnt
 
     @property
     def has_end(self) -> bool:
@@ -55,6 +67,34 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
     def last_tokens(self) -> tuple[str, ...]:
         """Those after which its model has nothing more to write."""
         return ()
+
+    @property
+    def marks(self) -> frozenset[str]:
+        """The tokens that are no text."""
+        return frozenset([self.end] * self.has_end)
+
+    @property
+    def end_mark(self) -> str:
+        """The one that ends a reply where no template says which."""
+        return self.end
+
+    @property
+    def opening(self) -> tuple[str, ...]:
+        """What a pretrained model reads before every text."""
+        return ()
+
+    @property
+    def chat_template(self) -> str:
+        """The Jinja template that came with its model, if one did."""
+        return ""
+
+    def fill_template(self, messages: list[dict[str, Any]], ask: bool) -> str:
+        """With `ask` the text ends with the opening of a reply."""
+        raise NotImplementedError
+
+    def letters(self, text: str) -> list[str]:
+        """The tokens of one character after another, in which no mark is seen."""
+        return [token for letter in text for token in self.split(letter, closed=False)]
 
     def options(self) -> dict[str, Any]:
         """The text options that this tokenizer settles."""
