@@ -76,7 +76,7 @@ class TextModel:
             log_probs = core.predict(state)
             places.append((max(float(log_probs[eos]), -99.0), state))
             drawn = log_probs + 0.5 * noise.gumbel(size=len(log_probs))  # a temperature of 0.5
-            state = core.advance(state, drawn.argmax(keepdims=True))
+            state = core.advance(state, np.array([drawn.argmax()]))
         ends = heapq.nlargest(_TRIAL_ENDS, places, key=lambda place: place[0])
         after = [weight + core.predict(core.advance(at, self.opening)) for weight, at in ends]
         total = np.logaddexp.reduce(after)
