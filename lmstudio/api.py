@@ -27,9 +27,9 @@ from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_remarks, corpus_report
 from lmstudio.text.dataset import Dataset
-from lmstudio.text.dictionary import tidied
 from lmstudio.text.dictionary_file import read_dictionary
-from lmstudio.text.options import TextOptions
+from lmstudio.text.options import LINE_FLAGS, TextOptions
+from lmstudio.text.reading.fields.about import read_about
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.settings import TrainSettings
 
@@ -95,11 +95,14 @@ class Model:
         encoding: str | None = None,
         column: str | None = None,
         plain: bool = False,
+        **selecting: Any,
     ) -> dict[str, Any]:
-        """What `score --json` prints."""
+        """What `score --json` prints. It takes `where`, `chapters`, `about` and `edits` too."""
+        require_known(selecting, TextOptions)
         model = self._saved.model
         source = _source(paths, model.respell(_text(text or "")))
-        options = TextOptions(encoding=encoding, column=column, plain=plain)
+        reading = _with_files(selecting, source)
+        options = TextOptions(encoding=encoding, column=column, plain=plain, **reading)
         library = finish(read_to_score(self._saved, source, options))
         _warn(library.remarks())
         return finish(score_library(model, library)).summary(model)
@@ -116,9 +119,8 @@ def statistics(
     require_known(options, TextOptions, StatsOptions)
     several = isinstance(query, Iterable) and not isinstance(query, str)
     queries = [] if query is None else list(map(_text, query if several else [query]))
-    study = requested_study(
-        _source(paths, text), _with_words(options), queries, _optional(reference)
-    )
+    source = _source(paths, text)
+    study = requested_study(source, _with_files(options, source), queries, _optional(reference))
     corpus, other = finish(study.load())
     _warn(corpus_remarks(corpus, study.options, other))
     return finish(corpus_report(corpus, study.options, study.queries, other))
@@ -138,7 +140,8 @@ def train(
     start = str(_path(start_from)) if start_from else None
     finish(fetch_named(start))
     source = _source(paths, text)
-    experiment = requested(source, _with_words(options), _optional(valid), _text(name or ""), start)
+    options = _with_files(options, source)
+    experiment = requested(source, options, _optional(valid), _text(name or ""), start)
     run, datasets = _train(training.run_experiment(experiment, _path(out) if out else None))
     _warn(experiment.remarks() + datasets.pop().remarks())
     return load(run.folder.path)
@@ -181,7 +184,10 @@ def rank(*runs: Paths, on: Paths = (), text: str = "", **options: Any) -> dict[s
     """What `rank --json` prints. With no text, the first model's held-out text is taken."""
     require_known(options, TextOptions)
     models = [load(run)._saved for run in _flat(runs)]
-    board, library = finish(rank_models(models, _source([on], text), TextOptions(**options)))
+    source = _source([on], text)
+    board, library = finish(
+        rank_models(models, source, TextOptions(**_with_files(options, source)))
+    )
     _warn(library.remarks())
     return board.summary()
 
@@ -190,7 +196,8 @@ def mark(*work: Paths, on: Paths = (), text: str = "", **options: Any) -> dict[s
     """What `mark --json` prints. `work` is .lmwork files, their folders or zips of them."""
     require_known(options, TextOptions)
     paths = _source(work).paths
-    marks, library = finish(mark_on(paths, _source([on], text), TextOptions(**options)))
+    source = _source([on], text)
+    marks, library = finish(mark_on(paths, source, TextOptions(**_with_files(options, source))))
     _warn(library.remarks())
     return marks.summary()
 
@@ -218,13 +225,18 @@ def _optional(paths: Paths | None) -> Source | None:
     return _source([paths]) if paths else None
 
 
-def _with_words(options: dict[str, Any]) -> dict[str, Any]:
-    """`words` is a file, as for the flag, or a list of its lines."""
-    if (words := options.get("words")) is None:
-        return options
-    if isinstance(words, list | tuple):
-        return options | {"words": tidied(*map(_text, words))}
-    return options | {"words": tidied(read_dictionary(_path(words)))}
+def _with_files(options: dict[str, Any], source: Source) -> dict[str, Any]:
+    """`words` and `about` are files, as for the flags. These and `where` and `edits` may also be
+    lists of lines."""
+    read: dict[str, Any] = {}
+    for name in options.keys() & LINE_FLAGS:
+        if isinstance(given := options[name], list | tuple):
+            read[name] = "\n".join(map(_text, given))
+        elif name == "words" and given is not None:
+            read[name] = read_dictionary(_path(given))
+        elif name == "about" and given is not None:
+            read[name] = read_about(_path(given), source)
+    return options | read
 
 
 def _source(paths: Sequence[Paths], text: str = "") -> Source:

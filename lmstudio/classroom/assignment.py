@@ -21,9 +21,10 @@ from lmstudio.runs.sharing import shared_bytes, shown_name
 from lmstudio.runs.store import model_file
 from lmstudio.runs.store.migrations import FORMAT, experiment_from_2
 from lmstudio.text.options import COLUMNS, TextOptions
-from lmstudio.text.reading.documents import File
 from lmstudio.text.reading.files import read_library
+from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.samples import PREFIX
+from lmstudio.text.reading.selection import selected_alike
 from lmstudio.text.reading.sources import PASTED, Source, printable
 from lmstudio.training.settings import TrainSettings
 
@@ -65,8 +66,8 @@ def describe_assignment(experiment: Experiment) -> Task[str]:
     lines, options = list[str](), experiment.options
     for source in filter(None, (experiment.source, experiment.valid)):
         lines += _samples(source)
-        files = yield from _own_files(source, options)
-        lines += [described(file, bool(options.group)) for file in files]
+        own = yield from _own_files(source, experiment)
+        lines += [described(own, number, bool(options.group)) for number in range(len(own.files))]
     declared = describe(TextOptions) | describe(TrainSettings)
     for name, value in _settings(experiment).items():
         if value is not None:
@@ -81,7 +82,7 @@ def write_assignment(path: Path, assignment: Assignment) -> Task[None]:
     yield Progress(tr("Writing {name}", name=path.name))
     for role, source in (("text", experiment.source), ("valid", experiment.valid)):
         if source:
-            parts[role] = yield from _pack_text(source, experiment.options)
+            parts[role] = yield from _pack_text(source, experiment)
     for role, address in (("start", experiment.start), ("model", assignment.model)):
         if address:
             parts[role] = _pack_model(address)
@@ -121,8 +122,10 @@ def open_assignment(path: Path) -> Assignment:
 
 
 def _settings(experiment: Experiment) -> dict[str, Any]:
-    """The columns have been picked out, and the text is now in UTF-8."""
-    values = {name: value for name, value in experiment.values().items() if name not in COLUMNS}
+    """The columns and the documents have been picked out, and the text is now in UTF-8."""
+    is_whole = any(map(_samples, filter(None, (experiment.source, experiment.valid))))
+    used = {*COLUMNS, "about", "edits"} | (set() if is_whole else {"where"})
+    values = {name: value for name, value in experiment.values().items() if name not in used}
     return values | {"encoding": "utf-8"} if "encoding" in values else values
 
 
@@ -130,16 +133,22 @@ def _samples(source: Source) -> tuple[str, ...]:
     return tuple(path for path in source.paths if path.startswith(PREFIX))
 
 
-def _own_files(source: Source, options: TextOptions) -> Task[tuple[File, ...]]:
+def _own_files(source: Source, experiment: Experiment) -> Task[Library]:
     own = Source(tuple(path for path in source.paths if not path.startswith(PREFIX)), source.pasted)
-    return () if own == Source() else (yield from read_library(own, options)).files
+    if own == Source():
+        return Library(own, (), ())
+    if source is experiment.source:
+        return (yield from read_library(own, experiment.options))
+    library = yield from read_library(own, experiment.options.unselected())
+    return selected_alike(library, experiment.options)
 
 
-def _pack_text(source: Source, options: TextOptions) -> Task[tuple[_Item, bytes]]:
+def _pack_text(source: Source, experiment: Experiment) -> Task[tuple[_Item, bytes]]:
     """Several files become one zip, which the app reads as it stands."""
     files: dict[str, bytes] = {}
-    for file in (yield from _own_files(source, options)):
-        name, data = packed(file, bool(options.group))
+    own = yield from _own_files(source, experiment)
+    for number, file in enumerate(own.files):
+        name, data = packed(own, number, bool(experiment.options.group))
         files[f"{len(files) + 1}/{name}" if name in files else name] = data
         yield Progress(tr("Writing {name}", name=file.name))
     pasted = files.pop(PASTED).decode() if source.pasted and PASTED in files else ""

@@ -119,7 +119,8 @@ def mark_work(paths: Sequence[str], library: Library) -> Task[Marks]:
             found += here
         except StudioError as error:
             refused.append((printable(path.name), error))
-    forms = (packed(file, groups)[1] for file in library.files for groups in (False, True))
+    files = range(len(library.files))
+    forms = (packed(library, number, groups)[1] for number in files for groups in (False, True))
     handed_out = {hashlib.sha256(data).hexdigest() for data in forms}  # as a student would have it
     scored, failed = dict[SavedModel, Marked](), list[Marked]()
     by_weights = defaultdict[bytes, list[Marked]](list)

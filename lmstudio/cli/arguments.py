@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, NoReturn
 
 import lmstudio
@@ -12,7 +13,9 @@ from lmstudio.inference.sampling import SampleSettings
 from lmstudio.stats.options import StatsOptions
 from lmstudio.text.dictionary import tidied
 from lmstudio.text.dictionary_file import read_dictionary
-from lmstudio.text.options import TextOptions
+from lmstudio.text.options import LINE_FLAGS, SELECTING, TextOptions
+from lmstudio.text.reading.fields.about import read_about
+from lmstudio.text.reading.sources import Source, printable
 from lmstudio.training.settings import TrainSettings
 
 _COMMANDS = {
@@ -39,6 +42,18 @@ class _Parser(argparse.ArgumentParser):
 
 def _dictionary_in(path: str) -> str:
     return read_dictionary(user_path(path))
+
+
+def _table_in(path: Path, given: argparse.Namespace) -> str:
+    texts = (path for name in ("corpus", "paths", "on") for path in vars(given).get(name, ()))
+    return read_about(path, Source.of(*texts))
+
+
+_METAVARS = {"words": "ENTRY", "where": "FIELD=VALUE", "about": "ROW", "edits": "FILE,FIELD,VALUE"}
+_FILES: dict[str, dict[str, Any]] = {  # options whose lines may come from a file
+    "words": {"type": _dictionary_in, "metavar": "FILE"},
+    "about": {"type": user_path, "metavar": "TABLE"},
+}
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -110,6 +125,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     mark.add_argument("work", nargs="+", metavar="WORK", help="a .lmwork file, a folder or a zip")
     mark.add_argument("--on", required=True, help=_CORPUS, **on)
     settled = describe(TextOptions).keys() - {"encoding", "strip_boilerplate", "column", "plain"}
+    settled -= set(SELECTING) - {"group"}
     for command in (score, rank, mark):
         _add_settings(command, "text", TextOptions, without=settled)
 
@@ -132,6 +148,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     given = parsers[name].parse_intermixed_args(rest, argparse.Namespace(command=name))
     if "words" in given:  # each --words and --word adds to one dictionary
         given.words = tidied(*given.words)
+    for option in vars(given).keys() & {"where", "about", "edits"}:
+        lines = (_table_in(n, given) if isinstance(n, Path) else n for n in getattr(given, option))
+        setattr(given, option, printable("\n".join(lines)))
     return given
 
 
@@ -145,16 +164,14 @@ def _add_settings(
     for declared in describe(group).values():
         if declared.name in without:
             continue
-        if declared.name == "words":
-            more: dict[str, Any] = {
-                "dest": "words",
-                "default": argparse.SUPPRESS,
-                "action": "append",
-            }
+        if line_flag := LINE_FLAGS.get(declared.name):
+            more: dict[str, Any] = {"default": argparse.SUPPRESS, "action": "append"}
+            more |= {"dest": declared.name, "metavar": _METAVARS[declared.name]}
+            if whole := _FILES.get(declared.name):
+                section.add_argument(declared.flag, help=declared.help, **more | whole)
             section.add_argument(
-                "--words", type=_dictionary_in, metavar="FILE", help=declared.help, **more
+                line_flag, help="one such line" if whole else declared.help, **more
             )
-            section.add_argument("--word", metavar="ENTRY", help="one such line", **more)
         else:
             section.add_argument(
                 declared.flag, default=argparse.SUPPRESS, help=declared.help, **_reading(declared)

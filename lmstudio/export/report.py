@@ -140,7 +140,9 @@ def _corpus(record: CorpusRecord) -> str:
     options = record.options
     declared = describe(TextOptions)
     ticked = [
-        name for name in ("lines", "fold_case", "words_only", "lemmas") if getattr(options, name)
+        name
+        for name in ("lines", "fold_case", "words_only", "lemmas", "chapters")
+        if getattr(options, name)
     ]
     about = sentences(
         tr(
@@ -155,6 +157,8 @@ def _corpus(record: CorpusRecord) -> str:
         ),
         tr("Options: {names}.", names=listed(declared[name].label for name in ticked))
         * bool(ticked),
+        tr("Only where {conditions}.", conditions=listed(options.conditions()))
+        * bool(options.where),
     )
     files = [(f.name, byte_size(f.size), f.sha256) for f in record.files[:_MOST_FILES]]
     if len(record.files) > _MOST_FILES:

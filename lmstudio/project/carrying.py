@@ -89,7 +89,7 @@ def _contents(
         for file in (*path.glob("*.json"), *path.glob("*.safetensors")):
             yield file.name, _with_paths(file, inside) if file == manifest else file.read_bytes()
     else:
-        files = finish(read_library(Source.of(path), options)).files
+        files = finish(read_library(Source.of(path), options.unselected())).files
         read = {str(part) for f in files for part in (f.name, *PurePosixPath(f.name).parents)}
         for entry in list_entries(Source.of(path)):
             if entry.open and entry.name in read:  # or it is an archive of what is read

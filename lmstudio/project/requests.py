@@ -86,7 +86,7 @@ def _saved(source: Source) -> Project | None:
         cause = tr("A saved project, experiment or corpus names its own text.")
         raise StudioError(cause, tr("Give it alone."))
     project = open_project(Path(source.paths[0]))
-    library = project.checksum and finish(read_library(project.source, project.text))
+    library = project.checksum and finish(read_library(project.source, project.text.unselected()))
     if library and library.checksum() != project.checksum:
         raise StudioError(changed_text(project.source), tr("Open the project in the window first."))
     return project

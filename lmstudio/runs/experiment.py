@@ -15,7 +15,7 @@ from lmstudio.runs.saved import Run, SavedModel, open_model
 from lmstudio.runs.texts import load_dataset
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.dataset import Dataset
-from lmstudio.text.options import TextOptions
+from lmstudio.text.options import LINE_FLAGS, TextOptions
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.hardware.devices import choose_device, cpu_memory
 from lmstudio.training.plan import Hardware, Plan
@@ -55,8 +55,9 @@ class Experiment:
             words += ["--valid", path]
         words += ["--from", self.start] if self.start else []
         for name, value in self.values().items():
-            if name == "words" and value:  # by content, so that the command needs no file
-                words += [part for line in value.split("\n") for part in _option("--word", line)]
+            if name in LINE_FLAGS and value:  # by content, so that the command needs no file
+                lines = (_option(LINE_FLAGS[name], line) for line in value.split("\n"))
+                words += [part for line in lines for part in line]
             elif value is not None:
                 words += _option(*flag(name, value).split(" ", 1))
         return " ".join(map(quote, [*words, *more]))

@@ -9,7 +9,7 @@ from lmstudio.base.tasks import Task
 from lmstudio.inference.model import TextModel
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.store.manifest import CorpusRecord, FileRecord, Manifest
-from lmstudio.text.corpus import Corpus, build_corpus, load_corpus, load_library
+from lmstudio.text.corpus import Corpus, build_corpus, load_library
 from lmstudio.text.dataset import Dataset, split_corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.files import read_library
@@ -17,6 +17,7 @@ from lmstudio.text.reading.formats import has_markup, is_structured
 from lmstudio.text.reading.formats.extracted import Remark
 from lmstudio.text.reading.formats.plain import EncodingUnclear
 from lmstudio.text.reading.library import Library
+from lmstudio.text.reading.selection import selected_alike
 from lmstudio.text.reading.sources import Source
 
 _INEXACT = mark(
@@ -60,7 +61,8 @@ def load_dataset(
     held = None
     if valid:
         whole = dataclasses.replace(options, max_tokens=None)
-        held = yield from load_corpus(valid, whole, corpus.tokenizer)
+        other = selected_alike((yield from read_library(valid, whole.unselected())), whole)
+        held = yield from build_corpus(other, whole, corpus.tokenizer)
     if model:
         model.vocabulary.require_readable(corpus.encode(model.vocabulary), corpus.name)
     if held:
@@ -131,7 +133,7 @@ def _recorded(
 ) -> Task[Corpus]:
     """Without the files that have come to a folder since. A file may have been renamed or saved
     again; if both, it cannot be told from a new one, and all are kept."""
-    library = yield from read_library(source, options)
+    library = yield from read_library(source, options.unselected())
     by_bytes = {file.sha256: file for file in library.files}
     by_name = {file.name: file for file in library.files}
     by_both = {(file.name, file.sha256): file for file in library.files}
@@ -139,9 +141,17 @@ def _recorded(
         by_both.get((each.name, each.sha256)) or by_bytes.get(each.sha256) or by_name.get(each.name)
         for each in records
     ]
-    if found and all(found):
-        library = dataclasses.replace(library, files=tuple(filter(None, found)))
-    return (yield from build_corpus(library, options, model.tokenizer))
+    if not (found and all(found)):
+        return (yield from build_corpus(selected_alike(library, options), options, model.tokenizer))
+    # The files are those that a filter kept, so it is needed only for their rows and chapters.
+    files = (
+        dataclasses.replace(f, name=each.name) for f, each in zip(found, records, strict=True) if f
+    )
+    library = dataclasses.replace(library, files=tuple(files))
+    chosen = selected_alike(library, options)
+    if len(chosen.files) < len(library.files):
+        chosen = selected_alike(library, dataclasses.replace(options, where=None))
+    return (yield from build_corpus(chosen, options, model.tokenizer))
 
 
 def _has_the_same_files(dataset: Dataset, record: CorpusRecord) -> bool:
@@ -178,7 +188,7 @@ def read_to_score(saved: SavedModel, source: Source, options: TextOptions) -> Ta
         column=None,
     )
     structured = any(is_structured(file.name) for file in library.files)
-    return dataclasses.replace(library, general=(remark,) * structured)
+    return dataclasses.replace(library, general=library.general + (remark,) * structured)
 
 
 def training_text(saved: SavedModel) -> Task[Dataset | None]:

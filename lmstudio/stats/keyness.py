@@ -93,7 +93,7 @@ def against_reference(
 
 def load_reference(source: Source, corpus: Corpus, loaded: Corpus | None = None) -> Task[Corpus]:
     """A second corpus, whole, and cut into tokens exactly as the first."""
-    options = dataclasses.replace(corpus.options, max_tokens=None, group=None)
+    options = dataclasses.replace(corpus.options.unselected(), max_tokens=None)
     try:
         return (yield from load_corpus(source, options, corpus.tokenizer, loaded))
     except StudioError as error:

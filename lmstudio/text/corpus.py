@@ -1,21 +1,22 @@
 """A library as token ids, with a way back from any id to the text as written."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import msgspec
 import numpy as np
 
 from lmstudio.base.arrays import Bools, Ints, chunks
 from lmstudio.base.arrays import ranges as positions
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.text.fitting import erased, fit_tokenizer, idle_options
+from lmstudio.text.fitting import cuts_alike, erased, fit_to_selection, idle_options
 from lmstudio.text.numbering import Numbering
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.documents import Blocks
 from lmstudio.text.reading.files import read_library
+from lmstudio.text.reading.formats.tables.table import MOST_FIELDS
 from lmstudio.text.reading.library import Library
+from lmstudio.text.reading.selection import selected
 from lmstudio.text.reading.sources import Source
 from lmstudio.text.tokenizers.protocol import Span, Tokenizer
 from lmstudio.text.vocabulary import EOS, Vocabulary, id_type, rank, renumber, special_tokens
@@ -34,6 +35,7 @@ class Corpus:
     blocks: Blocks
     block_starts: Ints  # [blocks + 1] position of each block's first token
     starts: Ints  # [documents + 1] position of each document's first token
+    whole: "Corpus | None" = None  # before the filter, if that has been cut into tokens too
 
     @property
     def name(self) -> str:
@@ -148,21 +150,37 @@ def load_corpus(
     options: TextOptions,
     tokenizer: Tokenizer | None = None,
     loaded: Corpus | None = None,
+    keep_whole: bool = False,
 ) -> Task[Corpus]:
-    """What can be taken from a corpus that is already `loaded` is not read again."""
+    """What can be taken from a corpus that is already `loaded` is not read again. With
+    `keep_whole`, what a filter leaves out is tokenized too, so that the next filter is quick."""
     library = yield from load_library(source, options, loaded)
+    if keep_whole and library.selection and not options.max_tokens:
+        known = loaded and (loaded.whole or loaded)
+        loaded = loaded if known and _is_alike(known, library.whole, options) else None
+        loaded = loaded or (yield from build_corpus(library.whole, options.unselected()))
     return (yield from build_corpus(library, options, tokenizer, loaded))
 
 
 def load_library(source: Source, options: TextOptions, loaded: Corpus | None) -> Task[Library]:
-    if loaded and _reading(loaded.library.source, loaded.options) == _reading(source, options):
-        return loaded.library
+    if loaded and _reading(loaded, loaded.library.source, loaded.options) == _reading(
+        loaded, source, options
+    ):
+        return selected(loaded.library, options)
     return (yield from read_library(source, options))
 
 
-def _reading(source: Source, options: TextOptions) -> tuple[object, ...]:
-    structure = options.column, options.group, options.plain
+def _reading(loaded: Corpus, source: Source, options: TextOptions) -> tuple[object, ...]:
+    is_wide = len(loaded.library.as_read.own_fields.columns) >= MOST_FIELDS - 1
+    structure = options.column, options.plain, options.fields_named() if is_wide else None
     return source, options.encoding, options.drops_boilerplate, *structure
+
+
+def _is_alike(corpus: Corpus, library: Library, options: TextOptions) -> bool:
+    """Whether it has all the documents of that library, cut into tokens as the options say."""
+    own = corpus.library
+    is_whole = own.whole is library and len(own.documents) == len(library.documents)
+    return is_whole and corpus.options.unselected() == options.unselected()
 
 
 def build_corpus(
@@ -175,9 +193,15 @@ def build_corpus(
     same = loaded and loaded.library is library and loaded.options == options
     if loaded and same and tokenizer in (None, loaded.tokenizer):
         return loaded
+    whole = loaded and (loaded.whole or loaded)
+    if whole and (options.max_tokens or not _is_alike(whole, library.whole, options)):
+        whole = None
     if tokenizer is None:
-        fitted = yield from fit_tokenizer(library, options)
-        tokenizer = msgspec.structs.replace(fitted, rows=library.has_rows and not fitted.lines)
+        tokenizer = yield from fit_to_selection(
+            library, options, whole.tokenizer if whole else None
+        )
+    if whole and cuts_alike(tokenizer, whole.tokenizer):
+        return (yield from _part_of(whole, library, options, tokenizer))
     specials = special_tokens(options)
     numbering, blocks = Numbering(tokenizer, specials), Blocks(library.files)
     firsts = blocks.firsts()
@@ -204,4 +228,31 @@ def build_corpus(
     yield Progress(tr("Numbering tokens"))
     starts = block_starts.take(firsts, mode="clip")
     ranked = renumber(unranked, new_ids)
-    return Corpus(library, options, tokenizer, types, counts, ranked, blocks, block_starts, starts)
+    cut = ranked, blocks, block_starts, starts
+    return Corpus(library, options, tokenizer, types, counts, *cut, whole)
+
+
+def _part_of(
+    whole: Corpus, library: Library, options: TextOptions, tokenizer: Tokenizer
+) -> Task[Corpus]:
+    """What tokenizing a selection would give, taken from the tokens of all."""
+    own = replace(whole, library=library, options=options, tokenizer=tokenizer, whole=whole)
+    if len(library.documents) == len(whole.starts) - 1:
+        return own
+    yield Progress(tr("Numbering tokens"))
+    kept, lengths = np.zeros(len(whole.starts) - 1, bool), np.diff(whole.starts)
+    kept[library.documents.kept] = True
+    unranked = whole.ids[kept.repeat(lengths)]
+    if not len(unranked):
+        raise erased(library, tokenizer)
+    types, counts, new_ids = rank(whole.types.tokens, whole.types.specials, unranked)
+    in_blocks = np.diff(whole.block_starts)[kept.repeat(np.diff(whole.blocks.firsts()))]
+    return replace(
+        own,
+        types=types,
+        counts=counts,
+        ids=renumber(unranked, new_ids),
+        blocks=Blocks(library.files),
+        block_starts=np.append(0, in_blocks.cumsum()),
+        starts=np.append(0, lengths[kept].cumsum()),
+    )

@@ -17,6 +17,7 @@ from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.library import Library
 from lmstudio.text.tokenizers import BY_UNIT
 from lmstudio.text.tokenizers.boundaries import JAPANESE
+from lmstudio.text.tokenizers.characters import Characters
 from lmstudio.text.tokenizers.names import learn_names
 from lmstudio.text.tokenizers.protocol import VERSION, Tokenizer
 from lmstudio.text.tokenizers.subwords import PIECE, Subwords, learn_merges
@@ -25,6 +26,30 @@ from lmstudio.text.tokenizers.words import Whitespace, Words
 _SUBWORD_SAMPLE = 4_000_000  # characters; more changes the merges very little
 _WORD_SAMPLE = 1_000_000  # characters, at most, from which names and lemmas are learnt
 _PASSAGES, _PASSAGE = 11, 2000  # how many tell the language, and the bytes in each
+
+
+def fit_to_selection(
+    library: Library, options: TextOptions, of_whole: Tokenizer | None = None
+) -> Task[Tokenizer]:
+    """A filter does not change how words are cut, unless it leaves another language. Subwords
+    are learnt from what it leaves. `of_whole` spares the fitting to all that was read."""
+    whole, fitted = library.whole, of_whole
+    if len(library.documents) < len(whole.documents):
+        languages = {
+            options.language or _language(each, _passages(each)) for each in (library, whole)
+        }
+        if len(languages) > 1 or options.tokens == "subword" or options.clean == "textbook":
+            whole, fitted = library, None
+    fitted = fitted or (yield from fit_tokenizer(whole, options))
+    rows = library.has_rows and not fitted.lines
+    return msgspec.structs.replace(fitted, rows=rows, one_line_rows=_has_one_line_rows(library))
+
+
+def cuts_alike(one: Tokenizer, other: Tokenizer) -> bool:
+    same = {"rows": other.rows, "one_line_rows": other.one_line_rows}
+    if type(one) is Characters and one.cleaning != "letters" and not one.fold_case:
+        same |= {"language": other.language}  # type: ignore[dict-item]
+    return msgspec.structs.replace(one, **same) == other
 
 
 def fit_tokenizer(library: Library, options: TextOptions) -> Task[Tokenizer]:
@@ -40,7 +65,6 @@ def fit_tokenizer(library: Library, options: TextOptions) -> Task[Tokenizer]:
         options.fold_case,
         options.words_only,
         lemmas,
-        one_line_rows=_has_one_line_rows(library),
         words=None if kind.keeps_spaces else options.words,
     )
     if tokenizer.cleaning == "textbook" and _mostly_another_script(library):

@@ -1,7 +1,8 @@
 """How a text is turned into tokens."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr
@@ -13,6 +14,9 @@ UNITS = {"char": "Character", "word": "Word", "whitespace": "Whitespace", "subwo
 NOUNS = {"char": "character", "word": "word", "whitespace": "word", "subword": "subword"}
 CLEANINGS = {"none": "None", "letters": mark("Letters only"), "textbook": mark("Textbook (a–z)")}
 COLUMNS = ("column", "group")  # the options that name a column of a table
+SELECTING = ("group", "where", "chapters", "about", "edits")  # they need no reading again
+# These hold lines, and in a command each line follows this flag.
+LINE_FLAGS = {"words": "--word", "where": "--where", "about": "--about-row", "edits": "--edit"}
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,33 @@ class TextOptions(Settings):
     group: str | None = setting(
         None,
         "Group by",
-        "The column that documents are grouped by; auto is the file, and in a chat the sender.",
+        "The field that documents are grouped by, such as a column, folder, name1 or year; auto is "
+        "the file, and in a chat the sender.",
+    )
+    where: str | None = setting(
+        None,
+        "Only where",
+        "Keep the documents with FIELD=VALUE, in any letter case; a|b is either, and 1900..1950 a "
+        "range. Several must all hold.",
+        unset="all",
+    )
+    chapters: bool = setting(
+        False,
+        "Chapters are documents",
+        "Each chapter of a book is a document of its own, with the field “chapter”.",
+    )
+    about: str | None = setting(
+        None,
+        "Table of fields",
+        "A table with a row to a file, matched by its name. Its columns become fields.",
+        unset="none",
+    )
+    edits: str | None = setting(
+        None,
+        "Edited fields",
+        "Set a field of a file, as emma.txt,author,Austen, or of some of its rows or chapters, as "
+        "posts.csv#1-40,topic,sport.",
+        unset="none",
     )
     plain: bool = setting(
         False,
@@ -126,6 +156,9 @@ class TextOptions(Settings):
         if self.language is not None:
             object.__setattr__(self, "language", language_code(self.language))
         object.__setattr__(self, "words", tidied(self.words))
+        for name in ("where", "about", "edits"):
+            lines = (getattr(self, name) or "").split("\n")
+            object.__setattr__(self, name, "\n".join(filter(None, map(str.strip, lines))) or None)
         if self.shuffle and self.lines is None:
             object.__setattr__(self, "lines", True)
         if self.shuffle and not self.lines:
@@ -141,6 +174,20 @@ class TextOptions(Settings):
                     encoding=self.encoding,
                 )
             ) from None
+
+    def selecting(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SELECTING if getattr(self, name)}
+
+    def unselected(self) -> "TextOptions":
+        """For all that is read, or for another text."""
+        return replace(self, group=None, where=None, chapters=False, about=None, edits=None)
+
+    def conditions(self) -> list[str]:
+        return self.where.split("\n") if self.where else []
+
+    def fields_named(self) -> list[str]:
+        filtered = [condition.partition("=")[0].strip() for condition in self.conditions()]
+        return [self.group, *filtered] if self.group else filtered
 
     @property
     def drops_boilerplate(self) -> bool:

@@ -76,11 +76,14 @@ def id_type(size: int) -> np.dtype[np.unsignedinteger]:
     return np.min_scalar_type(max(size - 1, 0))
 
 
-def first_appearances(ids: Ints, size: int) -> Ints:
-    """Where each id first occurs; `len(ids)` for those that never do."""
+def first_appearances(ids: Ints, size: int, distinct: int | None = None) -> Ints:
+    """Where each id first occurs; `len(ids)` for those that never do. Once that many `distinct`
+    ones have been met, the rest is not looked at."""
     first = np.full(size, len(ids), np.int64)
     for part in chunks(len(ids)):
         np.minimum.at(first, ids[part], np.arange(part.start, part.stop))
+        if np.count_nonzero(first < len(ids)) == distinct:
+            break
     return first
 
 
@@ -91,7 +94,7 @@ def rank(tokens: Sequence[str], specials: int, ids: Ints) -> tuple[Vocabulary, I
     """
     counts = tally(ids, len(tokens))
     present = specials + np.flatnonzero(counts[specials:])
-    first = first_appearances(ids, len(tokens))
+    first = first_appearances(ids, len(tokens), int(np.count_nonzero(counts)))
     ranked = present[np.lexsort((first[present], -counts[present]))]
     order = np.concatenate([np.arange(specials), ranked])
     new_ids = np.zeros(len(tokens), id_type(len(order)))
@@ -102,5 +105,5 @@ def rank(tokens: Sequence[str], specials: int, ids: Ints) -> tuple[Vocabulary, I
 def renumber(ids: Ints, new_ids: Ints) -> Ints:
     result = np.empty(len(ids), new_ids.dtype)
     for part in chunks(len(ids)):
-        result[part] = new_ids[ids[part]]
+        result[part] = new_ids.take(ids[part])
     return result

@@ -7,7 +7,9 @@ from lmstudio.base.tasks import finish
 from lmstudio.stats.query import find
 from lmstudio.text.corpus import build_corpus
 from lmstudio.text.options import TextOptions
-from lmstudio.text.reading.documents import File, Rows
+from lmstudio.text.reading.fields.field import PackedColumn
+from lmstudio.text.reading.file import File, Rows
+from lmstudio.text.reading.formats.extracted import Roles
 from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.sources import Source
 from tests.support import corpus_at, corpus_of
@@ -27,10 +29,10 @@ def books(*texts, **options):
 
 def rows(*pairs, **options):
     """A table with a group and a text in each row."""
-    names = tuple(dict.fromkeys(group for group, _ in pairs))
     texts = [f"{text}\n".encode() for _, text in pairs]
-    groups = np.array([names.index(group) for group, _ in pairs])
-    own = Rows(np.array(list(map(len, texts))), groups, names)
+    groups = PackedColumn()
+    groups.extend([group for group, _ in pairs])
+    own = Rows(np.array(list(map(len, texts))), {"group": groups}, Roles("group"))
     file = File("t.csv", 0, "", "utf-8", 0, (b"".join(texts),), own)
     library = Library(Source(("t.csv",)), (file,), ())
     return finish(build_corpus(library, TextOptions(**{"tokens": "word"} | options)))

@@ -153,7 +153,7 @@ def test_an_unclear_column_gives_plain_text_and_a_remark_with_the_candidates(rea
 
 @pytest.mark.parametrize("option", ["column", "group"])
 def test_a_column_that_is_not_there_is_refused_with_those_that_are(read, option):
-    with pytest.raises(StudioError, match=rf"no column “nope”.*“id”, “stars”, “avis”.*--{option}"):
+    with pytest.raises(StudioError, match=rf"no \w+ “nope”.*“id”, “stars”.*--{option}"):
         read("t.csv", as_csv(TABLE), **{option: "nope"})
 
 

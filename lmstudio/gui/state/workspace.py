@@ -15,13 +15,13 @@ from lmstudio.gui.state.run_queue import RunQueue
 from lmstudio.project.project import Project
 from lmstudio.project.requests import changed_text
 from lmstudio.text.corpus import Corpus, load_corpus
-from lmstudio.text.options import TextOptions
+from lmstudio.text.options import SELECTING, TextOptions
 from lmstudio.text.reading import samples
 from lmstudio.text.reading.downloads import Download, fetch
 from lmstudio.text.reading.sources import Source
 
 # These describe one particular text, so the next text does not inherit them.
-_READING = ("encoding", "language", "column", "group", "plain", "strip_boilerplate")
+_READING = ("encoding", "language", "column", "plain", "strip_boilerplate", *SELECTING)
 _PARTICULAR = {name: getattr(TextOptions(), name) for name in (*_READING, "lines", "shuffle")}
 _RESCUING = ("encoding", "clean", "column", "group", "plain")  # a text that failed to open
 
@@ -129,7 +129,7 @@ class Workspace(QObject):
 
         self._awaited, self.lacking = self._awaited and source == self.source, None
         self.source, self.options = source, options
-        task = load_corpus(source, options, loaded=loaded)
+        task = load_corpus(source, options, loaded=loaded, keep_whole=True)
         job = self._latest = self.jobs.start(
             "corpus", task, self._adopt, failed=self._fail, ended=ended
         )

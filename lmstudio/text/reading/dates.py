@@ -1,13 +1,19 @@
 """Dates as people write them, to put rows and groups in the order of time."""
 
+import datetime
 import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
 
+import numpy as np
+
+from lmstudio.base.arrays import Ints
+from lmstudio.text.reading.chapters.numbers import HAN, read_number
 from lmstudio.text.reading.sources import natural
 
 Timestamp = tuple[int, ...]  # year, month, day, second
+PERIODS = {"day": 1, "month": 100, "year": 10_000}  # what to divide 20240305 by
 
 _MONTHS = "january february march april may june july august september october november december"
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
@@ -17,15 +23,36 @@ _SERIES = [  # names that have an order of their own
     [f"{number}月" for number in (*"一二三四五六七八九十", "十一", "十二")],
     *([prefix + day for day in "一二三四五六日"] for prefix in ("星期", "周")),
 ]
-_MONTH = rf"(?<![a-z])({'|'.join(_SERIES[0] + _SERIES[2])}|sept)(?![a-z])\.?"
+_ELSEWHERE = (  # in French, German, Spanish and Russian
+    "janvier janv januar jänner enero ene январь января янв",
+    "février fevrier févr februar febrero февраль февраля фев",
+    "mars märz mär marzo март марта",
+    "avril avr abril abr апрель апреля апр",
+    "mai mayo май мая",
+    "juin juni junio июнь июня",
+    "juillet juil juli julio июль июля",
+    "août aout agosto август августа авг",
+    "sept septembre septiembre сентябрь сентября сен",
+    "octobre oktober okt octubre октябрь октября окт",
+    "novembre noviembre ноябрь ноября ноя",
+    "décembre decembre déc dezember dez diciembre dic декабрь декабря дек",
+)
+_MONTH_NUMBERS = {
+    name: month + 1
+    for month, names in enumerate(_ELSEWHERE)
+    for name in (_SERIES[0][month], _SERIES[2][month], *names.split())
+}
+_MONTH = rf"(?<![^\W\d])({'|'.join(_MONTH_NUMBERS)})(?![^\W\d])\.?"
 _NUMERIC = re.compile(r"(?<!\d)(\d{1,4}) ?[./年년-] ?(\d\d?)(?:(?: ?[./月월-] ?)(\d{1,4}))?(?!\d)")
 _NAMED = re.compile(
-    rf"(?:(?<!\d)(\d\d?)(?:st|nd|rd|th)?[ .-]*)?{_MONTH}(?: (\d\d?)(?:st|nd|rd|th)?(?=[, ]))?"
+    rf"(?:(?<!\d)(\d\d?)(?:st|nd|rd|th|er)?[ ./-]*(?:de |of )?)?{_MONTH}"
+    r"(?: (\d\d?)(?:st|nd|rd|th)?(?=[, ]))?"
 )
 _YEAR = re.compile(r"(?<![\d:+])\d{4}(?!\d)|(?<=^-)\d\d$")
 _CLOCK = re.compile(r"(?<![\d+])(\d\d?)[:.](\d\d)(?:[:.](\d\d))?")
 _PM = re.compile(r"(?<![a-z])p\.? ?m|下午|晚上|午後|오후")
 _AM = re.compile(r"(?<![a-z])a\.? ?m|上午|凌晨|午前|오전")
+_LETTERS = re.compile(r"[^\W\d]{3}")
 _NUMBER = re.compile(r"[-+]?\d{1,18}(?:\.\d+)?")
 
 
@@ -36,7 +63,7 @@ def is_date(cell: str) -> bool:
     return bool(_timestamp(cell, day_first=True) or _timestamp(cell, day_first=False))
 
 
-def _timestamps(cells: Sequence[str]) -> list[Timestamp | None]:
+def _is_day_first(distinct: Sequence[str]) -> bool:
     """Whether 01/02/2024 has the day first is settled by the whole column: by the reading that
     gives more valid dates, and then by the one that jumps about less."""
 
@@ -44,11 +71,54 @@ def _timestamps(cells: Sequence[str]) -> list[Timestamp | None]:
         days = [372 * year + 31 * month + day for year, month, day, _ in filter(None, reading)]
         return -len(days), sum(abs(a - b) for a, b in itertools.pairwise(days))
 
-    distinct = dict.fromkeys(cells)
-    judged = list(distinct)[:: len(distinct) // 2000 + 1]
-    day_first = min((True, False), key=lambda first: faults([_timestamp(c, first) for c in judged]))
+    judged = distinct[:: len(distinct) // 2000 + 1]
+    return min((True, False), key=lambda first: faults([_timestamp(c, first) for c in judged]))
+
+
+def _timestamps(cells: Sequence[str]) -> list[Timestamp | None]:
+    distinct = list(dict.fromkeys(cells))
+    day_first = _is_day_first(distinct)
     known = {cell: _timestamp(cell, day_first) for cell in distinct}
     return [known[cell] for cell in cells]
+
+
+def days_of(cells: Sequence[str]) -> Ints | None:
+    """Each as 20240305, with zeros for what it does not say. None unless most are dates."""
+    sample = cells[:: len(cells) // 100 + 1]
+    if sum(bool(_day(cell, True) or _day(cell, False)) for cell in sample) <= len(sample) / 2 - 0.1:
+        return None
+    # A million moments are only some thousand hours, so the minutes go before any is looked at.
+    hours = re.sub(r":\d\d(?::\d\d(?:[.,]\d+)?)?", ":00", "\0".join(cells)).split("\0")
+    days = {hour: re.sub(r"\d\d?:00", "0:00", hour) for hour in dict.fromkeys(hours)}
+    distinct = list(dict.fromkeys(days.values()))
+    day_first = _is_day_first(distinct)
+    known = {day: _day(day, day_first) for day in distinct}
+    by_hour = {hour: known[day] for hour, day in days.items()}
+    return np.fromiter(map(by_hour.__getitem__, hours), np.int64, len(hours))
+
+
+def span_of(typed: str, column: Sequence[str]) -> tuple[int, int] | None:
+    """The first and last day of a year, a month or a day that is written as in the column."""
+    if not (day := _day(typed, _is_day_first(column))):
+        return None
+    return day, day + (0 if day % 100 else 99 if day % 10_000 else 9999)
+
+
+def _day(cell: str, day_first: bool) -> int:
+    if len(cell) > 60:
+        return 0
+    if not cell.isascii():  # 二〇二四年三月五日
+        cell = re.sub(f"[{HAN}]+", lambda han: str((read_number(han[0]) or [0])[0]), cell)
+    if re.fullmatch(r"1\d{9}(?:\d{3}|\.\d+)?", cell):  # seconds since 1970, or thousandths
+        return int(f"{datetime.datetime.fromtimestamp(int(cell[:10]), datetime.UTC):%Y%m%d}")
+    if re.fullmatch(r"[12]\d{3}(?:0[1-9]|1[0-2])[0-3]\d", cell):
+        return int(cell)
+    if year := re.fullmatch(r"(?:(0?[1-9]|1[0-2])[./-])?(1\d{3}|20\d\d)[年년]?", cell):
+        return 10_000 * int(year[2]) + 100 * int(year[1] or 0)
+    if not (found := _timestamp(cell, day_first)):
+        return 0
+    has_day = len(re.findall(r"\d+", cell)) > 1 + (not _LETTERS.search(cell))
+    return 10_000 * found[0] + 100 * found[1] + found[2] * has_day
 
 
 def sort_keys(cells: Sequence[str]) -> list[tuple[float, ...] | None] | None:
@@ -76,8 +146,10 @@ def in_natural_order(names: Sequence[str]) -> list[str]:
 
 def _timestamp(cell: str, day_first: bool) -> Timestamp | None:
     cell = unicodedata.normalize("NFKC", cell).casefold().replace("\u200f", "")
-    if (found := _NAMED.search(cell)) and (with_year := _YEAR.search(cell[found.end() :])):
-        year, month = int(with_year[0]), _SERIES[2].index(found[2][:3]) + 1
+    if (found := _LETTERS.search(cell) and _NAMED.search(cell)) and (
+        with_year := _YEAR.search(cell[found.end() :])
+    ):
+        year, month = int(with_year[0]), _MONTH_NUMBERS[found[2]]
         day = int(found[1] or found[3] or 1)
     elif (found := _NUMERIC.search(cell)) and (found[3] or len(found[1]) == 4):
         year, month, day = (int(part or 1) for part in found.groups())

@@ -1,144 +1,164 @@
-"""Files, and the documents in them. A book is one document, and a table has one to a row.
-
-There may be millions of rows, so many are stored in one block of bytes, and arrays say where each
-ends. A row becomes a Python object only when it is asked for.
-"""
+"""The documents of some files, with their fields, and the blocks that their text is stored in."""
 
 import bisect
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lmstudio.base.arrays import Bools, Ints
-from lmstudio.text.reading.dates import in_natural_order, sort_keys
-from lmstudio.text.reading.formats.extracted import Preview, Remark
-from lmstudio.text.reading.sources import printable
-
-BLANK_GROUP = "(blank)"
-
-
-class PackedColumn:
-    """A column of strings, joined a batch at a time, since millions of objects fill the memory."""
-
-    def __init__(self) -> None:
-        self._joined: list[str] = []
-        self._firsts = [0]
-
-    def extend(self, cells: list[str]) -> None:
-        if cells:
-            joined = "\0".join(cells)
-            if joined.count("\0") >= len(cells):
-                joined = "\0".join(cell.replace("\0", "") for cell in cells)
-            self._joined.append(joined)
-            self._firsts.append(self._firsts[-1] + len(cells))
-
-    def __len__(self) -> int:
-        return self._firsts[-1]
-
-    def __getitem__(self, row: int) -> str:
-        place = bisect.bisect_right(self._firsts, row) - 1
-        return _split(self._joined[place])[row - self._firsts[place]]
-
-    def __iter__(self) -> Iterator[str]:
-        return itertools.chain.from_iterable(map(_split, self._joined))
-
-
-@functools.lru_cache(4)
-def _split(joined: str) -> list[str]:
-    return joined.split("\0")
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """How a file's text divides into rows or messages. Each is stored with a line end after it."""
-
-    sizes: Ints  # [rows] in bytes, with that line end
-    groups: Ints | None = None  # [rows] into `group_names`; without them the file is the group
-    group_names: tuple[str, ...] = ()
-    labels: PackedColumn = field(default_factory=PackedColumn)  # a row's name or first field
-    dates: PackedColumn = field(default_factory=PackedColumn)
-
-
-@dataclass(frozen=True)
-class File:
-    name: str
-    size: int
-    sha256: str
-    encoding: str
-    characters: int
-    blocks: tuple[bytes, ...] = field(repr=False)  # UTF-8, as one emoji quadruples a str
-    rows: Rows | None = field(default=None, repr=False)
-    preview: Preview | None = field(default=None, repr=False)
-    remarks: tuple[Remark, ...] = field(default=(), compare=False)
-    is_conversation: bool = False  # its rows are messages that answer each other, oldest first
-
-    @property
-    def documents(self) -> int:
-        return len(self.rows.sizes) if self.rows else 1
+from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
+from lmstudio.text.reading.fields.edits import Edit
+from lmstudio.text.reading.fields.field import BLANK, Field, tidied
+from lmstudio.text.reading.fields.own import FILE, OwnFields, without_ending
+from lmstudio.text.reading.file import File as File
+from lmstudio.text.reading.formats.tables.table import caseless, find_name, listed
 
 
 class Documents:
-    """Every document of some files, numbered in order."""
+    """Every document of some files, numbered in order. Where a filter has left only those that are
+    `kept`, the fields are still those of all: their `own`, a table's `about` them, and `edits`."""
 
-    def __init__(self, files: Sequence[File]) -> None:
-        self._files = files
+    def __init__(
+        self,
+        files: Sequence[File],
+        own: OwnFields | None = None,
+        about: Mapping[str, list[str]] | None = None,
+        edits: Sequence[Edit] = (),
+        kept: Ints | None = None,
+        group: str | None = None,
+    ) -> None:
         counts = [file.documents for file in files]
         self.file_starts: Ints = np.cumsum([0, *counts])  # [files + 1] each one's first document
         self.files: Ints = np.repeat(np.arange(len(files), dtype=np.int32), counts)  # [documents]
         self.are_rows: Bools = np.repeat([bool(file.rows) for file in files], counts)  # [documents]
-        self.groups: Ints = np.empty(len(self.files), np.int32)  # [documents] into `group_names`
-        names: list[str] = []
-        shared: dict[str, int] = {}  # an author is one group, however many files they wrote in
-        for file, start in zip(files, self.file_starts.tolist(), strict=False):
-            own = self.groups[start : start + file.documents]
-            if file.rows and file.rows.groups is not None:
-                for name in file.rows.group_names:
-                    if shared.setdefault(name, len(names)) == len(names):
-                        names.append(name)
-                own[:] = np.take([shared[name] for name in file.rows.group_names], file.rows.groups)
-            else:
-                own[:] = len(names)
-                names.append(file.name)
-        if len(shared) == len(names):  # values have an order of their own, and files keep theirs
-            blank = [BLANK_GROUP] * (BLANK_GROUP in shared)
-            names = in_natural_order([name for name in names if name != BLANK_GROUP]) + blank
-            self.groups[:] = np.argsort([shared[name] for name in names])[self.groups]
-        self.group_names = tuple(names)
+        self.own, self.about, self.edits = own or OwnFields(files), about or {}, edits
+        self.kept: Ints = np.arange(len(self.files)) if kept is None else kept
+        self._with_given: dict[str, Field] = {}
+        self.grouped_by = self.field_named(group, "group") if group else None
 
     def __len__(self) -> int:
         return len(self.files)
 
     def name(self, document: int) -> str:
-        number = int(self.files[document])
-        file = self._files[number]
-        if not file.rows:
-            return file.name
-        row = int(document - self.file_starts[number])
-        label = " ".join(printable(file.rows.labels[row][:80]).split()) if file.rows.labels else ""
-        return f"{file.name}: {label}" if label else f"{file.name} #{row + 1}"
+        return self.own.name(self.kept[document])
 
     @functools.cached_property
-    def by_date(self) -> Ints | None:
-        """[documents] from the oldest on, or None if they stand so already. Rows of one date keep
-        their order, and one without a date stays behind the row above it."""
-        dated = [sort_keys(list(file.rows.dates)) if file.rows else None for file in self._files]
-        if not any(dated):
-            return None
-        keys: list[tuple[float, ...]] = []
-        for number, (file, values) in enumerate(zip(self._files, dated, strict=True)):
-            stretch = 0 if all(dated) else number  # a book cannot be placed among dated rows
-            known: tuple[float, ...] = ()
-            for value in values or [None] * file.documents:
-                known = value or known
-                keys.append((stretch, *known))
-        order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
-        return order if (np.diff(order) < 0).any() else None
+    def given(self) -> list[str]:
+        """The fields that the user has added or changed."""
+        spellings = {caseless(name): name for name in self.own.names}
+        names = [*self.about, *(name for name, _, _ in self.edits)]
+        return list(dict.fromkeys(spellings.setdefault(caseless(name), name) for name in names))
+
+    @functools.cached_property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys([*self.given, *self.own.names]))
+
+    def field_named(self, wanted: str, setting: str) -> str:
+        """In any letter case. A table's column may be given by its number."""
+        shown = next((file.preview.names for file in self.own.files if file.preview), ())
+        if wanted not in self.fields and (number := find_name(shown, wanted)) is not None:
+            wanted = shown[number] if wanted.isdecimal() else wanted
+        if (found := find_name(self.fields, wanted, numbered=False)) is None:
+            raise StudioError(
+                tr("There is no field “{name}”.", name=wanted),
+                tr("Choose one of {names}.", names=listed(self.fields, 30)),
+                **{setting: None},
+            )
+        return self.fields[found]
+
+    def field(self, name: str) -> Field:
+        """One of `fields`. Its `ordered()` has only the values in use, in their natural order."""
+        whole = self._whole_field(name)
+        return whole if len(whole.of) == len(self) else whole.take(self.kept)
+
+    def value(self, name: str, document: int) -> str:
+        if name not in self.given:
+            return self.own.cell(name, self.kept[document])
+        whole = self._whole_field(name)
+        return whole.names[int(whole.of[self.kept[document]])]
+
+    def meeting(self, condition: str, among: Bools | None = None, setting: str = "where") -> Bools:
+        """[documents] for which FIELD=VALUE holds. It is a mistake if none `among` them does."""
+        name, sign, wanted = condition.replace("＝", "=").partition("=")
+        if not sign:
+            raise StudioError(
+                tr("“{condition}” names no field and value.", condition=condition),
+                tr("Write FIELD=VALUE, with one of {names}.", names=listed(self.fields, 30)),
+                **{setting: None},
+            )
+        name = self.field_named(name.strip(), setting)
+        own, among = self.field(name), np.ones(len(self), bool) if among is None else among
+        found = own.matching(wanted)
+        if name == FILE and not found.all():  # with its folders and its ending, or without
+            last = [each.rpartition("/")[2] for each in own.names]
+            for names in (last, map(without_ending, last)) if ".." not in wanted else ():
+                found |= own.renamed(names).matching(wanted)
+        if not (found & among).any():
+            left = own.take(np.flatnonzero(among)[:20_000]).ordered().names
+            raise StudioError(
+                tr("No document is left with {name} “{value}”.", name=name, value=wanted.strip()),
+                tr("Choose from {choices}.", choices=listed(left)),
+                **{setting: None},
+            )
+        return found
+
+    @functools.cached_property
+    def grouping(self) -> Field:
+        name, own = self.grouped_by, self.own
+        if not name:
+            return own.usual_groups.take(self.kept).ordered()
+        whole = self._whole_field(name)
+        if name in own.columns and name not in self.given and not all(f.rows for f in own.files):
+            edges = zip(own.files, own.starts, own.starts[1:], strict=False)
+            parts = [
+                whole.take(np.arange(a, b)).ordered() if f.rows else f.name for f, a, b in edges
+            ]
+            whole = own.joined(parts, in_order=True, apart=True)  # a book has no columns
+        return whole.take(self.kept).ordered()
+
+    @property
+    def groups(self) -> Ints:
+        """[documents] into `group_names`."""
+        return self.grouping.of
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return self.grouping.names
 
     def group(self, document: int) -> str:
         return self.group_names[int(self.groups[document])]
+
+    @functools.cached_property
+    def by_date(self) -> Ints | None:
+        """[documents] from the oldest on, or None if they stand so already."""
+        if self.own.by_date is None:
+            return None
+        order = self.own.by_date.argsort()[self.kept].argsort()
+        return order if (np.diff(order) < 0).any() else None
+
+    def _whole_field(self, name: str) -> Field:
+        if name not in self.given:
+            return self.own.field(name)
+        if name not in self._with_given:
+            before, starts = self.own.field(name), self.own.starts
+            changes = [
+                (np.arange(starts[number], starts[number + 1]), value)
+                for column, values in self.about.items()
+                for number, value in enumerate(values)
+                if value and caseless(column) == caseless(name)
+            ]
+            changes += [edit[1:] for edit in self.edits if caseless(edit[0]) == caseless(name)]
+            names, of = list(before.names), before.of.copy()
+            places = {caseless(value): n for n, value in enumerate(names)}
+            for documents, value in changes:
+                of[documents] = places.setdefault(caseless(value) or BLANK, len(names))
+                names += tidied([value]) * (places[caseless(value) or BLANK] == len(names))
+            self._with_given[name] = replace(before, names=tuple(names), of=of)
+        return self._with_given[name]
 
 
 @dataclass(frozen=True)
@@ -161,7 +181,7 @@ class Blocks:
         self._stored = [(data, bool(file.rows)) for file in files for data in file.blocks]
         # These three are places in bytes, as if all the stored blocks were one.
         self._stored_at = [0, *itertools.accumulate(len(data) for data, _ in self._stored)]
-        sizes = (file.rows.sizes if file.rows else [sum(map(len, file.blocks))] for file in files)
+        sizes = (file.sizes for file in files)
         self._documents_at = np.concatenate([[0], *sizes]).cumsum()
         inner = np.array(self._stored_at)
         places = self._documents_at.searchsorted(inner)

@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import sentences, tr
@@ -16,6 +17,7 @@ from lmstudio.text.reading.formats.extracted import Remark, Uninterpreted
 from lmstudio.text.reading.formats.plain import EncodingUnclear
 from lmstudio.text.reading.gathering import gather_rows, gather_text
 from lmstudio.text.reading.library import Library, Skipped
+from lmstudio.text.reading.selection import selected
 from lmstudio.text.reading.sources import Entry, Source, TooLarge, Unreadable
 
 _MOST_PREVIEWS = 20
@@ -30,7 +32,8 @@ def read_library(source: Source, options: TextOptions) -> Task[Library]:
     yield from reader.read_all(entries)
     if not reader.files:
         raise reader.failure()
-    return Library(source, tuple(reader.files), tuple(reader.skipped), tuple(reader.remarks()))
+    library = Library(source, tuple(reader.files), tuple(reader.skipped), tuple(reader.remarks()))
+    return selected(library, options)
 
 
 class _Reader:
@@ -81,7 +84,7 @@ class _Reader:
 
     def remarks(self) -> Iterator[Remark]:
         """Those that concern no single file."""
-        if (name := self.options.column or self.options.group) and not self._previews:
+        if (name := self.options.column) and not self._previews:
             yield Remark(
                 tr("No file was read as a table, so the column “{name}” was not used.", name=name)
             )
@@ -140,6 +143,8 @@ class _Reader:
         self._archive = outer or (len(data), before)
         try:
             inside = archives.unpack(entry.name, data, depth, self.options.plain)
+            if entry.name.lower().endswith(".gz"):
+                inside = [replace(each, folder=entry.folder) for each in inside]
             yield from self.read_all(inside, depth + 1)
         except archives.ZipBomb:
             del self.files[files:], self.skipped[skipped:]
@@ -169,7 +174,8 @@ class _Reader:
         self._done += counted
         about = (entry.name, len(data), sha256, found.encoding)
         said = (found.preview, tuple(found.remarks), found.is_conversation)
-        return File(*about, characters, blocks, rows, *said)
+        folder = entry.folder or PurePosixPath(entry.name).parent.name
+        return File(*about, characters, blocks, rows, *said, folder, tuple(found.outline.marks))
 
     def _load(self, entry: Entry) -> Task[tuple[bytes, str]]:
         assert entry.open

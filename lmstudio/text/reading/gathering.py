@@ -14,9 +14,9 @@ from lmstudio.base.tasks import finish
 from lmstudio.text.cleaning import normalise
 from lmstudio.text.reading.blocks import BLOCK, cut_into_blocks
 from lmstudio.text.reading.boilerplate import without_boilerplate
-from lmstudio.text.reading.dates import in_natural_order
-from lmstudio.text.reading.documents import BLANK_GROUP, File, PackedColumn, Rows
-from lmstudio.text.reading.formats.extracted import Batch, Remark
+from lmstudio.text.reading.fields.field import PackedColumn
+from lmstudio.text.reading.file import File, Rows
+from lmstudio.text.reading.formats.extracted import Batch, Remark, Roles
 from lmstudio.text.reading.sources import Unreadable, printable
 
 
@@ -46,19 +46,16 @@ def gather_text(pieces: Iterable[str], strip_boilerplate: bool, remarks: list[Re
 def gather_rows(batches: Iterable[Batch]) -> Gathering:
     """A row without text is no document."""
     blocks: list[bytes] = []
-    sizes, groups, characters = list[Ints](), list[Ints](), 0
-    numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    labels, dates = PackedColumn(), PackedColumn()
+    sizes, characters, roles = list[Ints](), 0, Roles()
+    columns = defaultdict[str, PackedColumn](PackedColumn)
     for batch in batches:
         texts = list(map(str.strip, batch.texts))
         joined = "\n".join(texts)
         if normalise(printable(joined)) != joined:  # JSON can hold half an emoji
             texts = [normalise(printable(text)).strip() for text in texts]
-        if batch.groups is not None:
-            kept = itertools.compress(batch.groups, texts)
-            groups.append(np.fromiter(map(numbers.__getitem__, kept), np.int32))
-        for cells, own in ((labels, batch.labels), (dates, batch.dates)):
-            cells.extend(list(itertools.compress(own or itertools.repeat(""), texts)))
+        roles, are_filled = batch.roles, all(texts)
+        for name, cells in (batch.columns or {}).items():
+            columns[name].extend(cells if are_filled else list(itertools.compress(cells, texts)))
         texts = list(filter(None, texts))
         characters += sum(map(len, texts))
         encoded = list(map(str.encode, texts))
@@ -69,8 +66,7 @@ def gather_rows(batches: Iterable[Batch]) -> Gathering:
         yield 0
     if not blocks:
         raise Unreadable(tr("That column is empty."), tr("Choose another column."), column=None)
-    numbered, names = _merged_groups(groups, list(numbers)) if groups else (None, ())
-    rows = Rows(np.concatenate(sizes), numbered, names, labels, dates)
+    rows = Rows(np.concatenate(sizes), dict(columns), roles)
     return Gathered(characters, tuple(blocks), rows)
 
 
@@ -95,11 +91,3 @@ def _packed(texts: list[bytes], sizes: Ints) -> Iterator[bytes]:
             pieces = cut_into_blocks([texts[start].decode() + "\n"])
             yield from map(str.encode, filter(None, pieces))
         start = max(stop, start + 1)
-
-
-def _merged_groups(groups: list[Ints], written: list[str]) -> tuple[Ints, tuple[str, ...]]:
-    """Each row's group, and their names. Names that differ only in spacing are one group."""
-    tidy = [" ".join(normalise(printable(name)).split()) or BLANK_GROUP for name in written]
-    names = in_natural_order(list(dict.fromkeys(tidy)))
-    places = {name: place for place, name in enumerate(names)}
-    return np.array([places[name] for name in tidy], np.int32)[np.concatenate(groups)], tuple(names)

@@ -3,10 +3,12 @@
 import functools
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from lmstudio.base.language import tr
 from lmstudio.text.reading.documents import Documents, File
+from lmstudio.text.reading.fields.own import OwnFields
 from lmstudio.text.reading.formats.extracted import Remark
 from lmstudio.text.reading.lists import is_list
 from lmstudio.text.reading.sources import Source
@@ -23,6 +25,17 @@ class Skipped:
     readings: dict[str, str] = field(default_factory=dict, compare=False)  # of an unclear encoding
 
 
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """How a library was made from all that was read; see selection.py."""
+
+    asked: dict[str, Any]  # the options that did it
+    as_read: "Library"
+    whole: "Library"  # before the filter, and perhaps in chapters
+    every: Documents  # of that, with the user's fields
+    documents: Documents
+
+
 @dataclass(frozen=True)
 class Library:
     """A source's text. Corpora with other units or cleanings share it."""
@@ -31,10 +44,30 @@ class Library:
     files: tuple[File, ...]
     skipped: tuple[Skipped, ...]
     general: tuple[Remark, ...] = field(default=(), compare=False)  # remarks on no one file
+    selection: Selection | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def as_read(self) -> "Library":
+        """It is the same object however the text is then divided, filtered or grouped."""
+        return self.selection.as_read if self.selection else self
+
+    @property
+    def whole(self) -> "Library":
+        return self.selection.whole if self.selection else self
+
+    @functools.cached_property
+    def in_chapters(self) -> "Library":
+        return replace(self, files=tuple(file.in_chapters() for file in self.files))
+
+    @functools.cached_property
+    def own_fields(self) -> OwnFields:
+        return OwnFields(self.files)
 
     @functools.cached_property
     def documents(self) -> Documents:
-        return Documents(self.files)
+        return (
+            self.selection.documents if self.selection else Documents(self.files, self.own_fields)
+        )
 
     @functools.cached_property
     def has_rows(self) -> bool:
@@ -58,7 +91,8 @@ class Library:
 
     def checksum(self) -> str:
         """Of its files' bytes, whatever their names."""
-        return hashlib.sha256("".join(sorted(f.sha256 for f in self.files)).encode()).hexdigest()
+        hashes = sorted(file.sha256 for file in self.as_read.files)
+        return hashlib.sha256("".join(hashes).encode()).hexdigest()
 
     def looks_like_a_list(self) -> bool:
         """The rows of a table are items already."""

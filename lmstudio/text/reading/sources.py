@@ -89,6 +89,7 @@ class Entry:
     skipped: str = ""
     encoding: str | None = None  # known for texts that the app itself supplies
     ending: str = ""  # of its format, where the name does not say
+    folder: str = ""  # the name of the one that holds it
 
 
 def printable(name: str) -> str:
@@ -218,7 +219,7 @@ def _walk(
                 for part in path.rglob("[!.]*")
                 if part.is_file()
             }
-            yield unpacked_epub(name, parts)
+            yield replace(unpacked_epub(name, parts), folder=printable(path.parent.name))
         elif path.is_dir():
             visited.add(real)
             for child in sorted(path.iterdir(), key=lambda child: natural(child.name)):
@@ -226,7 +227,8 @@ def _walk(
                 yield from _walk(child, label if chosen else f"{name}/{label}", visited, plain)
         elif chosen or path.is_file():
             visited.add(real)
-            yield Entry(name, path.stat().st_size, lambda: path.open("rb"))
+            folder = printable(path.parent.name)
+            yield Entry(name, path.stat().st_size, lambda: path.open("rb"), folder=folder)
         else:
             yield Entry(name, skipped=tr("It is a broken link or not an ordinary file."))
     except (OSError, RuntimeError) as error:  # resolve() raises RuntimeError on a loop of links

@@ -159,7 +159,9 @@ class Concordance(StatsView):
         found, selection = self.with_hits(), self.state.selection
         if found and found.query == selection.query:
             self.table.setColumnHidden(_DOCUMENT, len(corpus.library.documents) == 1)
-            grouped = any(file.rows and file.rows.group_names for file in corpus.library.files)
+            grouped = corpus.library.documents.group_names != tuple(
+                f.name for f in corpus.library.files
+            )
             self.table.setColumnHidden(_GROUP, not grouped)
             self.work(_arranged(found.hits, selection.hit_filter, self.table.sorting), self._show)
 

@@ -56,8 +56,10 @@ class Counting(QObject):
             self.form.hide_only(() if by_words else _FOR_WORDS)
             values: dict[str, Any] = dict.fromkeys(_FOR_WORDS, False) | self.form.values()
             options, own = dataclasses.replace(opened.options, **values), self._corpus
-            reusable = own and own.library is opened.library and options != opened.options
-            task = load_corpus(opened.library.source, options, loaded=own if reusable else opened)
+            is_same = own and own.library.as_read is opened.library.as_read
+            reusable = is_same and options != opened.options
+            known = own if reusable else opened
+            task = load_corpus(opened.library.source, options, loaded=known, keep_whole=True)
             job = self._job = self._workspace.jobs.start(
                 self, task, self._adopt, failed=self._refuse, ended=ended
             )
@@ -81,7 +83,7 @@ class Counting(QObject):
     def _refuse(self, error: StudioError) -> None:
         """The form goes back to a way of counting that is known to work on this text."""
         opened, own = self._workspace.corpus, self._corpus
-        if opened and (known := own if own and own.library is opened.library else opened):
+        if opened and (known := own if own and own.library == opened.library else opened):
             self.form.set_values(vars(known.options))
             self.form.hide_only(_FOR_WORDS if known.tokenizer.keeps_spaces else ())
             self._adopt(known)

@@ -4,6 +4,7 @@ mammoth 1.13 is not used: it keeps hidden text, and loses formulas and words tha
 """
 
 import posixpath
+import re
 import zipfile
 from collections.abc import Iterator
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from lmstudio.base.language import tr
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.formats.extracted import Extracted
 from lmstudio.text.reading.formats.layout import WORD_BREAK, Layout
+from lmstudio.text.reading.formats.outline import Mark, Outline
 from lmstudio.text.reading.formats.package import opened
 from lmstudio.text.reading.formats.xml_tree import Element, attribute, name_of, parse, walk
 from lmstudio.text.reading.sources import Unreadable
@@ -25,10 +27,11 @@ Format = dict[str, str]  # the properties of a run of text, such as vanish or ve
 
 
 def read_docx(data: bytes, options: TextOptions) -> Extracted:
-    return Extracted("DOCX", _paragraphs(data))
+    outline = Outline()
+    return Extracted("DOCX", _paragraphs(data, outline), outline=outline)
 
 
-def _paragraphs(data: bytes) -> Iterator[str]:
+def _paragraphs(data: bytes, outline: Outline) -> Iterator[str]:
     damaged = Unreadable(
         tr("It is locked or not a complete DOCX document."), tr("Save it again without a password.")
     )
@@ -42,10 +45,21 @@ def _paragraphs(data: bytes) -> Iterator[str]:
     for count, (event, element) in enumerate(events):
         is_paragraph = event == "start" and name_of(element) == "p"
         if is_paragraph and (text := _text(element, styles)).strip():
+            if level := _heading_level(element, styles):
+                outline.begin(Mark(level, length=len(text)))
+            outline.add(gap, text + "\n")
             yield gap + text + "\n"
             gap = "\n"
         elif count % 4096 == 0:
             yield ""
+
+
+def _heading_level(paragraph: Element, styles: dict[str, Format]) -> int:
+    """1 for the highest, and 0 for body text."""
+    own = _format(paragraph.find("{*}pPr"), styles, "pStyle")
+    if named := re.fullmatch(r"heading ?([1-9])", own.get("name") or own.get("pStyle", ""), re.I):
+        return int(named[1])
+    return int(level) + 1 if (level := own.get("outlineLvl", "")) in tuple("012345678") else 0
 
 
 def _is_not_text(element: Element) -> bool:
@@ -95,14 +109,16 @@ def _properties(properties: Element) -> Format:
 
 
 def _styles(root: Element) -> dict[str, Format]:
-    """What each style, with those that it is based on, does to a run."""
+    """What each style, with those that it is based on, does to a run, and its outline level."""
     by_id = {attribute(style, "styleId") or "": style for style in root.iter("{*}style")}
     formats = {}
     for name, style in by_id.items():
-        merged: Format = {}
+        merged: Format = {"name": _properties(style).get("name", "")}
         for _ in range(10):  # styles may be based on each other in a circle
             for properties in style.iterchildren("{*}rPr"):
                 merged = _properties(properties) | merged
+            for level in style.iterfind("{*}pPr/{*}outlineLvl"):
+                merged.setdefault("outlineLvl", attribute(level, "val") or "")
             if (style := by_id.get(_properties(style).get("basedOn", "\0"))) is None:
                 break
         formats[name] = merged

@@ -1,15 +1,20 @@
 """EPUB: the chapters in the order of the spine."""
 
 import posixpath
+import re
 import unicodedata
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import unquote
 
 from lmstudio.base.language import tr
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.formats.extracted import Extracted, Remark
 from lmstudio.text.reading.formats.markup import read_xhtml
+from lmstudio.text.reading.formats.outline import CONTENTS, PAGE, Mark, Outline
 from lmstudio.text.reading.formats.package import opened
 from lmstudio.text.reading.formats.xml_tree import Element, parse
 from lmstudio.text.reading.sources import Unreadable
@@ -18,11 +23,14 @@ _PAGES = ("html", "x-dtbook+xml", "x-oeb1-document", "/xml")  # found in the med
 
 
 def read_epub(data: bytes, options: TextOptions) -> Extracted:
-    remarks: list[Remark] = []
-    return Extracted("EPUB", _chapters(data, options, remarks), remarks=remarks)
+    remarks, outline = list[Remark](), Outline()
+    pieces = _pages(data, options, remarks, outline)
+    return Extracted("EPUB", pieces, remarks=remarks, outline=outline)
 
 
-def _chapters(data: bytes, options: TextOptions, remarks: list[Remark]) -> Iterator[str]:
+def _pages(
+    data: bytes, options: TextOptions, remarks: list[Remark], outline: Outline
+) -> Iterator[str]:
     damaged = Unreadable(tr("It is not a complete EPUB book."), tr("Download it again."))
     with opened(data, damaged) as book:
         # Books made on Windows or a Mac may spell a name in two ways, and readers put up with it.
@@ -32,7 +40,7 @@ def _chapters(data: bytes, options: TextOptions, remarks: list[Remark]) -> Itera
         if "META-INF/encryption.xml" in members:
             ciphers = parse(book.read("META-INF/encryption.xml")).iter("{*}CipherReference")
             locked = {unquote(cipher.get("URI", "")) for cipher in ciphers}
-        gap, missing = "", []
+        gap, missing, contents = "", [], _contents(book)
         for path in dict.fromkeys(_spine(book)):
             if path in locked:
                 raise Unreadable(
@@ -43,8 +51,11 @@ def _chapters(data: bytes, options: TextOptions, remarks: list[Remark]) -> Itera
                 continue
             if not (page := book.read(member)):
                 continue
-            chapter = read_xhtml(page, options)
+            chapter = read_xhtml(page, options, targets := contents.get(path, {}))
             if text := "".join(chapter.pieces):
+                for mark in filter(None, (targets.get(""), Mark(PAGE))):
+                    outline.marks.append(replace(mark, opening=text[:300]))
+                outline.marks += chapter.outline.marks
                 yield gap + text
                 gap = "\n"
             remarks += chapter.remarks
@@ -61,6 +72,24 @@ def _chapters(data: bytes, options: TextOptions, remarks: list[Remark]) -> Itera
                 )
             )
         )
+
+
+def _contents(book: zipfile.ZipFile) -> dict[str, dict[str, Mark]]:
+    """Where its table of contents leads, by page and by id. It can be read without one."""
+    found = defaultdict[str, dict[str, Mark]](dict)
+    names = [n for n in book.namelist() if re.search(r"\.ncx$|(?:nav|toc)\.x?html$", n.lower())]
+    for name in sorted(names, key=lambda name: not name.endswith(".ncx"))[:1]:
+        with suppress(SyntaxError):
+            root = parse(book.read(name))
+            for link in next(root.iter("{*}navMap", "{*}nav"), root).iter("{*}content", "{*}a"):
+                entry = link.getparent()
+                label = link if link.get("href") else entry.find("{*}navLabel")
+                words = "" if label is None else " ".join("".join(label.itertext()).split())
+                page, _, place = unquote(link.get("src") or link.get("href") or "").partition("#")
+                path = posixpath.normpath(posixpath.join(posixpath.dirname(name), page))
+                depth = len(list(entry.iterancestors(entry.tag)))
+                found[path][place] = Mark(CONTENTS + min(depth, 8), words)
+    return found
 
 
 def _spine(book: zipfile.ZipFile) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lmstudio.base.errors import StudioError
+from lmstudio.text.reading.formats.outline import Outline
 
 
 class Remark(StudioError):
@@ -30,13 +31,20 @@ class Uninterpreted(Remark):
     preview: Preview | None = None
 
 
+class Roles(NamedTuple):
+    """Names of columns."""
+
+    group: str = ""  # unless the user chooses another
+    label: str = ""  # by which a row is cited
+    date: str = ""
+
+
 class Batch(NamedTuple):
-    """Some rows of a table or messages of a chat."""
+    """Some rows of a table or messages of a chat. Every batch of a file has the same columns."""
 
     texts: list[str]
-    groups: list[str] | None
-    labels: list[str] | None = None  # by which a row is cited
-    dates: list[str] | None = None
+    columns: dict[str, list[str]] | None = None
+    roles: Roles = Roles()
 
 
 @dataclass(frozen=True)
@@ -49,3 +57,4 @@ class Extracted:
     preview: Preview | None = None
     remarks: list[Remark] = field(default_factory=list)  # complete once the content has been read
     is_conversation: bool = False
+    outline: Outline = field(default_factory=Outline)  # complete by then too

@@ -5,7 +5,7 @@ import msgspec
 from lmstudio.base.arrays import chunks
 from lmstudio.base.language import tr
 from lmstudio.text.options import TextOptions
-from lmstudio.text.reading.formats.extracted import Batch, Extracted
+from lmstudio.text.reading.formats.extracted import Batch, Extracted, Roles
 from lmstudio.text.reading.sources import Unreadable
 
 ENDING = ".lmtext"
@@ -28,5 +28,10 @@ def read_handout(data: bytes, options: TextOptions) -> Extracted:
         raise damaged
     if not own.rows:
         return Extracted("utf-8", own.pieces)
-    rows = (Batch(own.rows[part], own.groups[part] or None) for part in chunks(len(own.rows), 2000))
+    rows = (
+        Batch(own.rows[part], {"group": own.groups[part]}, Roles("group"))
+        if own.groups
+        else Batch(own.rows[part])
+        for part in chunks(len(own.rows), 2000)
+    )
     return Extracted("utf-8", rows=rows, is_conversation=own.is_conversation)

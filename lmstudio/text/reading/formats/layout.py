@@ -2,6 +2,8 @@
 
 import re
 
+from lmstudio.text.reading.formats.outline import Outline
+
 WORD_BREAK = "word break"  # a space only where two words would otherwise touch
 LINE, PARAGRAPH = "\n", "\n\n"
 
@@ -12,7 +14,8 @@ _WORD_ENDING = re.compile(r"st|nd|rd|th|[eè]r?e?s?|[eè]mes?|res?|mes?|lles?|[o
 
 
 class Layout:
-    def __init__(self) -> None:
+    def __init__(self, outline: Outline | None = None) -> None:
+        self.outline = outline or Outline()
         self._pieces: list[str] = []
         self._pending = ""  # the gap that will be written before the next text
         self._last = ""  # the last character so far
@@ -36,6 +39,7 @@ class Layout:
             if gap == WORD_BREAK:
                 gap = " " * (self._last.isalnum() and text[0].isalnum())
             self._pieces.append(gap + text)
+            self.outline.add(gap, text)
             self._pending, self._last = "", text[-1]
 
     def collapse(self, text: str) -> None:

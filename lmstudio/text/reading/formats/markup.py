@@ -2,23 +2,25 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.formats.extracted import Extracted
 from lmstudio.text.reading.formats.layout import WORD_BREAK, Layout
+from lmstudio.text.reading.formats.outline import Mark, Outline
 from lmstudio.text.reading.formats.plain import read_text
 
 _HIDDEN = {"title", "script", "style", "template", "noscript", "svg", "iframe", "rt", "rp"}
 _HIDDEN |= {"annotation", "annotation-xml", "mphantom"}  # MathML's second copy of a formula
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BREAKS = (
     dict.fromkeys(("td", "th", "button", "label"), " ")
     | dict.fromkeys(("mi", "mn", "mo", "ms", "mtext"), WORD_BREAK)
     | dict.fromkeys(("li", "tr", "dt", "dd", "option"), "\n")
     | dict.fromkeys(("p", "div", "pre", "blockquote", "hr", "address", "center"), "\n\n")
-    | dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "caption", "figcaption"), "\n\n")
+    | dict.fromkeys((*_HEADINGS, "caption", "figcaption"), "\n\n")
     | dict.fromkeys(("table", "ul", "ol", "dl", "figure", "form", "details", "summary"), "\n\n")
     | dict.fromkeys(("article", "section", "header", "footer", "nav", "aside", "main"), "\n\n")
 )
@@ -33,8 +35,10 @@ _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
 class _Page:
     """Takes the parser's events and lays the text out."""
 
-    def __init__(self) -> None:
-        self.layout = Layout()
+    def __init__(self, outline: Outline | None, targets: Mapping[str, Mark]) -> None:
+        self.layout = Layout(outline)
+        self._targets = dict(targets)  # by id: where an e-book's contents lead
+        self._heading: Mark | None = None
         self._hidden_depth = 0  # depth inside an element that is not shown
         self._preformatted = 0
         self._sup_text: list[str] = []  # the text of the superscript that is open
@@ -44,6 +48,8 @@ class _Page:
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]  # EPUB 2 books give MathML a prefix
+        if self._targets and (mark := self._targets.pop(attributes.get("id", "#"), None)):
+            self.layout.outline.begin(mark)
         if self._hidden_depth or tag in _HIDDEN or _is_left_out(attributes):
             self._hidden_depth += 1
         elif tag == "br":
@@ -51,6 +57,9 @@ class _Page:
         else:
             self._preformatted += tag == "pre"
             self._sup_depth += tag == "sup"
+            if tag in _HEADINGS:
+                self._heading = Mark(int(tag[1]))
+                self.layout.outline.begin(self._heading)
             if tag == "a":
                 self._inner_link = "#" in (attributes.get("href") or "")
             self._break_at(tag)
@@ -64,6 +73,8 @@ class _Page:
         self._preformatted -= tag == "pre"
         self._sup_depth -= tag == "sup"
         self._inner_link &= tag != "a"
+        if tag in _HEADINGS and self._heading:
+            self._heading.end_heading()
         if tag == "sup" and not self._sup_depth:
             self.layout.superscript("" if self._is_note else "".join(self._sup_text))
             self._sup_text, self._is_note = [], False
@@ -103,10 +114,12 @@ def _is_left_out(attributes: dict[str, str]) -> bool:
     )
 
 
-def html_text(pieces: Iterable[str]) -> Iterator[str]:
+def html_text(
+    pieces: Iterable[str], outline: Outline | None = None, targets: Mapping[str, Mark] | None = None
+) -> Iterator[str]:
     from lxml import etree
 
-    page = _Page()
+    page = _Page(outline, targets or {})
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)
     parser.feed(b" ")  # the parser refuses to close without having read anything
     for piece in pieces:
@@ -118,13 +131,16 @@ def html_text(pieces: Iterable[str]) -> Iterator[str]:
 
 def read_html(data: bytes, options: TextOptions) -> Extracted:
     source = read_text(data, options.encoding)
-    return replace(source, pieces=html_text(source.pieces))
+    return replace(source, pieces=html_text(source.pieces, source.outline))
 
 
-def read_xhtml(data: bytes, options: TextOptions) -> Extracted:
+def read_xhtml(
+    data: bytes, options: TextOptions, targets: Mapping[str, Mark] | None = None
+) -> Extracted:
     """By the HTML parser, since many e-books are not well-formed XML."""
     source = read_text(data, options.encoding)
-    return replace(source, pieces=html_text([_SELF_CLOSED.sub("", "".join(source.pieces))]))
+    page = _SELF_CLOSED.sub("", "".join(source.pieces))
+    return replace(source, pieces=html_text([page], source.outline, targets))
 
 
 def read_markdown(data: bytes, options: TextOptions) -> Extracted:
@@ -135,7 +151,7 @@ def read_markdown(data: bytes, options: TextOptions) -> Extracted:
     # Line breaks are kept, so that a list of one item per line stays one.
     markdown = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
     markdown.add_render_rule("html_inline", _inline_tag)
-    return replace(source, pieces=html_text([markdown.render(text)]))
+    return replace(source, pieces=html_text([markdown.render(text)], source.outline))
 
 
 def _inline_tag(_: object, tokens: Sequence[Any], place: int, *rest: object) -> str:

@@ -9,6 +9,7 @@ from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.formats.extracted import Extracted, Uninterpreted
 from lmstudio.text.reading.formats.layout import LINE, PARAGRAPH, WORD_BREAK, Layout
 from lmstudio.text.reading.formats.markup import html_text, read_xhtml
+from lmstudio.text.reading.formats.outline import BACK, Mark, Outline
 from lmstudio.text.reading.formats.plain import read_text
 from lmstudio.text.reading.formats.xml_tree import Element, name_of, parse, walk
 
@@ -35,6 +36,7 @@ _IN_A_WORD = frozenset(
 )
 # Of several readings the editor's is kept, else the first.
 _READINGS = {"choice": ("corr", "reg", "expan"), "app": ("lem",), "rdgGrp": ("lem",)}
+_DIVISIONS = {"div", "div1", "div2", "div3", "section", "chapter", "back", "head", "title"}
 _NAME = re.compile(r"\w*[nN]ame|rs|ref|title|term|foreign|date|q|said|quote")
 _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|div|span|strong|li)>|<br\s*/?>")
 
@@ -53,11 +55,11 @@ def read_xml(data: bytes, options: TextOptions) -> Extracted:
         ) from error
     if name_of(root) == "html":
         return read_xhtml(data, options)
-    return replace(source, pieces=_text(root))
+    return replace(source, pieces=_text(root, source.outline))
 
 
-def _text(root: Element) -> Iterator[str]:
-    layout, is_tei = Layout(), name_of(root) in _TEI_ROOTS
+def _text(root: Element, outline: Outline) -> Iterator[str]:
+    layout, is_tei = Layout(outline), name_of(root) in _TEI_ROOTS
     not_text = _NOT_TEXT.get(name_of(root), frozenset()) | {"teiHeader"}
     joined = False  # just after a line that was broken inside a word
     mixed = [False]  # for each open element, whether it has text beside its children
@@ -72,6 +74,8 @@ def _text(root: Element) -> Iterator[str]:
         name, text = name_of(element), (element.text if event == "start" else element.tail) or ""
         if event == "end":
             mixed.pop()
+        if name in _DIVISIONS and element is not root:
+            _note_division(outline, event, element)
         if element.get("break") == "no":
             layout.join()
             joined = True
@@ -101,6 +105,22 @@ def _text(root: Element) -> Iterator[str]:
             tr("It has no text between its XML tags, so it was read as plain text.")
         )
     yield layout.finish()
+
+
+def _note_division(outline: Outline, event: str, element: Element) -> None:
+    name, kind = name_of(element), element.get("type") or name_of(element)
+    if name in ("head", "title"):
+        if event == "end" and outline.marks and name_of(element.getparent()) in _DIVISIONS:
+            outline.marks[-1].end_heading()
+    elif event == "start" and name == "back":
+        outline.begin(Mark(BACK))
+    elif event == "start":
+        above = [name_of(each) for each in element.iterancestors()]
+        has_head = any(name_of(child) in ("head", "title") for child in element[:5])
+        label = f"{kind.title()} {element.get('n')}" if element.get("n") and not has_head else ""
+        if "front" not in above:
+            level = 1 + min(sum(each in _DIVISIONS for each in above), 8)
+            outline.begin(Mark(level, label, kind.lower() == "chapter"))
 
 
 def _is_another_reading(element: Element) -> bool:

@@ -49,7 +49,7 @@ def find_table(grid: Grid, wanted: str | None, title: str = "") -> Table:
     if has_header:  # files that were joined, and printed reports, repeat it
         batches = (_without(first[start], batch) for batch in batches)
     sample = [row[: len(header)] for row in sample if not has_header or row != rows[start]]
-    return Table(_unique_names(header), sample, batches, cells, title)
+    return Table(unique_names(header), sample, batches, cells, title)
 
 
 def _further_headers(header: list[str], below: list[list[str]]) -> int:
@@ -165,7 +165,7 @@ def _is_label(cell: str) -> bool:
     )
 
 
-def _unique_names(header: list[str]) -> list[str]:
+def unique_names(header: list[str]) -> list[str]:
     """A column without a name goes by its number, and a name that is taken gains one."""
     seen: Counter[str] = Counter()
     names = []

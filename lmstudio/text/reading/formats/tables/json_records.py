@@ -102,11 +102,15 @@ def table_of(batches: Grid, wanted: str | None, title: str = "", lists: bool = T
     paths = list(dict.fromkeys(found))[:_MOST_FIELDS]
 
     def column(records: list[Any], number: int) -> list[str]:
-        path = paths[number]
-        if len(path) == 1 and set(map(type, records)) == {dict}:
-            values = [record.get(path[0]) for record in records]
-            return list(map(str if set(map(type, values)) <= {str, int} else joined, values))
-        return [_field(record, path) for record in records]
+        values, path = records, paths[number]
+        while path and set(map(type, values)) <= {dict, type(None)}:  # a level at a time is fast
+            key, path = path[0], path[1:]
+            values = [value.get(key) if value else None for value in values]
+        if path:
+            return [_field(value, path) for value in values]
+        if set(map(type, values)) <= {str, int, type(None)}:
+            return ["" if value is None else str(value) for value in values]
+        return list(map(joined, values))
 
     columns = [column(first[:SAMPLE], number) for number in range(len(paths))]
     sample = [[cell.strip() for cell in row] for row in zip(*columns, strict=True)]

@@ -19,6 +19,7 @@ from lmstudio.text.reading.formats.extracted import (
     Extracted,
     Preview,
     Remark,
+    Roles,
     Uninterpreted,
 )
 from lmstudio.text.reading.formats.tables.cell_markup import without_html
@@ -28,7 +29,7 @@ from lmstudio.text.reading.sources import Unreadable
 SAMPLE = 1000  # rows from which a table's shape is judged
 _SAMPLE_BATCHES = 100  # or fewer, if they are long
 _PREVIEW_ROWS, _PREVIEW_CELL = 50, 300
-_MOST_LISTED = 12
+MOST_FIELDS = 200  # of a wider table, only the columns that the options name are fields too
 _SAMPLE_CELLS = 30_000  # or fewer rows, if they are wide
 _SEARCHED = 50  # columns, for a row's name and date
 _LABELS = ("name", "title", "姓名", "名称", "标题", "名前", "タイトル")
@@ -49,18 +50,21 @@ class Table:
     missing: frozenset[str] = frozenset()  # what stands in a cell for no text
 
     def find(self, name: str | None) -> int | None:
-        """A column by its name in any letter case, by the end of a nested name, or by number."""
-        if name is None:
-            return None
-        if name in self.names:
-            return self.names.index(name)
-        wanted, known = caseless(name), list(map(caseless, self.names))
-        inside = [n for n, own in enumerate(known) if own.endswith("." + wanted)]
-        found = [
-            n for n, own in enumerate(known) if wanted in (own, f"{caseless(self.title)}.{own}")
-        ]
-        found = found or (inside if len(inside) == 1 else [])
-        return next(iter(found or [n for n in range(len(known)) if str(n + 1) == wanted]), None)
+        return None if name is None else find_name(self.names, name, self.title)
+
+
+def find_name(
+    names: Sequence[str], name: str, title: str = "", numbered: bool = True
+) -> int | None:
+    """A column by its name in any letter case, by the end of a nested name, or by number."""
+    if name in names:
+        return names.index(name)
+    wanted, known = caseless(name), list(map(caseless, names))
+    inside = [n for n, own in enumerate(known) if own.endswith("." + wanted)]
+    found = [n for n, own in enumerate(known) if wanted in (own, f"{caseless(title)}.{own}")]
+    found = found or (inside if len(inside) == 1 else [])
+    by_number = [n for n in range(len(known) * numbered) if str(n + 1) == wanted]
+    return next(iter(found or by_number), None)
 
 
 def caseless(name: str) -> str:
@@ -120,17 +124,17 @@ def read_tables(tables: Sequence[Table], options: TextOptions, source: Extracted
                 )
             )
         )
-    group = _group_column(main, options.group, source.remarks)
-    rows = (
-        _batches(table, column, None if group is None else main.names[group])
-        for table, column in read
-        if column is not None
-    )
+    asked = filter(lambda column: column is not None, map(main.find, options.fields_named()))
+    kept = {n for n in range(min(len(main.names), MOST_FIELDS)) if n != text} | set(asked)
+    parts = main.group, _label_column(main, text), _date_column(main)
+    roles = Roles(*("" if column is None else main.names[column] for column in parts))
+    fields = [name for n, name in enumerate(main.names) if n in kept or n in parts]
+    rows = (_batches(table, column, fields, roles) for table, column in read if column is not None)
     return replace(
         source,
         pieces=(),
         rows=itertools.chain.from_iterable(rows),
-        preview=preview(main, text, group),
+        preview=preview(main, text, main.group),
     )
 
 
@@ -139,11 +143,9 @@ def preview(table: Table, text: int | None = None, group: int | None = None) -> 
     return Preview(tuple(table.names), tuple(rows), text, group)
 
 
-def listed(names: Iterable[str]) -> str:
-    shown = [
-        f"“{' '.join(name.split())[:80]}”" for name in itertools.islice(names, _MOST_LISTED + 1)
-    ]
-    return ", ".join(shown[:_MOST_LISTED] + ["…"] * (len(shown) > _MOST_LISTED))
+def listed(names: Iterable[str], most: int = 12) -> str:
+    shown = [f"“{' '.join(name.split())[:80]}”" for name in itertools.islice(names, most + 1)]
+    return ", ".join(shown[:most] + ["…"] * (len(shown) > most))
 
 
 def _text_column(table: Table, options: TextOptions, remarks: list[Remark]) -> int:
@@ -170,38 +172,25 @@ def _text_column(table: Table, options: TextOptions, remarks: list[Remark]) -> i
     return winner
 
 
-def _group_column(table: Table, name: str | None, remarks: list[Remark]) -> int | None:
-    if name is None:
-        return table.group
-    if (chosen := table.find(name)) is not None:
-        return chosen
-    if table.group is None:
-        raise Unreadable(*_absent(table, name), group=None)
-    remarks.append(Remark(*_absent(table, name), group=None))
-    return table.group
-
-
 def _absent(table: Table, name: str) -> tuple[str, str]:
     return tr("It has no column “{name}”.", name=name), tr(
         "Choose one of {names}.", names=listed(table.names)
     )
 
 
-def _batches(table: Table, text: int, group_name: str | None) -> Iterator[Batch]:
-    group, label, date = table.find(group_name), _label_column(table, text), _date_column(table)
+def _batches(table: Table, text: int, fields: list[str], roles: Roles) -> Iterator[Batch]:
+    places = {name: find_name(table.names, name, numbered=False) for name in fields}
     for rows in table.batches:
         texts = table.column(rows, text)
         if not table.missing.isdisjoint(texts):
             texts = ["" if cell in table.missing else cell for cell in texts]
         if table.text is None:  # in a message, a tag is what its sender typed
             texts = without_html(texts)
-        groups, labels, dates = (
-            None if column is None else table.column(rows, column)
-            for column in (group, label, date)
-        )
-        if group is None and group_name is not None:
-            groups = [""] * len(rows)
-        yield Batch(texts, groups, labels, dates)
+        columns = {
+            name: [""] * len(rows) if place is None else table.column(rows, place)
+            for name, place in places.items()
+        }
+        yield Batch(texts, columns, roles)
 
 
 def _label_column(table: Table, text: int) -> int | None:

@@ -45,6 +45,11 @@ def read_cells(data: bytes, options: TextOptions) -> Extracted:
     return Extracted(_format(data), pieces)
 
 
+def grids(data: bytes) -> list[Grid]:
+    """The cells of each sheet, if it is a workbook."""
+    return list(map(_grid, _sheets(data))) if data.startswith((_ZIP + b"\3", _COMPOUND)) else []
+
+
 def _format(data: bytes) -> str:
     if data.startswith(_COMPOUND):
         return "XLS"

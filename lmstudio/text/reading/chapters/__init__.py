@@ -1,0 +1,1 @@
+"""Finding the chapters of a book. Start at `finding.py`."""

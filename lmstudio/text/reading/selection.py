@@ -1,0 +1,79 @@
+"""From all that was read to the documents that the options ask for, without reading again."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
+from lmstudio.text.options import TextOptions
+from lmstudio.text.reading.documents import Documents
+from lmstudio.text.reading.fields.about import About, about_files
+from lmstudio.text.reading.fields.edits import read_edits
+from lmstudio.text.reading.fields.own import OF_CHAPTERS
+from lmstudio.text.reading.formats.extracted import Remark
+from lmstudio.text.reading.formats.tables.table import caseless, listed
+from lmstudio.text.reading.library import Library, Selection
+
+
+def selected(library: Library, options: TextOptions) -> Library:
+    """In chapters, with the user's fields, filtered and grouped."""
+    asked = options.selecting()
+    if asked == (library.selection.asked if library.selection else {}):
+        return library
+    read = library.as_read
+    if not asked:
+        return read
+    about = about_files(options.about, read.files) if options.about else About({}, [], [])
+    given = set(map(caseless, [*read.own_fields.columns, *about.values]))
+    implied = (OF_CHAPTERS.keys() - given) & set(map(caseless, options.fields_named()))
+    whole = read.in_chapters if options.chapters or implied else read
+    own = whole.own_fields
+    every = Documents(own.files, own, about.values, list(read_edits(options.edits, own)))
+    kept = ~np.isin(every.files, about.itself)
+    for condition in options.conditions():
+        kept &= every.meeting(condition, kept)
+    edges = zip(own.files, own.starts, own.starts[1:], strict=False)
+    files = tuple(file.keeping(kept[a:b]) for file, a, b in edges if kept[a:b].any())
+    if not files:
+        raise StudioError(tr("There is no text to read."), about=None)
+    chosen = None if kept.all() else np.flatnonzero(kept)
+    documents = Documents(files, own, about.values, every.edits, chosen, options.group)
+    remarks = [*whole.general, *about.remarks]
+    if whole is not read:
+        remarks += _on_chapters(read)
+    selection = Selection(asked, read, whole, every, documents)
+    return replace(whole, files=files, general=tuple(remarks), selection=selection)
+
+
+def selected_alike(library: Library, options: TextOptions) -> Library:
+    """A second text, such as one that is held out. A filter holds for it too where it can."""
+    options = replace(
+        options, group=None if caseless(options.group or "") != "chapter" else "chapter"
+    )
+    with suppress(StudioError):
+        return selected(library, options)
+    in_chapters = options.chapters or "chapter" in map(caseless, options.fields_named())
+    library, holding = selected(library, TextOptions(chapters=in_chapters)), list[str]()
+    for condition in options.conditions():
+        with suppress(StudioError):
+            where = "\n".join([*holding, condition])
+            library = selected(library, TextOptions(chapters=in_chapters, where=where))
+            holding.append(condition)
+    return library
+
+
+def _on_chapters(read: Library) -> list[Remark]:
+    books = [file for file in read.files if not file.rows]
+    none = [file.name for file in books if not file.outline]
+    remarks = []
+    if none:
+        remarks.append(Remark(tr("No chapters were found in {names}.", names=listed(none))))
+    if any(
+        file.sizes[0] - sum(c.stop - c.start for c in file.outline) > 10
+        for file in books
+        if file.outline
+    ):
+        remarks.append(Remark(tr("Title pages and tables of contents are in no chapter.")))
+    return remarks
