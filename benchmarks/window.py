@@ -33,6 +33,7 @@ class Bench:
         self.jobs, self.longest = self.window.workspace.jobs, 0.0
         self.wait(lambda: self.window.windowHandle().isExposed())
         shown = time.time() - born
+        self.window.pursue("explore")
         self.wait(lambda: self.window.vocabulary.plots["zipf"].series)
         print(f"Shown after {shown:.2f} s, Zipf plot after {time.time() - born:.2f} s")
         with self.watching("Loading torch"):

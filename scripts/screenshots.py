@@ -20,7 +20,7 @@ from lmstudio.gui.theme import theme
 from lmstudio.training.settings import TrainSettings
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-IN_THE_MANUAL = {"corpus", "zipf", "trends", "train", "write", "sentences", "unrolled"}
+IN_THE_MANUAL = {"start", "corpus", "zipf", "trends", "train", "write", "sentences", "unrolled"}
 
 
 class Tour:
@@ -78,6 +78,8 @@ class Tour:
     def run(self):
         window, registry = self.window, self.workspace.registry
         self.settle()
+        window.show_welcome()
+        self.shoot("start")
         window.show_tab("corpus")
         self.shoot("corpus")
         self.explore()

@@ -50,8 +50,10 @@ def open_window(qapp, monkeypatch):
 
         window.replaced.connect(replace)
 
-    def make(*paths):
+    def make(*paths, welcome=False):
         windows.append(MainWindow([str(path) for path in paths]))
+        if not welcome:
+            windows[-1].show_tab(windows[-1].tab)
         follow(windows[-1])
         windows[-1].resize(1280, 720)
         windows[-1].show()

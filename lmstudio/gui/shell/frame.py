@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWid
 
 from lmstudio.base.language import mark, tr
 from lmstudio.gui.shell.status import StatusBar
+from lmstudio.gui.shell.welcome import Welcome
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.corpus.tab import CorpusTab
 from lmstudio.gui.tabs.evaluate.tab import EvaluateTab
@@ -18,7 +19,7 @@ from lmstudio.gui.tabs.train.tab import TrainTab
 from lmstudio.gui.tabs.vocabulary.tab import VocabularyTab
 from lmstudio.gui.theme import icon
 from lmstudio.gui.widgets.kept import Kept
-from lmstudio.gui.widgets.layout import button, column, holding, named, row
+from lmstudio.gui.widgets.layout import button, column, holding, named, row, set_style, tool
 from lmstudio.gui.widgets.overflow import Overflow
 from lmstudio.gui.widgets.panels import Notice, Page
 from lmstudio.gui.widgets.token_text import TokenText
@@ -31,6 +32,7 @@ TABS = {
     "evaluate": mark("Evaluate"),
     "inspect": mark("Inspect"),
 }
+WELCOME = "welcome"  # the start page is no tab, but a project stores it in a tab's place
 
 
 class Frame(QMainWindow):
@@ -51,7 +53,7 @@ class Frame(QMainWindow):
         for key, title in TABS.items():
             self.add_page(key, tr(title), key, getattr(self, key))
         self.show_tab("vocabulary")
-        Kept("tab.view", self.tabs, lambda: self.tab, self._restore_tab)
+        Kept("tab.view", self.tabs, lambda: self.place, self._restore_tab)
         workspace.jobs.failed.connect(self.notice.show_error)
         workspace.corpus_failed.connect(lambda: self.show_tab("corpus"))
         workspace.tab_wanted.connect(self.show_tab)
@@ -64,18 +66,20 @@ class Frame(QMainWindow):
         )
         self._stack = QStackedWidget()
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
-        self.tabs.currentChanged.connect(self._offer_training)
+        self.tabs.currentChanged.connect(lambda: self._set_welcome(False))
         self.tabs.tabBarClicked.connect(self._show_clicked)
         help = tr("Train on the open text (Ctrl+T).")
         self.train_button = button(tr("Train a model"), self.start_training, help, "play", True)
         header = QFrame()
         header.setObjectName("header")
         header.setMinimumWidth(640)  # however far it is zoomed, it must not widen the window
-        self.header = row(self.tabs, None, self.train_button)
+        self.welcome, self.home = Welcome(), tool("home", self.show_welcome, tr("Start page"))
+        self.header = row(self.home, self.tabs, None, self.train_button)
         self.header.setContentsMargins(6, 0, 10, 0)
         header.setLayout(self.header)
         self.room = Overflow(self._stack)
-        self.main = column(header, self.notice, self.room, gap=0)
+        self.main = column(header, self.notice, self.room, self.welcome, gap=0)
+        self.main.setStretchFactor(self.welcome, 1)
         self.main.setStretchFactor(self.room, 1)
         self.sides = row(self.main, gap=0)
         self.setCentralWidget(holding(self.sides, "page"))
@@ -85,8 +89,18 @@ class Frame(QMainWindow):
     def tab(self) -> str:
         return list(self.pages)[self.tabs.currentIndex()]
 
+    @property
+    def place(self) -> str:
+        """What is on show: a tab, or the start page."""
+        return self.tab if self.welcome.isHidden() else WELCOME
+
+    def show_welcome(self) -> None:
+        self._set_welcome(True)
+        self.welcome.goals["learn"].setFocus()
+
     def show_tab(self, key: str) -> None:
         self.tabs.setCurrentIndex(list(self.pages).index(key))
+        self._set_welcome(False)
         for editor in self.pages[key].findChildren(TokenText):
             if editor.isVisible() and not editor.isReadOnly():
                 editor.setFocus()  # so that typing can begin at once
@@ -122,8 +136,17 @@ class Frame(QMainWindow):
             page.fit_into(room)
 
     def _restore_tab(self, key: Any) -> None:
-        if key in self.pages:
+        if key == WELCOME:
+            self.show_welcome()
+        elif key in self.pages:
             self.show_tab(key)
+
+    def _set_welcome(self, shown: bool) -> None:
+        self.welcome.setVisible(shown)
+        self.room.setHidden(shown)
+        if self.tabs.property("resting") != shown:
+            set_style(self.tabs, "resting", shown)
+        self._offer_training()
 
     def _show_clicked(self, index: int) -> None:
         if index >= 0:  # not the empty part of the bar
@@ -131,5 +154,8 @@ class Frame(QMainWindow):
 
     def _offer_training(self) -> None:
         """The one-click way to a model, on the tabs that come before there is one."""
-        exploring = self._stack.currentWidget() in (self.corpus, self.vocabulary)
+        exploring = self.welcome.isHidden() and self._stack.currentWidget() in (
+            self.corpus,
+            self.vocabulary,
+        )
         self.train_button.setVisible(exploring and not self.workspace.queue.job)

@@ -112,6 +112,7 @@ def _fill_exports(menu: QMenu, window: Frame) -> None:
 
 
 def _view(menu: QMenu, window: Frame, commands: Commands) -> None:
+    add_action(menu, tr("Start page"), window.show_welcome, "Ctrl+Shift+H")
     for n, key in enumerate(window.pages):
         add_action(menu, window.tabs.tabText(n), partial(window.show_tab, key), f"Ctrl+{n + 1}")
     menu.addSeparator()

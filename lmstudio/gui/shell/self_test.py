@@ -83,6 +83,7 @@ class Trial:
 def open_the_window(trial: Trial) -> None:
     trial.window.show()
     trial.wait(trial.window.windowHandle().isExposed)
+    trial.window.grab()  # draws the start page's pictures
 
 
 def load_a_sample(trial: Trial) -> None:

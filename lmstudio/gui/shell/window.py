@@ -16,7 +16,7 @@ from lmstudio.classroom.assignment import is_assignment
 from lmstudio.classroom.work import holds_work
 from lmstudio.gui import dialogs
 from lmstudio.gui.shell.classroom import Classroom
-from lmstudio.gui.shell.frame import Frame
+from lmstudio.gui.shell.frame import WELCOME, Frame
 from lmstudio.gui.shell.locales import lacking_font, preferred_language, use_language
 from lmstudio.gui.shell.manual import Manual
 from lmstudio.gui.shell.menus import Commands, build_menus
@@ -29,12 +29,13 @@ from lmstudio.gui.theme import icon, theme
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import button
 from lmstudio.project.autosave import Autosave, resume_latest
-from lmstudio.project.file import EXPERIMENT, PROJECT, ending_of, read_project
+from lmstudio.project.file import EXPERIMENT, PROJECT, ending_of, read_project, work_digest
 from lmstudio.project.history import History
 from lmstudio.project.project import Project
 from lmstudio.project.requests import experiment_of
 from lmstudio.runs.saved import is_saved_model
 from lmstudio.text.corpus import Corpus
+from lmstudio.text.reading import samples
 from lmstudio.text.reading.sources import Source
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def first_size(screen: QSize) -> QSize:
 class Handover:
     """What a window gives the one that takes its place."""
 
-    project: Project
+    project: Project | None  # None at a first start, whose text depends on the language
     autosave: Autosave
     history: History | None = None
     corpus: Corpus | None = None
@@ -77,11 +78,12 @@ class MainWindow(Frame):
         help = tr("Learn how it works, step by step (F2).")
         self.lessons_button = button(tr("Lessons"), self.toggle_lessons, help, "book")
         self.lessons_button.setFlat(True)
-        self.header.insertWidget(2, self.lessons_button)
+        self.header.insertWidget(3, self.lessons_button)
         self.classroom, self.presenter = Classroom(self), Presenter(self)
         self.language = LanguageSwitch(self, self._reopen_translated)
-        given = given or self._as_it_was_left(preferences)
-        self._lesson = given.project.lesson
+        given = given or self._as_it_was_left()
+        project = given.project or replace(preferences.first_project(), views={"tab.view": WELCOME})
+        self._lesson = project.lesson
         parts: list[Part] = [self.workspace, self.workspace.registry, self.vocabulary, self.train]
         parts += [self.generate, self.evaluate, self.inspect.others, self.classroom, self]
         self.keeper = Keeper(self, self.workspace, parts, given.autosave)
@@ -91,24 +93,25 @@ class MainWindow(Frame):
         self._restyle()  # last, since moving a styled widget into a layout styles it again
         theme().changed.connect(self._restyle)
         self.open_wanted.connect(self.open)
+        self.welcome.chosen.connect(self.pursue)
 
         self.resize(first_size(self.screen().availableSize()))
         self.restoreGeometry(QByteArray.fromHex(preferences.get("geometry", "").encode()))
         self.presenter.fit()
         self.workspace.spare = given.corpus
-        if given.project.in_lessons:
+        if project.in_lessons:
             self.toggle_lessons()
-        self.keeper.begin(given.project, given.history)
+        self.keeper.begin(project, given.history)
         self.open(paths)
         if unreadable:
             self.notice.show_error(lacking_font(language))  # now worded in English
         QTimer.singleShot(TORCH_DELAY, self, self.workspace.queue.load_torch)
 
-    def _as_it_was_left(self, preferences: Preferences) -> Handover:
+    def _as_it_was_left(self) -> Handover:
         autosave, project, error = resume_latest()
         if error:
             self.notice.show_error(error)
-        return Handover(project or preferences.first_project(), autosave)
+        return Handover(project, autosave)
 
     def project_fields(self, project: Project) -> dict[str, Any]:
         panel = self.lessons
@@ -138,8 +141,33 @@ class MainWindow(Frame):
             self.show_tab("evaluate")
         if texts:
             self.workspace.open(Source(tuple(texts)))
-            if self.tab not in ("vocabulary", "train"):
-                self.show_tab("corpus")
+            if self.place not in ("vocabulary", "train"):
+                self._show_new_text()
+
+    def _show_new_text(self) -> None:
+        self.show_tab("vocabulary" if self.place == WELCOME else "corpus")
+
+    def pursue(self, goal: str) -> None:
+        """Goes to where one more click gives a result. It changes nothing but what is on show."""
+        if goal == "learn":
+            self.show_tab("train")
+            self.train.pictures.reveal(self.train.curves)
+            self.train.start_button.setFocus()
+        elif goal == "explore":
+            self.show_tab("vocabulary")
+            if any(path.startswith(samples.PREFIX) for path in self.workspace.source.paths):
+                self._offer_to_open()
+        elif goal == "talk":
+            self.show_tab("generate")
+        elif self.lessons and not self.lessons.isHidden():
+            self.show_tab(self.tab)
+        else:
+            self.toggle_lessons()
+
+    def _offer_to_open(self) -> None:
+        words = tr("This is a sample. Drop your own texts on the window, or open them.")
+        files = partial(dialogs.choose_files, self, tr("Open files"))
+        self.vocabulary.notice.show_hint(words, (tr("Open files…"), lambda: self.open(files())))
 
     def _take_part(self, ending: str, saved: Project) -> None:
         """An experiment or a saved corpus joins the project that is open."""
@@ -164,6 +192,7 @@ class MainWindow(Frame):
         self.fit_pages()
         self.lessons_button.setVisible(not opening)
         if opening:
+            self.show_tab(self.tab)  # in place of the start page
             self.lessons.set_up.setFocus()
         else:
             self.lessons.stage.leave()
@@ -176,11 +205,13 @@ class MainWindow(Frame):
     def _reopen_translated(self) -> None:
         keeper = self.keeper
         project = keeper.own_work(keeper.current())
+        untouched = self.place == WELCOME and work_digest(project) == work_digest(Project())
         history = keeper.history if project == keeper.project else None  # not a lesson's
         if history:  # another language opens with another model
             project = replace(project, model=str(self.workspace.registry.chosen))
         keeper.stop()
-        self._reopen(Handover(project, keeper.autosave, history, self.workspace.corpus))
+        given = Handover(project, keeper.autosave, history, self.workspace.corpus)
+        self._reopen(Handover(None, keeper.autosave) if untouched else given)
 
     def _reopen(self, given: Handover) -> None:
         self.remember()
@@ -205,7 +236,7 @@ class MainWindow(Frame):
             )
         else:
             self.workspace.open(Source(pasted=data.text()))
-            self.show_tab("corpus")
+            self._show_new_text()
 
     def remember(self) -> None:
         if self.presenter.presenting:
