@@ -24,11 +24,12 @@ from lmstudio.inference.scoring import read_as, score_files, sliding_note, total
 from lmstudio.project.file import write_study
 from lmstudio.project.requests import requested, requested_study
 from lmstudio.runs import train as training
-from lmstudio.runs.experiment import quote
+from lmstudio.runs.experiment import SHORTER_RUN, prepare, quote
 from lmstudio.runs.judging import rank_models
 from lmstudio.runs.mix import mix_run
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import Run, SavedModel, fetch_named, open_model
+from lmstudio.runs.store.folder import RunFolder
 from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.report import corpus_remarks, corpus_report
 from lmstudio.text.options import TextOptions
@@ -107,7 +108,12 @@ def _fresh(given: Namespace) -> training.Training:
     with_progress(fetch_named(start))
     experiment = requested(source, vars(given), valid, given.name, start)
     note(*experiment.remarks())
-    return training.run_experiment(experiment, user_path(given.out) if given.out else None)
+    if out := user_path(given.out) if given.out else None:
+        RunFolder(out).require_unused()  # before the slow part
+    prepared = with_progress(prepare(experiment))
+    if wait := prepared.long_wait():
+        note(f"{wait} For a smaller run, press Ctrl+C and give --seconds {SHORTER_RUN}.")
+    return training.run_experiment(prepared, out)
 
 
 def _resumed(given: Namespace) -> training.Training:

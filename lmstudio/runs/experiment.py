@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lmstudio.base.display import duration
 from lmstudio.base.errors import flag
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
@@ -22,6 +23,8 @@ from lmstudio.training.plan import Hardware, Plan
 from lmstudio.training.planning.costs import plan_step_seconds, timed
 from lmstudio.training.planning.presets import TEXT_OPTIONS, make_plan, shape_of
 from lmstudio.training.settings import TrainSettings
+
+_LONG_RUN, SHORTER_RUN = 300, 120  # seconds: what is said first, and what is offered instead
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,13 @@ class Prepared:
             return None
         return plan.budget.end * plan_step_seconds(plan, timed(self.hardware, plan.precision))
 
+    def long_wait(self) -> str:
+        """What to say first if the run is long and its length is not the user's own choice."""
+        seconds = None if self.experiment.settings.has_budget else self.expected_seconds()
+        if not seconds or seconds <= _LONG_RUN:
+            return ""
+        return tr("This will take about {time} on this computer.", time=duration(seconds))
+
 
 def prepare(
     experiment: Experiment, loaded: Corpus | None = None, devices: list[Hardware] | None = None
@@ -95,7 +105,7 @@ def prepare(
     )
     if given.kind.trainable:
         hardware = choose_device(given.device, devices)
-        if given.preset == "auto" and not (given.steps or given.epochs):
+        if given.preset == "auto" and given.seconds:
             hardware = timed(hardware, given.precision)
     else:  # counting never needs torch
         hardware = Hardware("cpu", tr("this computer"), cpu_memory())

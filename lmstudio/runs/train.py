@@ -30,7 +30,7 @@ from lmstudio.text.corpus import Corpus
 from lmstudio.text.dataset import Dataset
 from lmstudio.training.baselines import compute_baselines
 from lmstudio.training.hardware.devices import release_memory
-from lmstudio.training.records import Diverged, Stopwatch
+from lmstudio.training.records import Countdown, Diverged, Stopwatch
 from lmstudio.training.stretches import held_out_files
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def record_baselines(folder: RunFolder, manifest: Manifest, dataset: Dataset) ->
 
 def fit(recorder: Recorder, trainer: "Trainer") -> Training:
     at, budget = trainer.position, recorder.manifest.plan.budget
-    clock, first = Stopwatch(at.seconds), (at.step, at.seconds)
+    clock, countdown = Stopwatch(at.seconds), Countdown()
     status = "finished"
     try:
         for point in trainer.run(clock):
@@ -117,10 +117,8 @@ def fit(recorder: Recorder, trainer: "Trainer") -> Training:
                         recorder.folder, recorder.manifest, recorder.dataset, model, unsaved
                     )
                 fraction = budget.fraction(at.step, at.seconds)
-                gained = fraction - budget.fraction(*first)
                 label = tr("Training")
-                if gained > 0:
-                    left = (1 - fraction) * (at.seconds - first[1]) / gained
+                if (left := countdown.left(fraction, at.seconds)) is not None:
                     label = tr("Training, {time} left", time=duration(left))
                 yield Progress(label, fraction)
     except Diverged:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from lmstudio.base.arrays import Weights
 from lmstudio.text.dataset import Dataset
 from lmstudio.training.hardware import distributed
-from lmstudio.training.hardware.threads import ThreadTuner, cpu_threads, thread_count
+from lmstudio.training.hardware.threads import cpu_threads, thread_count
 from lmstudio.training.initialisation import initial_weights
 from lmstudio.training.learner import Learner
 from lmstudio.training.monitor import Monitor
@@ -25,9 +25,8 @@ _UNTIMED_STEPS = 5  # the first steps also compile kernels and claim memory
 class Trainer:
     def __init__(self, plan: Plan, dataset: Dataset, weights: Weights | None = None) -> None:
         self.plan, self.dataset, self.position = plan, dataset, Position()
-        adaptive = plan.device == "cpu" and plan.budget.unit == "seconds"
-        self._tuner = ThreadTuner(thread_count(plan), adaptive)
-        with cpu_threads(self._tuner.threads):
+        self._threads = thread_count(plan)
+        with cpu_threads(self._threads):
             weights = weights or initial_weights(plan, dataset.counts)
             self.learner = Learner(plan, dataset.train, weights)
         self._validation = Validation(self.learner, dataset, plan.validation_tokens)
@@ -54,7 +53,7 @@ class Trainer:
             epoch_ended = at.step % learner.epoch_steps == 0 and at.step > at.judged_step
             if plateau and epoch_ended and fraction < 1:
                 whole = Validation(learner, self.dataset, len(self.dataset.valid))
-                reduce_on_plateau(at, (yield from whole.loss(self._tuner.threads)))
+                reduce_on_plateau(at, (yield from whole.loss(self._threads)))
 
             validate = fraction >= min(at.next_validation, 1)
             gap = min(_FIRST_GAP + at.seconds / 10, _LAST_GAP)
@@ -67,9 +66,10 @@ class Trainer:
                 return
 
             lr = learning_rate(plan, at, fraction)
-            with self._timed(plan.batch * plan.bptt), cpu_threads(self._tuner.threads):
+            with self._timed(plan.batch * plan.bptt), cpu_threads(self._threads):
                 distributed.broadcast(at.step, lr)
                 self._monitor.add(train_step(learner, at.step, lr), at)
+                learner.average_weights(at.step)
             at.step += 1
 
     def _point(
@@ -80,7 +80,7 @@ class Trainer:
             self._monitor.catch_up(at)
         if validate:
             began = clock.seconds
-            valid_loss = yield from self._validation.loss(self._tuner.threads)
+            valid_loss = yield from self._validation.loss(self._threads)
             fraction = budget.fraction(at.step, at.seconds)
             at.next_validation = next_validation(budget, fraction, clock.seconds - began)
         loss, norm = self._monitor.take_means()
@@ -93,8 +93,6 @@ class Trainer:
         began = time.perf_counter()
         yield
         at, took = self.position, time.perf_counter() - began
-        if tokens:
-            self._tuner.record(took)
         if at.step >= _UNTIMED_STEPS:
             at.timed_tokens += tokens
             at.timed_seconds += took

@@ -49,6 +49,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     """The choices of a preset that the user has no setting for. `name` is the key in run.json."""
 
     schedule: str = "constant"  # or linear, or plateau
+    final_rate: float = 0.0  # the share of the rate at which a linear schedule stops falling
+    average: float = 0.0  # the model is a mean of the weights over about this share of the steps
     initialisation: str = "auto"  # or textbook, classic or adapter
     input_dropout: float = 0.0  # on the embeddings; `dropout` is on the outputs of the layers
     sampled_softmax: bool = False

@@ -1,12 +1,15 @@
 """What training reports and remembers."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
+
+_PACE_STEPS, _PACE_SECONDS = 10, 8  # the least that the pace is measured over
 
 
 @dataclass(frozen=True)
@@ -69,3 +72,20 @@ class Stopwatch:
             yield
         finally:
             self._zero += time.perf_counter() - before
+
+
+class Countdown:
+    """The time that is left at the recent pace, which changes as other programs come and go."""
+
+    def __init__(self) -> None:
+        self._marks: deque[tuple[float, float]] = deque()  # a fraction done, and when
+
+    def left(self, fraction: float, seconds: float) -> float | None:
+        """None until there is a pace to go by."""
+        marks = self._marks
+        if not marks or fraction > marks[-1][0]:
+            marks.append((fraction, seconds))
+        while len(marks) > _PACE_STEPS and seconds - marks[1][1] > max(_PACE_SECONDS, seconds / 10):
+            marks.popleft()
+        gained, took = marks[-1][0] - marks[0][0], marks[-1][1] - marks[0][1]
+        return (1 - fraction) * took / gained if gained and took >= 1 else None

@@ -10,14 +10,14 @@ _EARLY_SHARE = 0.15  # and of its beginning, where each point says more
 
 
 def learning_rate(plan: Plan, at: Position, fraction: float) -> float:
-    """`linear` is warm-up, a level stretch, and then linear decay to zero."""
+    """`linear` is warm-up, a level stretch, and then linear decay to zero or to a final rate."""
     if plan.schedule != "linear":
         return plan.lr * at.rate_scale
     if plan.budget.start:  # a finished run that goes on warms up again, to half its former rate
         warm_up = 0.5 * min(0.05 + fraction / 0.05, 1)
     else:
         warm_up = min(max((at.step + 1) / _WARM_UP_STEPS, fraction / 0.05), 1)
-    return plan.lr * warm_up * min((1 - fraction) / _DECAY_SHARE, 1)
+    return plan.lr * warm_up * min(max((1 - fraction) / _DECAY_SHARE, plan.final_rate), 1)
 
 
 def reduce_on_plateau(at: Position, loss: float) -> None:

@@ -32,14 +32,17 @@ class _Basics(Settings):
     seconds: float | None = setting(
         None,
         "Seconds",
-        "How long to train; auto follows the text and the speed of this computer.",
+        "How long to train. A faster computer then makes a better model.",
         bounds=(0.01, 10_000_000),
     )
     epochs: int | None = setting(
         None, "Epochs", "How many times to go through the training text.", bounds=(1, 1_000_000)
     )
     steps: int | None = setting(
-        None, "Steps", "How many times to update the weights.", bounds=(1, 1_000_000_000)
+        None,
+        "Steps",
+        "How many times to update the weights; auto follows the text, and is the same everywhere.",
+        bounds=(1, 1_000_000_000),
     )
     device: str = setting(
         "auto", "Device", "The processor that does the arithmetic.", choices=DEVICES

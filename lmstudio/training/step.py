@@ -7,21 +7,26 @@ from torch import Tensor
 
 from lmstudio.training.hardware.distributed import gather
 from lmstudio.training.hardware.precision import autocast
+from lmstudio.training.hardware.shards import Shard, in_parallel
 from lmstudio.training.learner import Learner
 
 
 def train_step(learner: Learner, step: int, lr: float) -> Tensor:
     """Gives the loss, and the gradient's norm before clipping."""
-    network, optimizer, plan = learner.network, learner.optimizer, learner.plan
-    inputs, labels, state = learner.get_batch(step)  # [steps, batch]; a label is the next token
+    optimizer, plan = learner.optimizer, learner.plan
+    inputs, labels, states = learner.get_batch(step)  # [steps, batch]; a label is the next token
     for group in optimizer.param_groups:
         group.update(lr=lr, step=step)
 
-    with autocast(plan):
-        features, state = network(inputs, state)  # `forward` in models/FAMILY/network.py
-        # The decoder and F.cross_entropy in one: `cross_entropy` in models/neural/network.py,
-        # or for a large vocabulary its estimate from a sample, in models/neural/fast/sampled.py
-        loss = learner.criterion(features.flatten(0, 1), labels.flatten())
+    def forward(shard: Shard) -> tuple[Tensor, Tensor]:
+        rows, network, criterion = shard
+        with autocast(plan):
+            features, state = network(inputs[:, rows], states[:, rows])  # models/FAMILY/network.py
+            # The decoder and F.cross_entropy in one: `cross_entropy` in models/neural/network.py,
+            # or for a large vocabulary its estimate from a sample, in neural/fast/sampled.py
+            return criterion(features.flatten(0, 1), labels[:, rows].flatten()), state
+
+    loss, state = in_parallel(forward, learner.shards)  # each core takes some rows of the batch
     loss.backward()
     norm = clip_grad_norm_(learner.parameters, plan.clip or math.inf)
     optimizer.step()  # in optimizers.py

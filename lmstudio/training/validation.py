@@ -18,7 +18,7 @@ class Validation:
     """Many stretches are read side by side, which is far faster than one long one."""
 
     def __init__(self, learner: Learner, dataset: Dataset, most_tokens: int) -> None:
-        self._network, self._plan = learner.network, learner.plan
+        self._network, self._plan = learner.result, learner.plan
         ids, context = held_out_stretches(dataset, most_tokens)
         self._ids = torch.from_numpy(ids).to(learner.plan.device)  # [time, rows]
         self._lead_in = context - 1

@@ -51,6 +51,21 @@ def test_what_cannot_fit_is_refused_before_and_after_the_click(window):
     assert "parameters" in window.train.estimate.text()
 
 
+def test_a_long_default_is_said_first_and_a_smaller_run_is_offered(window, monkeypatch):
+    monkeypatch.setattr("lmstudio.training.planning.costs.layer_seconds", lambda *_: 1000)
+    monkeypatch.setattr("lmstudio.gui.tabs.train.tab.SHORTER_RUN", 0.2)
+    drop(window, text="the cat sat on the mat while rain fell. " * 5)
+    notice, before = window.train.notice, len(window.workspace.registry.runs)
+    for button, unit in ((notice.other_button, "seconds"), (notice.button, "steps")):
+        train(window, **SMALL)
+        assert "will take about" in notice.words.text()
+        assert len(window.workspace.registry.runs) == before
+        click(button)
+        settle(window)
+        assert window.train.runs.focus.manifest.plan.budget.unit == unit
+        before += 1
+
+
 def test_divergence_is_explained_and_the_plot_stays_readable(window):
     run = train(window, model="rnn-relu", optimizer="sgd", lr=1e4, clip=0.0, steps=300, **SMALL)
     assert window.train.progress.diagnosis.text().startswith("Diverged")

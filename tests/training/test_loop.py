@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import math
 import random
@@ -102,6 +103,25 @@ def test_a_run_stopped_at_any_yield_goes_on_exactly(settings, monkeypatch):
         broken = reopened(broken)
     assert_same_weights(broken.weights(), unbroken.weights())
     assert broken.position.rate_scale == unbroken.position.rate_scale
+
+
+def test_the_model_that_is_kept_is_a_mean_of_the_weights_along_the_way(dataset):
+    trainer, seen = trainer_for(dataset, steps=30, **SMALL), {}
+    for _ in trainer.run(Stopwatch()):
+        seen[trainer.position.step] = trainer.state()["live.decoder.weight"]
+    # With `average` at a tenth, the weights after step n count as n (n + 1) ... (n + 8).
+    shares = [math.prod(range(step, step + 9)) for step in seen]
+    expected = np.average(list(seen.values()), axis=0, weights=np.array(shares, float))
+    np.testing.assert_allclose(trainer.weights()["decoder.weight"], expected, atol=1e-5)
+
+
+def test_a_run_that_is_stopped_early_is_better_than_its_last_weights():
+    dataset = dataset_of(prose(3000))
+    trainer = trainer_for(dataset, steps=1000, **SMALL)
+    next(_ for _ in trainer.run(Stopwatch()) if trainer.position.step == 200)
+    kept, state = model_of(trainer), trainer.state()
+    last = dataclasses.replace(kept, weights={n: state[f"live.{n}"] for n in kept.weights})
+    assert finish(score_ids(kept, dataset.valid))[0] < finish(score_ids(last, dataset.valid))[0]
 
 
 def test_a_network_learns_to_expect_new_characters_and_resumes_exactly():

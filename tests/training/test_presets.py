@@ -3,6 +3,7 @@ import re
 
 import pytest
 import torch
+from msgspec.structs import replace
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
@@ -43,19 +44,30 @@ def test_more_time_buys_a_larger_and_more_regularised_model():
 
 
 def test_a_tiny_text_ends_early_unless_a_budget_is_given():
-    assert plan_for(180).budget.unit == "steps"
+    tiny = plan_for(2000)
+    assert tiny.budget.end * tiny.batch * tiny.bptt <= 26 * 2000
     assert plan_for(180, seconds=30).budget == Budget("seconds", 30)
 
 
-def test_the_default_length_follows_the_text_and_the_machine():
-    def seconds(tokens, slowness, vocabulary=70):
-        hardware = dataclasses.replace(CPU, slowness=slowness)
-        return plan_for(tokens, vocabulary, hardware).budget.end
+@pytest.mark.parametrize("model", ["lstm", "gru", "window", "transformer"])
+@pytest.mark.parametrize("shape", [(3000, 40), (122_000, 70), (600_000, 4000), (10**8, 90)])
+def test_the_default_follows_the_text_alone(shape, model):
+    machines = [GPU, dataclasses.replace(CPU, cores=1, slowness=9)]
+    machines += [dataclasses.replace(CPU, cores=32, slowness=0.2, bfloat16=True)]
+    usual = plan_for(*shape, model=model)
+    assert usual.budget.unit == "steps"
+    for machine in machines:
+        plan = plan_for(*shape, machine, model=model)
+        assert replace(plan, device="cpu", precision="float32") == usual
 
-    assert seconds(122_000, 1) == seconds(122_000, 9) == 30  # the bundled stories
-    assert 30 == seconds(10**6, 0.3) < seconds(10**6, 1.2) < seconds(10**6, 3)
-    assert seconds(2 * 10**6, 9) == seconds(10**6, 9, vocabulary=4000) == 100
-    assert seconds(10**6, 3) < seconds(10**8, 3) == seconds(10**8, 50) < 300
+
+def test_a_longer_text_gets_more_work_up_to_a_limit():
+    def work(tokens):
+        plan = plan_for(tokens)
+        return plan.budget.end * costs.plan_step_seconds(plan, CPU)
+
+    assert work(20_000) < work(150_000) < work(10**6) < work(10**7)
+    assert work(10**8) == pytest.approx(work(10**7), rel=0.1)
 
 
 def test_a_slow_machine_gets_a_smaller_model_for_the_same_seconds():
@@ -75,22 +87,36 @@ def test_only_a_plan_for_seconds_heeds_the_measured_speed(budget, monkeypatch):
         prepared = finish(prepare(experiment, devices=[CPU]))
         plans.append(prepared.plan)
         estimates.append(prepared.expected_seconds())
-    counted = bool(budget.keys() & {"steps", "epochs"})
+    counted = "seconds" not in budget
     assert (plans[0] == plans[1]) == counted
     assert estimates[1] == pytest.approx(estimates[0] * (10 if counted else 1))
 
 
 def test_timing_the_processor_draws_no_random_numbers():
     before = torch.get_rng_state()
-    assert layer_seconds("float32", 1) > 0
+    assert layer_seconds("float32") > 0
     assert torch.equal(before, torch.get_rng_state())
 
 
-def test_a_disturbed_timing_does_not_outlast_the_disturbance(monkeypatch):
-    timings = iter([0.04, 0.01, *[0.03] * 6])  # and after eight, no more are taken
-    monkeypatch.setattr(costs, "_timings", {("float32", 2): []})
+def test_the_processor_is_timed_again_after_a_while(monkeypatch):
+    timings = iter([0.04, 0.01])
+    monkeypatch.setattr(costs, "_timings", {})
     monkeypatch.setattr(costs, "_time_layer", lambda *_: next(timings))
-    assert [layer_seconds("float32", 2) for _ in range(12)] == [0.04] + [0.01] * 11
+    assert [layer_seconds("float32") for _ in range(2)] == [0.04, 0.04]
+    monkeypatch.setattr(costs, "_FRESH", -1)
+    assert layer_seconds("float32") == 0.01
+
+
+def test_the_terminal_says_first_when_the_default_is_long(cli, monkeypatch, tmp_path):
+    (text := tmp_path / "text.txt").write_text("the cat sat on the mat while rain fell. " * 9)
+    said = []
+    monkeypatch.setattr("lmstudio.cli.commands.note", lambda *words: said.extend(words))
+    for seconds in (0.015, 1000):
+        assert not said
+        monkeypatch.setattr(costs, "layer_seconds", lambda *_, seconds=seconds: seconds)
+        cli("train", text, "--hidden", 4, "--batch", 16, "--bptt", 16)
+        said[:] = [words for words in said if "will take about" in words]
+    assert "--seconds 120" in said[0]
 
 
 def test_a_large_vocabulary_is_tied_and_sampled_only_by_auto():

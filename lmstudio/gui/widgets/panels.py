@@ -177,13 +177,18 @@ class Notice(Message):
     def show_error(
         self, text: object, offer: Offer | None = None, other: Offer | None = None
     ) -> None:
-        self.show_hint(text, offer or quick_fix(text, self.parentWidget()), error=True)
+        self.show_hint(text, offer or quick_fix(text, self.parentWidget()), other, error=True)
+
+    def show_hint(
+        self,
+        text: object,
+        offer: Offer | None = None,
+        other: Offer | None = None,
+        error: bool = False,
+    ) -> None:
         self._other = other
         self.other_button.setText(other[0] if other else "")
         self.other_button.setVisible(bool(other))
-
-    def show_hint(self, text: object, offer: Offer | None = None, error: bool = False) -> None:
-        self.other_button.hide()
         set_style(self, "error", error)
         self.say(text, offer)
         self.show()

@@ -23,8 +23,8 @@ class Network(nn.Module):
         super().__init__()
         self.architecture = model
         self.dropout, self.input_dropout = dropout, input_dropout
-        self.generator: torch.Generator | None = None  # private, so that runs repeat exactly
-        self.share: tuple[slice, int] | None = None  # our rows of a batch that processes share
+        self.generator = torch.Generator()  # private, so that runs repeat exactly
+        self.share: tuple[slice, int] | None = None  # our rows of a batch that is shared out
         self.embedding, self.decoder = nn.ParameterDict(), nn.ParameterDict()
         for name, shape in sorted(model.shapes().items()):  # the order decides how norms round
             if (path := name.split("."))[0] in ("embedding", "decoder"):
@@ -51,7 +51,7 @@ class Network(nn.Module):
     def drop(self, x: Tensor, rate: float) -> Tensor:
         if not (self.training and rate):
             return x
-        # Each process draws the whole batch's mask, so sharing a batch changes no result.
+        # Each shard draws the whole batch's mask, so sharing a batch out changes no result.
         rows, batch = self.share or (slice(None), x.shape[1])
         return x * dropout_mask((len(x), batch, x.shape[2]), rate, x, self.generator)[:, rows]
 

@@ -1,6 +1,5 @@
 """Setting the CPU up for training: threads, denormals and the memory allocator."""
 
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,14 +9,26 @@ from lmstudio.base.allocator import keep_freed_memory
 from lmstudio.training.hardware.devices import cpu_cores
 from lmstudio.training.plan import Plan
 
-_FIRST_TRIAL = 2  # steps
-_SHORTEST_WAIT, _LONGEST_WAIT = 8, 256  # steps between two trials
-_GAIN = 0.7  # fewer threads must take less than this share of the time, as timings are noisy
+_MOST_THREADS = 16
+_SHARD_ROWS = 8  # with fewer, a product spends its time on fetching the weights
+_SHARD_PRODUCTS = 1_500_000  # in a time step; with fewer, threads queue for Python's lock
+_LARGE_LAYERS = 10_000_000  # weights; such products take long enough to be worth sharing
 
 
 def thread_count(plan: Plan) -> int:
-    """Past four, each thread needs its own slice of a time step to be worth waking."""
-    return min(cpu_cores(), max(4, plan.batch * plan.neural.hidden // 2048), 16)
+    """How many threads share each product. Most networks get one, and shards instead."""
+    model = plan.neural
+    large = model.pretrained or model.layer_weights > _LARGE_LAYERS
+    return min(cpu_cores(), _MOST_THREADS) if large else 1
+
+
+def shard_count(plan: Plan, rows: int) -> int:
+    """Into how many parts a batch is cut; see shards.py. It changes the rounding, so it follows
+    the number of cores and never how busy they are."""
+    if plan.device != "cpu" or thread_count(plan) > 1:
+        return 1
+    worthwhile = min(rows // _SHARD_ROWS, rows * plan.neural.parameters // _SHARD_PRODUCTS)
+    return max(min(cpu_cores(), _MOST_THREADS, worthwhile), 1)
 
 
 @contextmanager
@@ -34,47 +45,3 @@ def cpu_threads(threads: int) -> Iterator[None]:
         torch.set_flush_denormal(False)
         if threads != before:
             torch.set_num_threads(before)
-
-
-class ThreadTuner:
-    """Falls back to half the threads while other programs hold some of the cores.
-
-    Threads wait for each other hundreds of times a step, so one that has to share its core slows
-    all of them several times over. The number of threads changes the rounding, so this is done only
-    under a budget in seconds.
-    """
-
-    def __init__(self, most: int, adaptive: bool) -> None:
-        self.threads = self._most = most
-        self._fewer = max(most // 2, 1) if adaptive else most
-        self._recent: deque[float] = deque(maxlen=3)  # how long steps took with `threads`
-        self._other = 0.0  # and with the other number, when that was last used
-        self._until_trial, self._on_trial = _FIRST_TRIAL, False
-        self._wait = _SHORTEST_WAIT
-
-    def record(self, seconds: float) -> None:
-        """Takes the time of a step, and sets `threads` for the next."""
-        if self._fewer == self._most:
-            return
-        self._recent.append(seconds)
-        self._until_trial -= 1
-        fastest, using_all = min(self._recent), self.threads == self._most
-        if self._on_trial:
-            if len(self._recent) < 2:  # the first step also compiles kernels
-                return
-            if fastest > self._other * (1 / _GAIN if using_all else _GAIN):
-                self._switch(fastest)  # back again, and the next trial can wait longer
-                self._wait = _LONGEST_WAIT if not using_all else min(2 * self._wait, _LONGEST_WAIT)
-            else:
-                self._wait = _LONGEST_WAIT if using_all else _SHORTEST_WAIT  # the load may be brief
-            self._on_trial, self._until_trial = False, self._wait
-        elif self._until_trial <= 0 or (
-            using_all and len(self._recent) == 3 and fastest > 2 * self._other > 0
-        ):
-            self._on_trial = True
-            self._switch(fastest)
-
-    def _switch(self, fastest: float) -> None:
-        self.threads = self._fewer if self.threads == self._most else self._most
-        self._other = fastest
-        self._recent.clear()

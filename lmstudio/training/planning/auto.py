@@ -1,8 +1,9 @@
-"""The `auto` preset: a value for each setting, from the text, the machine and the budget.
+"""The `auto` preset: a value for each setting, from the text and the budget.
 
 The budget says how many tokens a model of each size would get to read. The largest that still
-reads enough is chosen, and the number of epochs then sets the regularisation. A paper that is named
-gives the form of a rule. The constants are tuned by trial, and docs/performance.md has the results.
+reads enough is chosen, and the number of epochs then sets the regularisation. Only a budget in
+seconds makes that depend on the processor. A paper that is named gives the form of a rule. The
+constants are tuned by trial, and docs/performance.md has the results.
 """
 
 import math
@@ -17,9 +18,10 @@ from lmstudio.training.plan import Hardware, Recipe
 from lmstudio.training.planning.costs import step_seconds, token_cost
 from lmstudio.training.settings import TrainSettings
 
-_MIN_SECONDS = 30.0
-# The longest default budget for a text of so many characters: stories, a novel, a library.
-_MAX_SECONDS = {130_000: _MIN_SECONDS, 280_000: 100, 2_600_000: 100, 10_000_000: 240}
+# The default budget in floating-point operations, for a text of so many characters. Counting gets
+# stronger with more text, so beating it takes more work. A modest core does 7e10 a second.
+_WORK = {130_000: 2e12, 500_000: 4.8e12, 1_000_000: 7e12, 2_000_000: 8.4e12, 10_000_000: 16e12}
+_STEP_WORK = 4e8  # what a step costs beside its tokens, chiefly for the update
 _HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
 _SAMPLED_VOCABULARY = 2500  # from here on, a sampled softmax gains more in steps than it loses
 _MAX_STEP_SECONDS = 0.4  # Stop has to wait for the end of a step
@@ -41,16 +43,18 @@ def auto_recipe(
     given: TrainSettings, text: TextShape, hardware: Hardware, continued: bool = False
 ) -> tuple[TrainSettings, Recipe]:
     """Suits the settings that are given. A `continued` run starts from a saved model."""
-    seconds = None if given.has_budget else _default_seconds(given, text, hardware)
-    chosen = _choose_size(replace(given, seconds=seconds) if seconds else given, text, hardware)
+    if not given.has_budget:  # one plan for every device, apart from the rounding
+        hardware = Hardware("cpu", "", bfloat16=hardware.bfloat16)
+    elif hardware.device == "cpu" and not given.seconds:
+        hardware = replace(hardware, cores=Hardware.cores)
+    chosen = _choose_size(given, text, hardware)
     model, epochs = chosen.model, chosen.tokens / text.tokens
     table_share = (model.parameters - model.layer_weights) / text.tokens
     # Token tables with more weights than the text has tokens memorise it sooner. A very short
     # text of words has so few steps to an epoch that it needs all 25 nonetheless.
     useful = 14 if table_share > 1 and not (text.large_vocabulary and text.tokens < 25_000) else 25
-    ends_early = epochs > 2 * useful and not given.has_budget
-    if ends_early:
-        epochs = useful
+    if not given.has_budget:
+        epochs = min(epochs, useful)
 
     optimizer = given.optimizer or "soap"
     on_cpu = hardware.device == "cpu"  # the choices that ask for this are untried on a GPU
@@ -67,8 +71,7 @@ def auto_recipe(
         decay = min(decay, 0.03)
     settings = TrainSettings(
         model=model.kind,
-        seconds=None if ends_early else seconds,
-        epochs=useful if ends_early else None,
+        steps=None if given.has_budget else round(float(f"{epochs * max(epoch_steps, 1):.2g}")),
         dropout=dropout,
         batch=chosen.batch,
         bptt=chosen.bptt,
@@ -80,11 +83,15 @@ def auto_recipe(
         table_decay=round(min(max(table_share, 0.1), 1), 2),  # small tables cannot memorise
         precision=chosen.precision,
     )
+    averaged = optimizer in ("soap", "muon")
     interleaved = on_cpu and model.sampling == "sequential" and not given.sampling
     # Thirty validations get 2.5% of the time. A forward pass costs a third of a step.
     cost = token_cost(model) / 3 / token_cost(model, chosen.sampled)
     return model.sizes().over(settings), Recipe(
         schedule="linear",
+        # Averaging takes out the noise that a falling rate would, and a high rate learns more.
+        final_rate=0.25 if averaged else 0.0,
+        average=0.1 if averaged else 0.0,
         input_dropout=dropout if text.large_vocabulary else 0.0,  # a letter's embedding is small
         sampled_softmax=chosen.sampled,
         validation_tokens=int(min(max(0.025 * (epochs * text.tokens) / 30 / cost, 4096), 65_536)),
@@ -95,14 +102,9 @@ def auto_recipe(
     )
 
 
-def _default_seconds(given: TrainSettings, text: TextShape, hardware: Hardware) -> float:
-    """The time to beat the n-gram baseline: 2.5 million tokens for a million characters."""
+def _default_work(text: TextShape) -> float:
     characters = text.tokens * max(math.log2(text.vocabulary) / 6.5, 1)  # a letter has 6.5 bits
-    tokens = 2_500_000 * (characters / 1_000_000) ** 0.35
-    usual = _estimate(given.hidden or 256, replace(given, seconds=100), text, hardware)
-    needed = tokens / (usual.batch * usual.bptt) * usual.step_seconds
-    longest = np.interp(characters, list(_MAX_SECONDS), list(_MAX_SECONDS.values()))
-    return max(10.0 * round(min(needed, longest) / 10), _MIN_SECONDS)
+    return float(np.interp(characters, list(_WORK), list(_WORK.values())))
 
 
 def _choose_size(given: TrainSettings, text: TextShape, hardware: Hardware) -> _Candidate:
@@ -132,12 +134,15 @@ def _estimate(hidden: int, given: TrainSettings, text: TextShape, hardware: Hard
         precision = "bfloat16" if hardware.bfloat16 and hidden >= model.bfloat16_from else "float32"
     sampled = hardware.device == "cpu" and text.vocabulary > _SAMPLED_VOCABULARY
     bptt = given.bptt or model.sizes().bptt or (32 if text.tokens > 5000 else 16)
+    cost, timed_as = token_cost(model, sampled), precision if given.seconds else "float32"
     for batch in [given.batch] if given.batch else _batches(bptt, text, hardware):
-        seconds = step_seconds(token_cost(model, sampled) * batch * bptt, bptt, hardware, precision)
+        seconds = step_seconds(cost, batch, bptt, hardware, timed_as)
         if given.epochs:
             steps = given.epochs * max(text.tokens / (batch * bptt), 1)
+        elif given.seconds:
+            steps = given.seconds / seconds
         else:
-            steps = given.steps or (given.seconds or _MIN_SECONDS) / seconds
+            steps = given.steps or max(_default_work(text) / (cost * batch * bptt + _STEP_WORK), 50)
         enough = steps >= model.fewest_steps * min(batch / 64, 4) or (given.steps and batch <= 32)
         if enough and seconds < _MAX_STEP_SECONDS:
             break

@@ -1,12 +1,12 @@
 """How long a step takes: estimated from its sizes, and scaled by timing a small LSTM.
 
-Laptops differ by a factor of five, which decides the size of model that a budget in seconds suits.
-An error of a third costs little, since the schedule follows the real clock.
+Laptops differ by a factor of five. That says how long a run will take, and which size of model a
+budget in seconds suits. There an error costs little, since the schedule follows the clock.
 """
 
 import time
-from collections import defaultdict
 from dataclasses import replace
+from statistics import fmean
 
 from lmstudio.models.neural.architecture import NetworkArchitecture
 from lmstudio.training.plan import Hardware, Plan
@@ -14,10 +14,11 @@ from lmstudio.training.plan import Hardware, Plan
 _CANDIDATES = 900  # about what a sampled softmax looks at
 _LOGIT = 50  # the softmax of one logit costs about as much as this many weights
 _HIDDEN, _INPUTS, _BATCH, _STEPS = 192, 64, 32, 32  # of the LSTM that is timed
-_ROUNDS, _MOST_TIMINGS = 5, 8
+_ROUNDS = 6
+_FRESH = 10  # seconds for which a timing is trusted, since other programs come and go
 _OTHER_WORK = 1.3  # the time of a whole step over that of its recurrent layer
 
-_timings: dict[tuple[str, int], list[float]] = defaultdict(list)
+_timings: dict[str, tuple[float, float]] = {}  # by precision: when it was taken, and its seconds
 
 
 def weights_per_token(model: NetworkArchitecture, sampled: bool = False) -> int:
@@ -31,19 +32,21 @@ def token_cost(model: NetworkArchitecture, sampled: bool = False) -> float:
     return 6.0 * (weights_per_token(model, sampled) + _LOGIT * _logits(model, sampled))
 
 
-def step_seconds(operations: float, bptt: int, hardware: Hardware, precision: str) -> float:
+def step_seconds(cost: float, batch: int, bptt: int, hardware: Hardware, precision: str) -> float:
     """A fixed overhead for the update and for each time step, plus operations over FLOP/s."""
+    operations = cost * batch * bptt
     half = precision == "bfloat16" and hardware.bfloat16
     if hardware.device == "cpu":
-        speed = (125e9 if half else 65e9) * min(hardware.cores, 16) ** 0.75
+        cores = min(hardware.cores, max(batch // 8, 1), 16)  # each needs some rows of the batch
+        speed = (125e9 if half else 65e9) * cores**0.75
         return float(hardware.slowness * (0.0015 + 0.00006 * bptt + operations / speed))
     speed = hardware.cores * (4e11 if half else 1.5e11) if hardware.device == "cuda" else 8e11
     return float(0.002 + 0.00003 * bptt + operations / speed)
 
 
 def plan_step_seconds(plan: Plan, hardware: Hardware) -> float:
-    operations = token_cost(plan.neural, plan.sampled_softmax) * plan.batch * plan.bptt
-    return step_seconds(operations, plan.bptt, hardware, plan.precision)
+    cost = token_cost(plan.neural, plan.sampled_softmax)
+    return step_seconds(cost, plan.batch, plan.bptt, hardware, plan.precision)
 
 
 def _logits(model: NetworkArchitecture, sampled: bool) -> int:
@@ -55,23 +58,18 @@ def timed(hardware: Hardware, precision: str) -> Hardware:
     if hardware.device != "cpu":
         return hardware
     precision = "bfloat16" if hardware.bfloat16 and precision != "float32" else "float32"
-    operations = 6 * 4 * _HIDDEN * (_HIDDEN + _INPUTS) * _BATCH * _STEPS
-    expected = step_seconds(operations, _STEPS, replace(hardware, slowness=1), precision)
-    # Training falls back to fewer threads if those are faster, so the same is tried here.
-    threads = {min(hardware.cores, 4), max(min(hardware.cores, 4) // 2, 1)}
-    seconds = min(layer_seconds(precision, each) for each in threads)
-    return replace(hardware, slowness=_OTHER_WORK * seconds / expected)
+    cost, one_core = 6 * 4 * _HIDDEN * (_HIDDEN + _INPUTS), replace(hardware, cores=1, slowness=1)
+    expected = step_seconds(cost, _BATCH, _STEPS, one_core, precision)
+    return replace(hardware, slowness=_OTHER_WORK * layer_seconds(precision) / expected)
 
 
-def layer_seconds(precision: str, threads: int) -> float:
-    """The best timing so far: the first often falls while the window is still counting words."""
-    timings = _timings[precision, threads]
-    if len(timings) < _MOST_TIMINGS:
-        timings.append(_time_layer(precision, threads))
-    return min(timings)
+def layer_seconds(precision: str) -> float:
+    if precision not in _timings or time.monotonic() - _timings[precision][0] > _FRESH:
+        _timings[precision] = time.monotonic(), _time_layer(precision)
+    return _timings[precision][1]
 
 
-def _time_layer(precision: str, threads: int) -> float:
+def _time_layer(precision: str) -> float:
     import torch
 
     from lmstudio.training.hardware.threads import cpu_threads
@@ -82,10 +80,10 @@ def _time_layer(precision: str, threads: int) -> float:
     rows, times = 4 * _HIDDEN, []
     weights = [filled(rows, _INPUTS), filled(rows, _HIDDEN), filled(rows), filled(rows)]
     x, state = filled(_STEPS, _BATCH, _INPUTS), [filled(1, _BATCH, _HIDDEN)] * 2
-    with cpu_threads(threads), torch.enable_grad():
+    with cpu_threads(1), torch.enable_grad():
         for _ in range(_ROUNDS):
             began = time.perf_counter()
             outputs = torch.lstm(x, state, weights, True, 1, 0.0, True, False, False)[0]
             torch.autograd.grad(outputs.sum(), weights)
             times.append(time.perf_counter() - began)
-    return sorted(times)[1]  # the first rounds compile kernels, and any may be disturbed
+    return fmean(times[2:])  # the first rounds compile kernels

@@ -19,7 +19,7 @@ from lmstudio.training.planning.fine_tuning import adapter_recipe
 from lmstudio.training.settings import TrainSettings
 
 PRESET_NOTES = {
-    "auto": mark("Fits the model's size, regularisation and schedule to your text and your time."),
+    "auto": mark("Fits the model's size, regularisation and schedule to your text."),
     "textbook": mark(
         "The recipe of Dive into Deep Learning: a tanh RNN reads 10,000 characters 500 times, "
         "until it knows them by heart."

@@ -15,7 +15,7 @@ from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.runs.saved import Run
 
 _POINTS = 150  # drawing more would take processor time from the training
-AXES = {"seconds": mark("Seconds"), "step": mark("Steps"), "epoch": mark("Epochs")}
+AXES = {"step": mark("Steps"), "seconds": mark("Seconds"), "epoch": mark("Epochs")}
 _SCALES: dict[str, Callable[[Any], Any]] = {
     "perplexity": lambda loss: np.exp(np.minimum(loss, 100)),
     "loss": lambda loss: loss,

@@ -159,14 +159,7 @@ class Setup(QWidget):
         values: dict[str, Any] = {}
         for form in self._forms:
             values |= form.values()
-        settings, unit = TrainSettings.pick(values), self.budget.value
-        if settings.has_budget or unit == "seconds" or settings.preset != "auto":
-            return settings
-        if not settings.kind.trainable:
-            return settings
-        raise StudioError(
-            tr("The budget is empty."), tr("Type a number, or set the budget in seconds.")
-        )
+        return TrainSettings.pick(values)
 
     def set_settings(self, settings: TrainSettings) -> None:
         for form in self._forms:
@@ -181,7 +174,7 @@ class Setup(QWidget):
     def _follow_preset(self) -> None:
         """What the user has typed stays, and overrides the preset."""
         if not self.basic.fields[self.budget.value].text():
-            self.budget.choose("seconds" if self.preset.values()["preset"] == "auto" else "epochs")
+            self.budget.choose("steps" if self.preset.values()["preset"] == "auto" else "epochs")
         self._update()
 
     def _update(self) -> None:
@@ -234,5 +227,5 @@ class Setup(QWidget):
 
 
 def _budget_of(project: Project) -> str:
-    usual = "seconds" if project.training.preset == "auto" else "epochs"
+    usual = "steps" if project.training.preset == "auto" else "epochs"
     return next((unit for unit in BUDGETS if getattr(project.training, unit)), usual)
