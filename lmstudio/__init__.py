@@ -30,6 +30,8 @@ __all__ = [
 # a long spin keeps the awaited thread from running. These are read once, when torch loads.
 os.environ.setdefault("GOMP_SPINCOUNT", "20000")
 os.environ.setdefault("KMP_BLOCKTIME", "1")
+# Unless this is set before it loads, onnxruntime reports on its use to Microsoft.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def __getattr__(name: str) -> Any:

@@ -17,9 +17,10 @@ from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.examples import examples_from
 from lmstudio.inference.model import TextModel
-from lmstudio.models.protocol import State
+from lmstudio.models.protocol import Approximates, State
 
 MOST_ITEMS = 1_000_000
+_COLD = 1e-30  # a lower temperature counts as 0
 _LONGEST_ITEM = 5000  # tokens, should a model never come to an end
 
 
@@ -81,7 +82,7 @@ class Sampler:
             )
         if logits[best] == -math.inf:  # an unsmoothed model that expects only <unk>
             return self.weights(np.zeros(len(logits)))
-        if settings.temperature < 1e-30:
+        if settings.temperature < _COLD:
             return np.asarray(np.arange(len(logits)) == best, float)
         weights: Floats = np.exp((logits - logits[best]) / settings.temperature)
         if 0 < settings.top_k < len(logits):
@@ -118,13 +119,20 @@ def read_prefix(model: TextModel, prefix: str) -> Task[State]:
 
 
 def draw(
-    model: TextModel, state: State, prefix: str, settings: SampleSettings, opens: bool = False
+    model: TextModel,
+    state: State,
+    prefix: str,
+    settings: SampleSettings,
+    opens: bool = False,
+    exact: bool = False,
 ) -> Iterator[Token]:
     """Tokens for as long as the model goes on, from the state after `prefix`. The first `opens`
-    the text if nothing has been read."""
+    the text if nothing has been read. Unless `exact`, a model may round to draw more quickly."""
     sampler, spell = Sampler(model, settings), model.tokenizer.decoder(prefix)
     chance = random.Random(settings.seed)  # private, and the same in every version of Python
-    log_probs = next(predictions := model.core.stream(state))
+    core, exact = model.core, exact or settings.temperature < _COLD or settings.top_k == 1
+    stream = core.quick_stream if isinstance(core, Approximates) and not exact else core.stream
+    log_probs = next(predictions := stream(state))
     if opens and model.row_opening is not None:
         log_probs = model.row_opening
     while True:
@@ -167,8 +175,10 @@ def glimpse(model: TextModel, excerpt: str = "") -> str:
     if model.architecture.pretrained:  # it is slow, and from nothing it would begin a web page
         prefix, length = examples_from(excerpt).prefix.rstrip(), 24
     try:
-        settings = SampleSettings(length=length, seed=1)
-        return (prefix + sample_text(model, prefix, settings)).lstrip()
+        state, settings = finish(read_prefix(model, prefix)), SampleSettings(seed=1)
+        # Rounding each checkpoint's weights would take longer than these few tokens.
+        tokens = draw(model, state, prefix, settings, not prefix, exact=True)
+        return (prefix + "".join(each.text for each in itertools.islice(tokens, length))).lstrip()
     except StudioError:
         return ""
 

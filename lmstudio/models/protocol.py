@@ -53,6 +53,12 @@ class LanguageModel(Protocol):
 
 
 @runtime_checkable
+class Approximates(Protocol):
+    def quick_stream(self, state: State) -> Generator[Floats, int, None]:
+        """As `stream`, but quicker and only nearly exact, which is enough to draw at random."""
+
+
+@runtime_checkable
 class HasEmbeddings(Protocol):
     def embeddings(self) -> Floats:
         """What the first layer sees of each token: [vocabulary, width]."""

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -39,6 +40,18 @@ def module_of(base: Published, rank: int, weights: Weights, device: str = "cpu")
         for name, parameter in adapters_of(adapted).items()
     }
     return shallow_copy(adapted.get_base_model(), device, own)
+
+
+def merged(base: Published, adapters: Weights) -> Iterator[tuple[str, torch.Tensor]]:
+    """Every parameter, with W + 2 B A in place of each matrix W that has an adapter."""
+    module = module_of(base, 0, {})
+    for name, parameter in module.named_parameters():
+        layer, tensor = name.removesuffix(".weight"), parameter.detach()
+        if f"{layer}.lora_A.weight" in adapters:
+            a, b = (torch.tensor(adapters[f"{layer}.lora_{part}.weight"]) for part in "AB")
+            linear = isinstance(module.get_submodule(layer), nn.Linear)  # GPT-2's are transposed
+            tensor = tensor.addmm(b, a, alpha=2) if linear else tensor.addmm(a.T, b.T, alpha=2)
+        yield name, tensor
 
 
 def shallow_copy(module: Any, device: str = "cpu", own: dict[int, Any] | None = None) -> Any:

@@ -11,6 +11,7 @@ from lmstudio.base.arrays import Floats, Ints, Weights, chunks
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.models.pretrained.config import PretrainedConfig
+from lmstudio.models.pretrained.design import design_of
 from lmstudio.models.pretrained.prefix_cache import Pass, PrefixCache
 from lmstudio.models.protocol import LanguageModel
 from lmstudio.text.tokenizers.pretrained import Pieces, PretrainedTokenizer
@@ -66,9 +67,16 @@ class PretrainedModel(LanguageModel):
         return np.concatenate(scores), self.advance(state, ids)
 
     def stream(self, state: Ints) -> Generator[Floats, int, None]:
-        if not len(state) and not self._pieces.opening:
-            state = np.array([self._pieces.boundary])
-        return super().stream(state)
+        return super().stream(self._begun(state))
+
+    def quick_stream(self, state: Ints) -> Generator[Floats, int, None]:
+        from lmstudio.models.pretrained.quick import runner_for
+
+        design, state = design_of(self._module.config), self._begun(state)
+        runner = design and runner_for(self, design, self._model, self._weights)
+        while True:
+            token = yield runner.predict(self._with_bos(state)) if runner else self.predict(state)
+            state = self.advance(state, np.array([token]))
 
     def predictions(self, state: Ints, ids: Ints) -> Iterator[Floats]:
         """Many tokens in one call cost little more than one, since the weights are fetched once."""
@@ -115,6 +123,9 @@ class PretrainedModel(LanguageModel):
                 shares = np.zeros((len(own), len(ids), len(ids)), np.float32)
             shares[:, window.start + known : window.stop, window] = own
         return np.zeros((1, 0, 0)) if shares is None else shares
+
+    def _begun(self, state: Ints) -> Ints:
+        return state if len(state) or self._pieces.opening else np.array([self._pieces.boundary])
 
     def _with_bos(self, window: Ints) -> Ints:
         return np.concatenate([self._pieces.opening, window]).astype(np.int64)
