@@ -134,6 +134,26 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """As `replacing`, for a file or a folder that a library wants to write by its name."""
+    room = partial_in(path.parent)
+    new, old = room / "new", room / "old"
+    try:
+        room.mkdir()
+        yield new
+        if new.is_dir() and path.is_dir():  # a folder cannot be renamed over another
+            move(path, old)
+        move(new, path)
+    except OSError as error:
+        raise write_failure(path, error) from error
+    finally:
+        with suppress(OSError):
+            if old.exists() and not path.exists():
+                old.rename(path)
+            shutil.rmtree(room)
+
+
 def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)

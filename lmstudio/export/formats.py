@@ -12,7 +12,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.files import REPORT_OPENING, replacing, write_bytes, writing
 from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.export import checksum, script
+from lmstudio.export import checksum, merged, modelfile, script
 from lmstudio.export.report import disclose_report, report_html
 from lmstudio.inference.model import TextModel
 from lmstudio.models.architecture import Architecture
@@ -27,6 +27,8 @@ FORMATS = {
     ".safetensors": mark("Model"),
     ".onnx": mark("ONNX network"),
     ".arpa": mark("ARPA n-grams"),
+    ".gguf": mark("GGUF for Ollama, llama.cpp and LM Studio"),
+    ".hf": mark("Folder for transformers"),
     ".peft": mark("LoRA adapter for peft"),
     ".py": mark("PyTorch script and its text"),
     ".html": mark("HTML report"),
@@ -35,6 +37,7 @@ FORMATS = {
 _MARKS = {
     ".safetensors": rb'"lmstudio":"\{',
     ".peft": rb'"producer":"Language Model Studio"',
+    ".gguf": rb"^GGUF.*general.quantized_by.{12}Language Model Studio",
     ".onnx": rb"^\x08.\x12\x15Language Model Studio",  # its producer
     ".arpa": rb"\\data\\\s+ngram +1 *=",
     ".py": b"^# " + script.MAKER.encode() + rb" \(checksum [0-9a-f]{8}\)",
@@ -43,6 +46,14 @@ _MARKS = {
 }
 _KENLM_ORDER = 6  # the highest that KenLM loads, unless it is compiled for more
 _LIMITS = {
+    ".gguf": mark(
+        "llama.cpp has no design like this model's. Fine-tune a pretrained model, or export this "
+        "one as .safetensors."
+    ),
+    ".hf": mark(
+        "transformers has no design like this model's. Fine-tune a pretrained model, or export "
+        "this one as .safetensors."
+    ),
     ".peft": mark("peft's format holds only the adapters of a fine-tuned pretrained model."),
     ".py": mark(
         "A script trains a recurrent network, a window network or a transformer. Choose a "
@@ -64,6 +75,8 @@ def unfit_for(ending: str, architecture: Architecture) -> str:
 
 def files_of(out: Path) -> list[Path]:
     """All that an export to `out` writes."""
+    if out.suffix.lower() == ".gguf":
+        return [out, modelfile.path_for(out)]
     return [out, script.text_path(out)] if out.suffix.lower() == ".py" else [out]
 
 
@@ -83,6 +96,10 @@ def disclose(ending: str, runs: Sequence[Path], checkpoint: str | None = None) -
             name=saved.run.manifest.corpus.source.name if saved.run else "",
         )
         return Disclosure((words,), not saved.origin.text) if saved.run else Disclosure()
+    if ending == ".gguf":
+        from lmstudio.export.gguf import describe
+
+        describe(saved.model)  # another design is refused before anyone waits
     said = yield from disclose_model(saved)
     if ending == ".safetensors" and (name := public_name(saved)):
         said += Disclosure((tr("The file gives the model's name as “{name}”.", name=name),))
@@ -120,19 +137,23 @@ def export(
     yield Progress(tr("Writing {name}", name=out.name))
     models = [open_model(path, checkpoint) for path in runs]
     saved = models[0]
-    marked = out / "adapter_model.safetensors" if ending == ".peft" and out.is_dir() else out
-    for path, kind in zip(files_of(marked), (ending, ".pt"), strict=False):
-        if is_users_own(path, kind):
-            raise StudioError(
-                tr("{path} is a file of your own, or an export that you have changed.", path=path),
-                tr("Choose another name, or delete it first."),
-            )
+    if taken := _in_the_way(out, ending):
+        raise StudioError(
+            tr("{path} is a file of your own, or an export that you have changed.", path=taken),
+            tr("Choose another name, or delete it first."),
+        )
     if reason := unfit_for(ending, saved.model.architecture):
         raise StudioError(reason)
     if ending == ".html":
         write_bytes(out, report_html(models, notes).encode())
     elif ending == ".arpa":
         yield from write_arpa(out, saved.model)
+    elif ending == ".gguf":
+        from lmstudio.export.gguf import write_gguf
+
+        yield from write_gguf(out, saved.model)
+    elif ending == ".hf":
+        yield from merged.write_merged(out, saved.model)
     elif ending == ".peft":
         files = saved.model.architecture.adapter_files(saved.model.weights)
         with writing(out):
@@ -146,6 +167,17 @@ def export(
     else:
         write_bytes(out, onnx_bytes(saved.model))
     return saved.notice
+
+
+def _in_the_way(out: Path, ending: str) -> Path | None:
+    """Something of the user's own that an export to `out` would replace."""
+    if ending == ".hf":
+        return None if merged.is_free(out) else out
+    if ending == ".gguf" and not modelfile.is_free(beside := modelfile.path_for(out), out):
+        return beside
+    marked = out / "adapter_model.safetensors" if ending == ".peft" and out.is_dir() else out
+    files = [(marked, ending)] + [(script.text_path(out), ".pt")] * (ending == ".py")
+    return next((path for path, kind in files if is_users_own(path, kind)), None)
 
 
 def is_users_own(path: Path, ending: str) -> bool:

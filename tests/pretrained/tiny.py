@@ -49,6 +49,7 @@ _LLAMA = {"intermediate_size": 24, "num_key_value_heads": 1}
 _DESIGNS = {
     "gpt2": {},
     "llama": _LLAMA,
+    "qwen2": _LLAMA,
     "mistral": _LLAMA | {"sliding_window": 8},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 8},
     "lfm2": _LLAMA | {"num_hidden_layers": 3, "layer_types": ["conv", "full_attention", "conv"]},
@@ -65,7 +66,7 @@ _VISION = {  # these are published with a part for pictures
 }
 
 
-def make(folder, kind):
+def make(folder, kind, tokenizer=None, **changes):
     import torch
     import transformers
 
@@ -78,7 +79,7 @@ def make(folder, kind):
         "initializer_range": 0.4,
         "bos_token_id": 0,
         "eos_token_id": 0,
-    } | _DESIGNS[kind]
+    } | (_DESIGNS[kind] | changes)
     maker = transformers.AutoModelForCausalLM
     if kind in _VISION:
         sizes = {"text_config": sizes, "vision_config": _VISION[kind], "initializer_range": 0.4}
@@ -87,8 +88,11 @@ def make(folder, kind):
     with torch.random.fork_rng(), mock.patch(asking, return_value=False):  # it would ask the hub
         torch.manual_seed(0)
         model = maker.from_config(transformers.AutoConfig.for_model(kind, **sizes))
+        for name, parameter in model.named_parameters():
+            if changes and (name.endswith("bias") or parameter.ndim == 1):  # they start all alike
+                parameter.data += 0.3 * torch.randn_like(parameter)
     model.save_pretrained(folder, max_shard_size="30KB" if kind == "llama" else "1GB")
-    backend, marks = _byte_fallback() if kind == "llama" else _byte_level()
+    backend, marks = (tokenizer or (_byte_fallback if kind == "llama" else _byte_level))()
     transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **marks).save_pretrained(folder)
     return folder
 

@@ -65,7 +65,7 @@ class PretrainedConfig(SlidingArchitecture, frozen=True, kw_only=True):
 
     @property
     def exports(self) -> tuple[str, ...]:
-        return (".peft",) if self.rank else ()
+        return (".gguf", ".hf", ".peft") if self.rank else ()
 
     @property
     def caveat(self) -> str:

@@ -78,14 +78,17 @@ class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"
     def chat_template(self) -> str:
         return self.pieces.template
 
-    def fill_template(self, messages: list[dict[str, Any]], ask: bool) -> str:
+    def fill_template(self, messages: list[dict[str, Any]], ask: bool, other: str = "") -> str:
         """transformers fills it in Jinja's sandbox, where it can reach nothing else."""
         with LOADING:
             from transformers.utils.chat_template_utils import render_jinja_template
 
         names: dict[str, Any] = self.pieces.named | {"enable_thinking": False}
         texts, _ = render_jinja_template(
-            [messages], chat_template=self.chat_template, add_generation_prompt=ask, **names
+            [messages],
+            chat_template=other or self.chat_template,
+            add_generation_prompt=ask,
+            **names,
         )
         return str(texts[0])
 
