@@ -9,7 +9,7 @@ from typing import cast
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import staging, writing
-from lmstudio.base.hub import Published
+from lmstudio.base.hub import CONFIG, Published, weight_files
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.export.chat_template import end_marks, template_of
@@ -59,6 +59,8 @@ def write_merged(out: Path, model: TextModel) -> Task[None]:
         except safetensors.SafetensorError as error:  # as it reports a full disk
             raise OSError(str(error)) from error
         own.save_pretrained(folder)
+        for name in weight_files(folder):  # safetensors lets only their owner read them
+            shutil.copymode(folder / CONFIG, folder / name)
         for terms in base.folder().glob("LICENSE*"):
             shutil.copyfile(terms, folder / terms.name)
         card = _model_card(printable(out.name), base).encode()

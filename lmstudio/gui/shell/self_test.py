@@ -130,12 +130,23 @@ def fine_tune_a_pretrained_model(trial: Trial) -> None:
     from tokenizers.pre_tokenizers import ByteLevel
 
     ids = {token: n for n, token in enumerate(["<|endoftext|>", *ByteLevel.alphabet()])}
-    sizes: dict[str, Any] = {"n_embd": 8, "n_layer": 1, "n_head": 1, "vocab_size": len(ids)}
+    sizes: dict[str, Any] = {"n_embd": 32, "n_layer": 1, "n_head": 1, "vocab_size": len(ids)}
     config = transformers.GPT2Config(bos_token_id=0, eos_token_id=0, **sizes)
     transformers.GPT2LMHeadModel(config).save_pretrained(folder := trial.folder / "tiny")
     transformers.GPT2Tokenizer(ids, []).save_pretrained(folder)
-    tuned = api.train(text="A small text to learn from. " * 80, start_from=folder, steps=2)
-    assert tuned.generate("A small", length=3).startswith("A small")
+    text, run = "A small text to learn from. " * 80, trial.folder / "tuned"
+    tuned = api.train(text=text, start_from=folder, steps=2, out=run)
+    assert tuned.generate("A small", length=3, temperature=0).startswith("A small")
+
+
+def write_with_8_bit_weights(trial: Trial) -> None:
+    assert api.load(trial.folder / "tuned").generate("A small", length=3).startswith("A small")
+
+
+def export_for_llama_cpp_and_transformers(trial: Trial) -> None:
+    for name in ("tuned.gguf", "tuned.hf"):
+        finish(export(trial.folder / name, [trial.folder / "tuned"]))
+    assert (trial.folder / "Modelfile").is_file() and api.load(trial.folder / "tuned.hf")
 
 
 def load_every_module(_: Trial) -> None:
@@ -156,6 +167,8 @@ CHECKS = (
     read_a_table,
     cut_japanese_and_chinese_into_words,
     fine_tune_a_pretrained_model,
+    write_with_8_bit_weights,
+    export_for_llama_cpp_and_transformers,
     load_every_module,
 )
 

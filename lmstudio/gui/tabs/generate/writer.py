@@ -181,7 +181,11 @@ class Writer(View):
         self._set_branch(None)
         read = len(self.annotated.text) if self.annotated else 0
         grown = self.editor.document().characterCount() - read
-        if not (self.writing and 0 <= grown < _READ_SHARE * read):
+        least, saved = _READ_SHARE * read, self._registry.model
+        if saved and saved.model.architecture.pretrained:
+            # Its exact pass for the bars costs as much as writing several tokens.
+            least = max(least, min(self.sampling.pace / 3, 80))
+        if not (self.writing and 0 <= grown < least):
             self.invalidate()
 
     def _catch_up(self) -> None:
