@@ -6,8 +6,12 @@ of one on average, so one learning rate suits both, at any size. torch's own Muo
 state on first use and always works in bfloat16, which is slow on most processors.
 """
 
+from functools import partial
+
 import torch
 from torch import Tensor
+
+from lmstudio.training.hardware.shards import product
 
 MOMENTUM = 0.9
 
@@ -41,8 +45,11 @@ class Soap:
     OBSERVE_EVERY = 4
     RENEW_EVERY = 32
 
-    def __init__(self, weight: Tensor, dtype: torch.dtype, joint: bool = False) -> None:
+    def __init__(
+        self, weight: Tensor, dtype: torch.dtype, joint: bool = False, cores: int = 1
+    ) -> None:
         self._dtype, self._joint = dtype, joint
+        self._product = partial(product, cores=cores)
         columns = weight.shape[1]
         self.state = {
             "mean": torch.zeros_like(weight),  # these two are in the basis
@@ -54,18 +61,18 @@ class Soap:
     def direction(self, gradient: Tensor, step: int) -> Tensor:
         gradient = gradient.to(self._dtype)
         if step % self.OBSERVE_EVERY == 0:
-            self.state["covariance"].mul_(0.9).add_(gradient.T @ gradient)
+            self.state["covariance"].mul_(0.9).add_(self._product(gradient.T, gradient))
         if step % self.RENEW_EVERY == 0 or step in (4, 8, 16):  # it moves fastest at first
             self._renew_basis()
         basis = self.state["basis"].to(self._dtype)
-        rotated = (gradient @ basis).float()
+        rotated = self._product(gradient, basis).float()
         square = self.state["square"].mul_(0.99).addcmul_(rotated, rotated, value=0.01)
         scaled = _nesterov(self.state["mean"], rotated, 0.93 if self._joint else MOMENTUM)
         scaled.div_(square.sqrt().add_(1e-12))
         if self._joint:
             strengths = square.mean(0)
             scaled.mul_((strengths + 1e-6 * strengths.mean() + 1e-30) ** -0.12)
-        return _unit_rows(scaled).to(self._dtype) @ basis.T
+        return self._product(_unit_rows(scaled).to(self._dtype), basis.T)
 
     def _renew_basis(self) -> None:
         """One round of power iteration, which is far cheaper than finding eigenvectors afresh."""

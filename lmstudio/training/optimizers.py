@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
+from lmstudio.training.hardware.threads import shard_count
 from lmstudio.training.matrix_rules import Muon, Soap
 from lmstudio.training.plan import Plan
 
@@ -76,10 +77,12 @@ def _groups(plan: Plan, weights: dict[str, Tensor]) -> Iterator[tuple[Any, Any, 
     """Each group's names and rule, and what its learning rate and weight decay are scaled by."""
     rest, rule, lr_scale, decay_scale = list(weights), plan.optimizer, 1.0, 1.0
     if rule in ("muon", "soap"):
-        dtype = getattr(torch, plan.precision)
+        dtype, cores = getattr(torch, plan.precision), shard_count(plan, plan.batch)
         for names, scales in _matrices(plan, weights).items():
             whole = _side_by_side([weights[name] for name in names])
-            own = Soap(whole, dtype, plan.joint_soap) if rule == "soap" else Muon(whole, dtype)
+            own = (
+                Soap(whole, dtype, plan.joint_soap, cores) if rule == "soap" else Muon(whole, dtype)
+            )
             yield names, own, *scales
             rest = [name for name in rest if name not in names]
         rule, lr_scale, decay_scale = "adam", _ADAM_SCALE, plan.table_decay

@@ -3,6 +3,7 @@ import random
 import time
 
 import pytest
+import torch
 
 from lmstudio.models.sizes import TextShape
 from lmstudio.training import step
@@ -58,6 +59,14 @@ def test_neither_a_delayed_thread_nor_a_stop_changes_a_bit(on_cores, monkeypatch
     list(itertools.islice(disturbed.run(Stopwatch()), 6))
     points_of(disturbed := reopened(disturbed))
     assert_same_weights(disturbed.weights(), alone.weights())
+
+
+def test_a_product_by_several_cores_is_the_product():
+    left, right = (
+        torch.randn(n, 300, generator=torch.Generator().manual_seed(n)) for n in (301, 300)
+    )
+    with threads.cpu_threads(1):
+        torch.testing.assert_close(shards.product(left, right, 3), left @ right)
 
 
 def test_only_a_step_that_is_large_enough_is_shared_out(monkeypatch):

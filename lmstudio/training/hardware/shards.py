@@ -16,6 +16,8 @@ from torch import Tensor
 from lmstudio.models.neural.network import Network
 from lmstudio.training.hardware.precision import Criterion
 
+_LARGE_PRODUCT = 20_000_000  # multiplications; a smaller one is done before a thread has woken
+
 
 class Shard(NamedTuple):
     rows: slice  # of this process's batch
@@ -33,6 +35,13 @@ def in_parallel(forward: Forward, shards: Sequence[Shard]) -> tuple[Tensor, Tens
     parameters = shards[0].network.parameters()
     loss, state = _InParallel.apply(forward, shards, *parameters)  # type: ignore[no-untyped-call]
     return loss, state
+
+
+def product(left: Tensor, right: Tensor, cores: int) -> Tensor:
+    """`left @ right`. If it is large, each core takes some of the rows."""
+    if cores == 1 or len(left) * right.numel() < _LARGE_PRODUCT:
+        return left @ right
+    return torch.cat(list(_workers(cores).map(lambda rows: rows @ right, left.chunk(cores))))
 
 
 class _InParallel(torch.autograd.Function):
