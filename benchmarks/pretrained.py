@@ -1,6 +1,7 @@
 """Pretrained models: writing beside transformers' own `generate`, fine-tuning, and typing.
 
 python -m benchmarks.pretrained writing [OWNER/NAME...]
+python -m benchmarks.pretrained chatting [OWNER/NAME]
 python -m benchmarks.pretrained tuning tinyshakespeare.txt
 xvfb-run python -m benchmarks.pretrained typing
 """
@@ -59,6 +60,30 @@ def _writing(name):
         moved = (chances.get(way, chances["transformers"]) - chances["transformers"]).abs().sum(-1)
         note = f", {moved.mean() / 2:.1%} of the probability moves" * (way in ways[2:])
         print(f"  {way}: {speed:.1f} tokens/s{note}")
+
+
+def chatting(name="HuggingFaceTB/SmolLM2-135M-Instruct", length=48):
+    """Ten turns, sampled. Only the first should have to wait for anything but its own message."""
+    from lmstudio.inference.chat import prompt_for, reply
+    from lmstudio.inference.sampling import SampleSettings
+    from lmstudio.text.conversation import Turn
+
+    model, turns = lmstudio.load(f"hf:{name}")._saved.model, []
+    settings = SampleSettings(length=int(length), seed=1)
+    topics = ["tea", "rivers", "owls", "bread", "Rome", "rain", "chess", "bees", "salt", "Mars"]
+    for number, topic in enumerate(topics, 1):
+        turns.append(Turn("user", f"Now tell me something interesting about {topic}."))
+        began, spent = time.perf_counter(), time.process_time()
+        pieces = (each for each in reply(model, turns, settings) if isinstance(each, str))
+        first = next(pieces, "")
+        waited, spent = time.perf_counter() - began, time.process_time() - spent
+        if number in (1, 2, 10):
+            read = len(prompt_for(model, turns, settings.length)[0].tokens)
+            print(
+                f"Turn {number}, after {read} tokens: the first token in {waited:.2f} s "
+                f"({spent:.2f} s of processor time)"
+            )
+        turns.append(Turn("assistant", first + "".join(pieces)))
 
 
 def tuning(text):
@@ -139,4 +164,6 @@ def typing():
 
 
 if __name__ == "__main__":
-    {"writing": writing, "tuning": tuning, "typing": typing}[sys.argv[1]](*sys.argv[2:])
+    {"writing": writing, "chatting": chatting, "tuning": tuning, "typing": typing}[sys.argv[1]](
+        *sys.argv[2:]
+    )

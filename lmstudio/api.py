@@ -14,6 +14,7 @@ from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import finish
 from lmstudio.classroom.work import mark_on
 from lmstudio.export.formats import disclose, export
+from lmstudio.inference.chat import reply
 from lmstudio.inference.next_token import next_bars
 from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_items, sample_text
 from lmstudio.inference.scoring import score_library
@@ -26,6 +27,7 @@ from lmstudio.runs.saved import Run, SavedModel, fetch_named, open_model
 from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_remarks, corpus_report
+from lmstudio.text.conversation import Turn
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.dictionary_file import read_dictionary
 from lmstudio.text.options import LINE_FLAGS, TextOptions
@@ -75,6 +77,20 @@ class Model:
         if count is None:
             return _text(prefix) + sample_text(model, prefix, settings)
         return finish(sample_items(model, _text(prefix), settings, count, options.get("length")))
+
+    def chat(self, *turns: str, system: str = "", **options: Any) -> str:
+        """The reply to the last of `turns`, which are your messages and its replies in turn."""
+        require_known(options, SampleSettings)
+        if len(turns) % 2 == 0 or not _text(turns[-1]).strip():
+            raise StudioError(
+                tr("There is no message to reply to."),
+                tr("Give your messages and the replies in turn, and end with a message."),
+            )
+        said = [Turn("assistant" if n % 2 else "user", _text(each)) for n, each in enumerate(turns)]
+        model, settings = self._saved.model, SampleSettings(**options)
+        whole = finish(reply(model, [Turn("system", _text(system or "")), *said], settings))
+        _warn([whole.remark])
+        return whole.text
 
     def next_tokens(self, prefix: str = "", count: int = 10) -> list[tuple[str, float]]:
         """The likeliest next tokens with their probabilities."""

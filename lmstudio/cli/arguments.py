@@ -23,6 +23,7 @@ _COMMANDS = {
     "train": "Train a model and save it as a run.",
     "mix": "Make one model of a run's network and a count model of its text.",
     "generate": "Continue a prefix with a saved model.",
+    "chat": "Talk to a model.",
     "score": "Say how likely a saved model finds a text.",
     "rank": "Rank saved models on one text: the leaderboard.",
     "mark": "Score and rank a class's handed-in work, and show its answers.",
@@ -72,7 +73,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for name, summary in _COMMANDS.items()
     }
-    stats, train, mix, generate, score, rank, mark, export = parsers.values()
+    stats, train, mix, generate, chat, score, rank, mark, export = parsers.values()
 
     stats.add_argument("corpus", nargs="+", metavar="CORPUS", help=_CORPUS + ", or a saved corpus")
     stats.add_argument("--query", action="append", default=[], metavar="Q", help=_QUERY)
@@ -115,6 +116,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     _add_settings(generate, "sampling", SampleSettings)
 
+    chat.add_argument("run", metavar="RUN", help=_MODEL)
+    chat.add_argument(
+        "--say", action="append", metavar="TEXT", help="a message; without any, type them in turn"
+    )
+    chat.add_argument("--system", default="", metavar="TEXT", help="what the model reads first")
+    _add_settings(chat, "sampling", SampleSettings)
+
     score.add_argument("run", metavar="RUN", help=_MODEL)
     score.add_argument("paths", nargs="*", metavar="PATH", help=_CORPUS)
     score.add_argument("--text", help="score this text instead of files")
@@ -133,13 +141,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     export.add_argument("--out", required=True, metavar="FILE", help="its ending picks the format")
     export.add_argument("--notes", default="", metavar="TEXT", help="your own words, for a report")
 
-    for command in (generate, score, rank, export):
+    for command in (generate, chat, score, rank, export):
         command.add_argument("--checkpoint", choices=("best", "latest"), help="by default the best")
-    for command in (train, generate, score, rank, mark, export):
+    for command in (train, generate, chat, score, rank, mark, export):
         command.add_argument(
             "--base", metavar="FOLDER", help="where the model that was fine-tuned has moved to"
         )
-    for command in (stats, train, mix, generate, score, rank, mark):
+    for command in (stats, train, mix, generate, chat, score, rank, mark):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     if arguments[0] not in parsers:
         return parser.parse_args(arguments)

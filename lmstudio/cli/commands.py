@@ -8,6 +8,7 @@ from lmstudio.base.display import counted, duration, figure, percent, visible
 from lmstudio.base.errors import StudioError, flag
 from lmstudio.base.places import user_path
 from lmstudio.classroom.work import mark_on
+from lmstudio.cli.chat import Talk
 from lmstudio.cli.stats_text import stats_lines
 from lmstudio.cli.terminal import note, print_json, with_progress
 from lmstudio.export import formats
@@ -163,6 +164,17 @@ def _print_samples(samples: list[str], as_json: bool) -> None:
         print_json({"samples": samples})
     elif samples:
         print(("\n\n" if any("\n" in each for each in samples) else "\n").join(samples))
+
+
+def chat(given: Namespace) -> None:
+    settings = SampleSettings.pick(vars(given))
+    talk = Talk(_open(given, given.run).model, settings, given.system, quiet=given.json)
+    for message in given.say or ():
+        talk.say(message)
+    if not given.say:
+        talk.converse()
+    if given.json:
+        print_json({"replies": talk.replies})
 
 
 def score(given: Namespace) -> None:

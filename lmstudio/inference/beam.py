@@ -11,7 +11,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.sampling import Sampler, SampleSettings, read_prefix
+from lmstudio.inference.sampling import Sampler, SampleSettings, read_request
 from lmstudio.models.protocol import State
 
 WIDEST = 1000
@@ -42,10 +42,12 @@ def beam_search(model: TextModel, prefix: str, length: int, width: int) -> Task[
         remedy = tr("Give a number from 1 to {widest:,}.", widest=WIDEST)
         raise StudioError(tr("A beam cannot have {width} paths.", width=width), remedy, beam=None)
     mask, core = Sampler(model, SampleSettings()).mask, model.core
-    beam = [_Path(0.0, (yield from read_prefix(model, prefix)))]
+    state, is_reply = yield from read_request(model, prefix)
+    beam, marks = [_Path(0.0, state)], model.tokenizer.marks if is_reply else ()
+    ends = {model.architecture.eos, *map(model.vocabulary.index.get, marks)}
     for step in range(length):
-        ended = [path for path in beam if path.token == model.architecture.eos]
-        growing = [path for path in beam if path.token != model.architecture.eos]
+        ended = [path for path in beam if path.token in ends]
+        growing = [path for path in beam if path.token not in ends]
         grown, scores = [], (path.log_prob + core.predict(path.state) + mask for path in growing)
         for score, row, token in _best(scores, width):
             path = growing[row]
@@ -56,7 +58,8 @@ def beam_search(model: TextModel, prefix: str, length: int, width: int) -> Task[
         beam = sorted(ended + grown, key=lambda path: -path.log_prob)[:width]
         yield Progress(tr("Searching for the likeliest text"), step / length)
     decode, tokens = model.tokenizer.decode, model.vocabulary.decode
-    return [Continuation(decode(tokens(path.ids()), prefix), path.log_prob) for path in beam]
+    found = [Continuation(decode(tokens(path.ids()), prefix), path.log_prob) for path in beam]
+    return [each._replace(text="\n" + each.text.strip()) for each in found] if is_reply else found
 
 
 def _best(rows: Iterable[Floats], most: int) -> list[tuple[float, int, int]]:

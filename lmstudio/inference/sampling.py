@@ -18,6 +18,7 @@ from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.examples import examples_from
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import Approximates, State
+from lmstudio.text.conversation import PAIRS, Turn, answers_questions, is_in_form, transcribe
 
 MOST_ITEMS = 1_000_000
 _COLD = 1e-30  # a lower temperature counts as 0
@@ -110,12 +111,32 @@ def _only(weights: Floats, tokens: Ints) -> Floats:
 
 
 def read_prefix(model: TextModel, prefix: str) -> Task[State]:
-    state, ids = model.start(), model.encode(prefix, closed=False)
+    return read_ids(model, model.start(), model.encode(prefix, closed=False))
+
+
+def read_ids(model: TextModel, state: State, ids: Ints) -> Task[State]:
     for part in chunks(len(ids), 1024):
         if part.start:
             yield Progress(tr("Reading the prefix"), part.start / len(ids))
         state = model.core.advance(state, ids[part])
     return state
+
+
+def read_request(model: TextModel, prefix: str) -> Task[tuple[State, bool]]:
+    """The state to write from, and whether the prefix was read as a message to reply to.
+
+    To a chat model a bare question is a turn that is over, and it would write nothing more.
+    """
+    tokenizer, vocabulary = model.tokenizer, model.vocabulary
+    state = yield from read_prefix(model, prefix)
+    if not answers_questions(tokenizer) or not prefix.strip() or is_in_form(prefix, tokenizer):
+        return state, False
+    if tokenizer.form != PAIRS and not prefix.rstrip().endswith(("?", "？")):
+        ends = vocabulary.encode(tokenizer.marks & vocabulary.index.keys())
+        if np.exp(model.core.predict(state)[ends]).sum() < 0.05:
+            return state, False
+    asked = transcribe([Turn("user", model.respell(prefix))], tokenizer).tokens
+    return (yield from read_ids(model, model.start(), vocabulary.encode(asked))), True
 
 
 def draw(
@@ -144,11 +165,25 @@ def draw(
         log_probs = predictions.send(token)
 
 
+def _following(
+    model: TextModel, state: State, prefix: str, settings: SampleSettings, is_reply: bool
+) -> Iterator[Token]:
+    """A reply stands on a line of its own, and ends with the model's turn."""
+    if not is_reply:
+        yield from draw(model, state, prefix, settings, not prefix)
+        return
+    for count, token in enumerate(draw(model, state, "", settings)):
+        if model.vocabulary.tokens[token.id] in model.tokenizer.marks:
+            return
+        yield token if count else token._replace(text="\n" + token.text.lstrip())
+
+
 def continue_text(
     model: TextModel, prefix: str, settings: SampleSettings
 ) -> Generator[Progress | Token, None, None]:
-    state = yield from read_prefix(model, prefix)
-    yield from itertools.islice(draw(model, state, prefix, settings, not prefix), settings.length)
+    state, is_reply = yield from read_request(model, prefix)
+    tokens = _following(model, state, prefix, settings, is_reply)
+    yield from itertools.islice(tokens, settings.length)
 
 
 def write_text(model: TextModel, prefix: str, settings: SampleSettings) -> Task[str]:
@@ -193,13 +228,13 @@ def sample_items(
         raise StudioError(tr("The count cannot be “{count}”.", count=count), remedy, count=None)
     if limit is None:
         limit = settings.length if model.architecture.eos is None else _LONGEST_ITEM
-    state = yield from read_prefix(model, prefix)
+    state, is_reply = yield from read_request(model, prefix)
     seeds = random.Random(settings.seed)
     items = []
     for number in range(count):
         own = SampleSettings.pick(vars(settings) | {"seed": seeds.getrandbits(32)})
         parts = [prefix]
-        for token in itertools.islice(draw(model, state, prefix, own, not prefix), limit):
+        for token in itertools.islice(_following(model, state, prefix, own, is_reply), limit):
             if token.id == model.architecture.eos:
                 break
             parts.append(token.text)

@@ -54,6 +54,17 @@ def form_of(tokenizer: Tokenizer) -> Form | None:
     return ROWS if tokenizer.has_end else _UNTAUGHT if tokenizer.pretrained else PROSE
 
 
+def answers_questions(tokenizer: Tokenizer) -> bool:
+    """Whether its model was trained to, and does not merely go on from any text."""
+    return bool(tokenizer.chat_template) or tokenizer.form == PAIRS
+
+
+def is_in_form(text: str, tokenizer: Tokenizer) -> bool:
+    """Whether someone has written out by hand what `transcribe` would put around a turn."""
+    marked = tokenizer.pretrained and not tokenizer.marks.isdisjoint(tokenizer.split(text))
+    return marked or text.startswith(PAIRS.user.strip())
+
+
 def transcribe(turns: Sequence[Turn], tokenizer: Tokenizer) -> Transcript:
     """Unless the last turn is a reply, the tokens end where the model is to begin one."""
     said = [_Part(normalise(turn.text).strip(), turn.role) for turn in turns]

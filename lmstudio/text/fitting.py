@@ -15,6 +15,7 @@ from lmstudio.text.languages import LANGUAGES, detect_language
 from lmstudio.text.lemmas import corrections, has_lemmas
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.library import Library
+from lmstudio.text.speakers import speakers_in
 from lmstudio.text.tokenizers import BY_UNIT
 from lmstudio.text.tokenizers.boundaries import JAPANESE
 from lmstudio.text.tokenizers.characters import Characters
@@ -67,6 +68,8 @@ def fit_tokenizer(library: Library, options: TextOptions) -> Task[Tokenizer]:
         lemmas,
         words=None if kind.keeps_spaces else options.words,
     )
+    if not (library.has_rows or options.lines):
+        tokenizer = msgspec.structs.replace(tokenizer, form=speakers_in(passages))
     if tokenizer.cleaning == "textbook" and _mostly_another_script(library):
         raise erased(library, tokenizer)
     if isinstance(tokenizer, Subwords):

@@ -489,7 +489,7 @@ def test_the_window_gets_uses_tunes_and_deletes_a_model(hub, open_window, monkey
     models.choose(None)
     models.activated.emit(models.currentIndex())
     dialog = window.findChild(Catalogue)
-    assert [base.title for base in dialog.rows][:2] == ["SmolLM2-135M", "distilgpt2"]
+    assert {"SmolLM2-135M-Instruct", "distilgpt2"} < {base.title for base in dialog.rows}
     assert not hub.requests
     for name in ("own/absent", "own/tiny"):
         dialog.name.setText(name)

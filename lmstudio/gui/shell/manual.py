@@ -21,6 +21,7 @@ PAGES = (
     "texts",
     "words",
     "pretrained",
+    "chat",
     "methods",
     "installing",
     "command-line",

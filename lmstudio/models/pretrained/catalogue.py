@@ -13,7 +13,28 @@ class Offered(NamedTuple):
     licence: str = ""
 
 
+FIRST_TO_TALK_TO = Offered(
+    Published("HuggingFaceTB/SmolLM2-135M-Instruct"),
+    mark("Chats in English, and is quick to teach. 135 million parameters."),
+    272_000_000,
+    "Apache 2.0",
+)
 CATALOGUE = (
+    FIRST_TO_TALK_TO,
+    Offered(
+        Published("HuggingFaceTB/SmolLM2-360M-Instruct"),
+        mark("Chats in English, better and more slowly. 360 million parameters."),
+        727_000_000,
+        "Apache 2.0",
+    ),
+    Offered(
+        Published("Qwen/Qwen2.5-0.5B-Instruct"),
+        mark(
+            "Chats in Chinese, Japanese and English. 490 million parameters. Not tried with this app."
+        ),
+        1_000_000_000,
+        "Apache 2.0",
+    ),
     Offered(
         Published("HuggingFaceTB/SmolLM2-135M"),
         mark("The best English for its size. 135 million parameters."),
