@@ -164,6 +164,5 @@ def typing():
 
 
 if __name__ == "__main__":
-    {"writing": writing, "chatting": chatting, "tuning": tuning, "typing": typing}[sys.argv[1]](
-        *sys.argv[2:]
-    )
+    measures = {"writing": writing, "chatting": chatting, "tuning": tuning, "typing": typing}
+    measures[sys.argv[1]](*sys.argv[2:])

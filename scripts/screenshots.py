@@ -102,7 +102,9 @@ class Tour:
         generate.sampling.coloured.setChecked(True)
         generate.writer.editor.replace(self.given.prefix)
         generate.write()
-        self.each_view(generate.views, ["write", "side-by-side", "likeliest", "items", "replay"])
+        self.each_view(
+            generate.views, ["write", "chat", "side-by-side", "likeliest", "items", "replay"]
+        )
 
         window.show_tab("evaluate")
         for row in range(window.evaluate.others.count()):

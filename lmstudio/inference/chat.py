@@ -59,9 +59,8 @@ def reply(
     state = yield from _read(model, model.vocabulary.encode(asked.tokens))
     stop, marks, names = _stop_of(model), model.tokenizer.marks, model.vocabulary.tokens
     shown, held, ended = "", "", True
-    for count, token in enumerate(
-        itertools.islice(draw(model, state, "", settings), settings.length)
-    ):
+    tokens = itertools.islice(draw(model, state, "", settings), settings.length)
+    for count, token in enumerate(tokens):
         if names[token.id] in marks:
             ended = True
             break
@@ -88,9 +87,7 @@ def prompt_for(model: TextModel, turns: Sequence[Turn], length: int) -> tuple[Tr
     When its context is full, enough turns go to halve it. If only one went at a time, every
     later turn would begin differently from the last, and all would have to be read again.
     """
-    turns = [replace(turn, text=model.respell(turn.text)) for turn in turns]
-    system = [turn for turn in turns if turn.role == "system"]
-    said = [turn for turn in turns if turn.role != "system"]
+    system, said = _as_read(model, turns)
 
     def read(start: int, stop: int | None = None) -> Transcript:
         return transcribe(system + said[start:stop], model.tokenizer)
@@ -120,17 +117,27 @@ def prompt_for(model: TextModel, turns: Sequence[Turn], length: int) -> tuple[Tr
     return kept, start
 
 
-def tokens_of(model: TextModel, turns: Sequence[Turn], length: int) -> Transcript:
-    """All that the model has read and written for the last reply, its opening marks included."""
-    dropped = prompt_for(model, turns[:-1], length)[1]
-    said = [turn for turn in turns if turn.role != "system"][dropped:]
-    kept = [turn for turn in turns if turn.role == "system"] + said
-    tokens, replies = transcribe(
-        [replace(turn, text=model.respell(turn.text)) for turn in kept], model.tokenizer
-    )
+def tokens_of(
+    model: TextModel, turns: Sequence[Turn], length: int, ended: bool = True
+) -> Transcript:
+    """All that the model has read for the last turn, which is its reply, and then that reply."""
+    (asked, dropped), (system, said) = prompt_for(model, turns[:-1], length), _as_read(model, turns)
+    tokens, replies = transcribe(system + said[dropped:], model.tokenizer)
+    if not ended:  # what closes its turn has not been written yet
+        own = (n for n in np.flatnonzero(replies) if tokens[n] not in model.tokenizer.marks)
+        tokens = tokens[: max(len(asked.tokens), max(own, default=0) + 1)]
     opening = [*model.tokenizer.opening, *model.vocabulary.decode(model.opening)]
     known = model.vocabulary.decode(model.vocabulary.encode(tokens))
-    return Transcript(opening + known, np.append(np.zeros(len(opening), bool), replies))
+    return Transcript(
+        opening + known, np.append(np.zeros(len(opening), bool), replies[: len(known)])
+    )
+
+
+def _as_read(model: TextModel, turns: Sequence[Turn]) -> tuple[list[Turn], list[Turn]]:
+    """The system prompt, and the rest."""
+    turns = [replace(turn, text=model.respell(turn.text)) for turn in turns]
+    system = [turn for turn in turns if turn.role == "system"]
+    return system, [turn for turn in turns if turn.role != "system"]
 
 
 def _read(model: TextModel, ids: Ints) -> Task[State]:

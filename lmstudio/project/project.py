@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lmstudio.inference.sampling import SampleSettings
+from lmstudio.project.exchanges import Exchange, as_json_lines
 from lmstudio.runs.experiment import Experiment
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.study import Study
@@ -70,6 +71,7 @@ class Project:
     rivals: dict[str, tuple[str, ...]] = field(default_factory=dict)  # compared with, by tab
     sampling: SampleSettings = SampleSettings()
     samples: tuple[Sample, ...] = ()
+    chat: tuple[Exchange, ...] = ()
     corrected: tuple[Conversation, ...] = ()  # to teach; each ends with a reply that was corrected
     scored: Source | None = None  # the files that models are scored on
     # A class
@@ -107,6 +109,12 @@ class Project:
             start=experiment.start,
             name=experiment.name,
         )
+
+    def to_teach(self, start: str, with_files: bool) -> "Project":
+        """Ready to train `start` on the corrected replies, and on the open files of pairs."""
+        source = Source(self.source.paths if with_files else (), as_json_lines(self.corrected))
+        text = replace(self.text if source.paths else TextOptions(), pairs=True)
+        return self.with_experiment(Experiment(source, text, TrainSettings(), start=start))
 
     def with_study(self, study: Study) -> "Project":
         """Exploring never changes how the text is cut for training."""

@@ -12,7 +12,7 @@ _LABEL = re.compile(r"(\n+)([^\W\d][\w .'’-]{0,29}(?::[ \n]|：\n?)|[A-Z][A-Z 
 
 def speakers_in(passages: Sequence[str]) -> Form | None:
     """Of the two who speak most, the user takes the part of the one who speaks first."""
-    found = [match for passage in passages for match in _LABEL.findall(passage)]
+    found = _LABEL.findall("\n" + " ".join(passages))
     labels = Counter(label for _, label in found)
     lines = sum(bool(line.strip()) for passage in passages for line in passage.split("\n"))
     again = sum(count for count in labels.values() if count > 2)

@@ -126,14 +126,15 @@ PAIRS = [("is it tea?", "yes, green."), ("who came by?", "only Bo!")]
         ("lines.txt", "安娜：{}\n本：{}\n", {}),
         ("prose.txt", "{}\n{}\n", {"lines": False}),
         ("words.txt", "{} {} ", {"tokens": "word"}),
-        ("rows.csv", '"{}"\n"{}"\n', {"column": "text"}),
+        ("chat.txt", "1/2/24, 10:00 - Ann: {}\n1/2/24, 10:01 - Ben: {}\n", {}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*For example")  # that it recites
 def test_our_models_reply_in_the_form_of_their_text(tmp_path, name, pattern, options):
     text = "".join(pattern.format(*pair) for pair in PAIRS) * 12
-    (tmp_path / name).write_text("text\n" * name.endswith(".csv") + text, "utf-8")
+    (tmp_path / name).write_text(text, "utf-8")
     order = 3 if "tokens" in options else 13
-    run = api.train(tmp_path / name, model="ngram", order=order, valid=None, **options)
+    run = api.train(tmp_path / name, model="ngram", order=order, **options)
     api.export_run(run, out=tmp_path / "model.safetensors")
     model = api.load(tmp_path / "model.safetensors")
     assert model.chat(PAIRS[0][0], temperature=0) == PAIRS[0][1]

@@ -30,7 +30,8 @@ CATALOGUE = (
     Offered(
         Published("Qwen/Qwen2.5-0.5B-Instruct"),
         mark(
-            "Chats in Chinese, Japanese and English. 490 million parameters. Not tried with this app."
+            "Chats in Chinese, Japanese and English. 490 million parameters. "
+            "Not tried with this app."
         ),
         1_000_000_000,
         "Apache 2.0",

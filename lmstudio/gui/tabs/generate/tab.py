@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from lmstudio.base.language import mark, tr
 from lmstudio.gui.keys import hint
 from lmstudio.gui.state.workspace import Workspace
+from lmstudio.gui.tabs.generate.chat.view import Chat
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.history import History
 from lmstudio.gui.tabs.generate.items import Items
@@ -43,11 +44,14 @@ class GenerateTab(Page):
         self.others = ModelTicks(workspace.registry, "generate")
         self._others_panel = section(tr("Compare with"), self.others, gap=4)
         self.side_by_side = SideBySide(self.writer, self.others)
+        self.chat = Chat(workspace, self.sampling, self.others)
+        self._system_panel = section(tr("System prompt"), self.chat.system, gap=4)
         self.likeliest = Likeliest(self.writer)
         self.items, self.replay = Items(self.writer), Replay(self.writer)
         self.views = Switch(
             {
                 "write": (tr("Write"), self.writer),
+                "chat": (tr("Chat"), self.chat),
                 "side_by_side": (tr("Side by side"), self.side_by_side),
                 "likeliest": (tr("Likeliest"), self.likeliest),
                 "items": (tr("Items"), self.items),
@@ -76,10 +80,18 @@ class GenerateTab(Page):
             tr("Full screen, with only the text and the bars (F11)."),
             "present",
         )
+        self._writing_panel = panel(self.write_button, row(again, present))
         self.arrange(
-            [ModelPicker(workspace.registry), self.sampling, self._others_panel],
-            [self.write_button, row(again, present)],
-            panel(above((self.views, 11), (self.history, 3)), self.keys),
+            [
+                ModelPicker(workspace.registry),
+                self._system_panel,
+                self.sampling,
+                self._others_panel,
+            ],
+            [self._writing_panel, self.chat.new],
+            panel(
+                above((self.views, 11), (self.history, 3), (self.chat.corrections, 3)), self.keys
+            ),
         )
         keep("generate", view=self.views, text=self.writer.editor, stage=self.replay.slider)
         keep("generate", temperatures=self.side_by_side.temperatures)
@@ -91,7 +103,7 @@ class GenerateTab(Page):
             "Ctrl+Return": self.write,
             "Ctrl+Enter": self.write,
             "Ctrl+R": self.again,
-            "Ctrl+L": partial(self.writer.editor.replace, ""),
+            "Ctrl+L": self._clear,
             "Ctrl+K": self.sampling.coloured.toggle,
             "Ctrl+M": self._next_model,
             "Ctrl+B": self._toggle_side_by_side,
@@ -108,6 +120,8 @@ class GenerateTab(Page):
         for source in (self.writer.state_changed, self.views.switched, self.sampling.changed):
             source.connect(self._show_state)
         self._registry.model_changed.connect(self._show_state)
+        self.chat.corrections.changed.connect(self._show_state)
+        self.views.bar.tabBarClicked.connect(self._focus_chat, Qt.ConnectionType.QueuedConnection)
         self.writer.written.connect(self.history.add)
         self.writer.failed.connect(self.notice.show_error)
         self.history.recalled.connect(self._recall)
@@ -116,11 +130,12 @@ class GenerateTab(Page):
 
     def project_fields(self, project: Project) -> dict[str, Any]:
         own = {"sampling": self.sampling.settings, "samples": self.history.samples}
-        return own | self.others.project_fields(project)
+        return own | self.others.project_fields(project) | self.chat.project_fields(project)
 
     def show_project(self, project: Project) -> None:
         self.sampling.show_settings(project.sampling)
         self.others.show_project(project)
+        self.chat.show_project(project)
         if project.samples != self.history.samples:
             self.history.show_samples(project.samples)
 
@@ -132,23 +147,33 @@ class GenerateTab(Page):
         self.notice.hide()
         if isinstance(view := self.views.current, PrefixView):
             view.again()
+        elif view is self.chat:
+            self.chat.send_or_stop()
         elif self.writer.writing:
             self.writer.stop()
         else:
             self.writer.write()
 
     def again(self) -> None:
-        (self.writer.rewrite if self.views.current is self.writer else self.write)()
+        own: dict[object, Action] = {self.writer: self.writer.rewrite, self.chat: self.chat.retry}
+        own.get(self.views.current, self.write)()
+
+    def talk(self) -> None:
+        self.views.reveal(self.chat)
+        self.chat.setFocus()
 
     def present(self, presenting: bool) -> None:
         self.presenting = presenting
         if self.views.current is not self.side_by_side:
             self.views.reveal(self.writer)
-        for chrome in (self.history, self.views.header):
-            chrome.setVisible(not presenting)
+        self.views.header.setVisible(not presenting)
+        self._show_state()
         self.keys.setVisible(presenting)
         self._fit_fonts()
         self._focus()
+
+    def _clear(self) -> None:
+        self.chat.clear() if self.views.current is self.chat else self.writer.editor.replace("")
 
     def _toggle_side_by_side(self) -> None:
         beside = self.views.current is self.side_by_side
@@ -158,6 +183,10 @@ class GenerateTab(Page):
     def _focus(self) -> None:
         beside = self.views.current is self.side_by_side
         (self.side_by_side.prefix if beside else self.writer.editor).setFocus()
+
+    def _focus_chat(self) -> None:
+        if self.views.current is self.chat:
+            self.chat.setFocus()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.presenting:
@@ -172,6 +201,8 @@ class GenerateTab(Page):
     def _escape(self) -> None:
         if self.writer.writing:
             self.writer.stop()
+        elif self.chat.writing:
+            self.chat.stop()
         elif self.presenting:
             self.presentation_wanted.emit()
 
@@ -191,7 +222,15 @@ class GenerateTab(Page):
             tr("Stop") if stopping else tr("Branch from here") if branching else tr("Write")
         )
         self.write_button.setIcon(icon("stop" if stopping else "play", "white"))
-        self._others_panel.setVisible(self.views.current is self.side_by_side)
+        chatting = self.views.current is self.chat
+        self._others_panel.setVisible(chatting or self.views.current is self.side_by_side)
+        self._system_panel.setVisible(chatting)
+        self.chat.new.setVisible(chatting)
+        self.chat.corrections.setVisible(chatting and bool(self.chat.corrections.corrected))
+        self._writing_panel.setVisible(not chatting)
+        self.history.setVisible(not chatting and not self.presenting)
+        self.sampling.form.hide_only(["pace"] * chatting)
+        self.sampling.coloured.setVisible(not chatting)
         model = self._registry.model.origin.name[:60] if self._registry.model else ""
         keys = hint(tr(_KEYS, temperature=self.sampling.settings.temperature))
         self.keys.setText(f"{model}\n{keys}")
