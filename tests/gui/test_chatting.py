@@ -71,6 +71,7 @@ def test_a_conversation_is_held_changed_corrected_and_kept(
     settle(window)
     assert shown(chat) == both[1:]
     click(chat.notice.button)
+    settle(window)
     assert shown(chat) == both
 
     for wanted in ("Al", "Al and 小林"):  # the second takes the place of the first

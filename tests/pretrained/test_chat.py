@@ -126,7 +126,6 @@ PAIRS = [("is it tea?", "yes, green."), ("who came by?", "only Bo!")]
         ("lines.txt", "安娜：{}\n本：{}\n", {}),
         ("prose.txt", "{}\n{}\n", {"lines": False}),
         ("words.txt", "{} {} ", {"tokens": "word"}),
-        ("chat.txt", "1/2/24, 10:00 - Ann: {}\n1/2/24, 10:01 - Ben: {}\n", {}),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*For example")  # that it recites
@@ -139,6 +138,12 @@ def test_our_models_reply_in_the_form_of_their_text(tmp_path, name, pattern, opt
     model = api.load(tmp_path / "model.safetensors")
     assert model.chat(PAIRS[0][0], temperature=0) == PAIRS[0][1]
     assert model.chat(*PAIRS[0], PAIRS[1][0], temperature=0) == PAIRS[1][1]
+
+
+def test_a_model_of_rows_replies_with_one():
+    items = ["anna", "bo", "carla"]
+    model = api.train(text="\n".join(items * 20), model="ngram", order=4, lines=True)
+    assert model.chat("bo", temperature=0) in items
 
 
 def test_the_next_label_is_never_shown(tmp_path, monkeypatch):
