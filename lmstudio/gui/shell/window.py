@@ -159,6 +159,7 @@ class MainWindow(Frame):
                 self._offer_to_open()
         elif goal == "talk":
             self.show_tab("generate")
+            self.generate.talk()
         elif self.lessons and not self.lessons.isHidden():
             self.show_tab(self.tab)
         else:

@@ -118,10 +118,9 @@ class Bubbles(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.rows: list[ExchangeView] = []
         self._list = column(gap=10)
-        self.setWidget(holding(column(self._list, None)))
-        self._list.parentWidget().setSizePolicy(
-            QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred
-        )
+        page = holding(column(self._list, None))
+        page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setWidget(page)
         self._end = 0
         self.verticalScrollBar().rangeChanged.connect(self._follow)
 
