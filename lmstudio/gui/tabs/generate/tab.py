@@ -44,6 +44,7 @@ class GenerateTab(Page):
         self.others = ModelTicks(workspace.registry, "generate")
         self._others_panel = section(tr("Compare with"), self.others, gap=4)
         self.side_by_side = SideBySide(self.writer, self.others)
+        self.others.setFixedHeight(96)  # so that a system prompt fits above it too
         self.chat = Chat(workspace, self.sampling, self.others)
         self._system_panel = section(tr("System prompt"), self.chat.system, gap=4)
         self.likeliest = Likeliest(self.writer)

@@ -57,7 +57,7 @@ class AnswerView(QWidget):
         self.retry = tool("again", partial(owner.retried.emit, side), tr("Reply again (Ctrl+R)"))
         self.copy = tool("copy", self._copy, tr("Copy this reply"))
         self.correct = text_tool(
-            tr("Correct"),
+            tr("Correct it…"),
             partial(owner.corrected.emit, place, side),
             tr("Write the reply that you wanted, and add it to the examples to teach."),
         )

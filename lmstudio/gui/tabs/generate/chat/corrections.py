@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 
 from lmstudio.base.language import tr
 from lmstudio.gui.state.workspace import Workspace
-from lmstudio.gui.widgets.layout import allow, button, tool
+from lmstudio.gui.widgets.layout import allow, button
 from lmstudio.gui.widgets.panels import Card
 from lmstudio.gui.widgets.table import Column, Table
 from lmstudio.project.exchanges import with_correction
@@ -27,7 +27,7 @@ class Corrections(Card):
             Column(tr("Your message"), _on_one_line),
             Column(tr("The reply that you want"), _on_one_line),
         )
-        remove = tool("close", None, tr("Remove the selected example"))
+        remove = button(tr("Remove"), None, tr("Remove the selected example"))
         teach = button(
             tr("Teach it"),
             None,
@@ -35,7 +35,7 @@ class Corrections(Card):
             "train",
             primary=True,
         )
-        super().__init__(tr("Examples to teach"), table, remove, table.export_button(), teach)
+        super().__init__(tr("Examples to teach"), table, table.export_button(), remove, teach)
         self.table, self.remove, self.teach, self._workspace = table, remove, teach, workspace
         self.corrected: tuple[Conversation, ...] = ()
         remove.clicked.connect(self._remove)

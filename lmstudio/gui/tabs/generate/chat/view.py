@@ -49,7 +49,7 @@ class Chat(Lazy):
         )
         self.system.setObjectName("boxed")
         self.system.setPlaceholderText(tr("Optional: how it should behave"))
-        self.system.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
+        self.system.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 12)
         self.raw = tick(tr("Show tokens"), tr("Show the one text that the model really reads."))
         self.controls = [self.raw]
         self.new = button(
