@@ -28,7 +28,6 @@ from lmstudio.runs.texts import read_to_score
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_remarks, corpus_report
 from lmstudio.text.conversation import Turn
-from lmstudio.text.dataset import Dataset
 from lmstudio.text.dictionary_file import read_dictionary
 from lmstudio.text.options import LINE_FLAGS, TextOptions
 from lmstudio.text.reading.fields.about import read_about
@@ -158,8 +157,8 @@ def train(
     source = _source(paths, text)
     options = _with_files(options, source)
     experiment = requested(source, options, _optional(valid), _text(name or ""), start)
-    run, datasets = _train(training.run_experiment(experiment, _path(out) if out else None))
-    _warn(experiment.remarks() + datasets.pop().remarks())
+    run, updates = _train(training.run_experiment(experiment, _path(out) if out else None))
+    _warn(experiment.remarks() + updates[0].remarks())
     return load(run.folder.path)
 
 
@@ -169,8 +168,8 @@ def resume(
     """Go on with a run; with a budget, for that much longer. `paths` find a corpus that moved."""
     require_known(options, TrainSettings)
     places, changes = (_optional(_flat(paths)), _optional(valid)), TrainSettings(**options)
-    _, datasets = _train(resume_run(_path(run), changes, *places, _text(name or "")))
-    _warn([dataset.notice for dataset in datasets])
+    _, updates = _train(resume_run(_path(run), changes, *places, _text(name or "")))
+    _warn([update.dataset.notice for update in updates])
     return load(run)
 
 
@@ -226,15 +225,15 @@ def export_run(*runs: Paths, out: PathLike, checkpoint: str | None = None, notes
     _warn([str(said) * said.needs_a_yes, notice])
 
 
-def _train(task: training.Training) -> tuple[Run, set[Dataset]]:
-    """Runs it to its end. The set holds the text that it read, unless it had nothing left to do."""
-    datasets = set()
+def _train(task: training.Training) -> tuple[Run, list[training.Update]]:
+    """Runs it to its end. The list holds its first update, unless it had nothing left to do."""
+    updates: list[training.Update] = []
 
     def listen(event: object) -> None:
-        if isinstance(event, training.Update):
-            datasets.add(event.dataset)
+        if isinstance(event, training.Update) and not updates:
+            updates.append(event)
 
-    return finish(task, listen), datasets
+    return finish(task, listen), updates
 
 
 def _optional(paths: Paths | None) -> Source | None:

@@ -28,5 +28,6 @@ def out_of_memory() -> StudioError:
 
 def flag(setting: str, value: object = None) -> str:
     """A setting as it is typed on the command line."""
+    setting = "as" if setting == "reply_as" else setting  # Python keeps that word for itself
     name = ("--no-" if value is False else "--") + setting.replace("_", "-")
     return name if value is None or isinstance(value, bool) else f"{name} {value}"

@@ -13,7 +13,7 @@ from lmstudio.inference.sampling import SampleSettings
 from lmstudio.stats.options import StatsOptions
 from lmstudio.text.dictionary import tidied
 from lmstudio.text.dictionary_file import read_dictionary
-from lmstudio.text.options import LINE_FLAGS, SELECTING, TextOptions
+from lmstudio.text.options import LINE_FLAGS, PAIRING, SELECTING, TextOptions
 from lmstudio.text.reading.fields.about import read_about
 from lmstudio.text.reading.sources import Source, printable
 from lmstudio.training.settings import TrainSettings
@@ -30,7 +30,7 @@ _COMMANDS = {
     "export": "Write a model as .safetensors, .onnx, .arpa or .peft, a run as a .py script, or "
     "runs as an .html report.",
 }
-_CORPUS = "a file, a folder or sample:NAME (stories, chinese, names, python, recall)"
+_CORPUS = "a file, a folder or sample:NAME (stories, chinese, names, python, recall, pairs)"
 _QUERY = "a word or phrase, with * for any letters, ? for one and | between alternatives"
 _RUN = "a run folder or an exported .safetensors model"
 _MODEL = "a run folder, an exported model, or a pretrained one: hf:OWNER/NAME or its folder"
@@ -135,7 +135,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     settled = describe(TextOptions).keys() - {"encoding", "strip_boilerplate", "column", "plain"}
     settled -= set(SELECTING) - {"group"}
     for command in (score, rank, mark):
-        _add_settings(command, "text", TextOptions, without=settled)
+        _add_settings(command, "text", TextOptions, without=settled - set(PAIRING))
 
     export.add_argument("run", nargs="+", metavar="RUN", help=_RUN + "; several for one report")
     export.add_argument("--out", required=True, metavar="FILE", help="its ending picks the format")
@@ -182,7 +182,11 @@ def _add_settings(
             )
         else:
             section.add_argument(
-                declared.flag, default=argparse.SUPPRESS, help=declared.help, **_reading(declared)
+                declared.flag,
+                dest=declared.name,
+                default=argparse.SUPPRESS,
+                help=declared.help,
+                **_reading(declared),
             )
 
 

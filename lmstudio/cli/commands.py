@@ -1,6 +1,5 @@
 """One function for each command."""
 
-import re
 from argparse import Namespace
 from typing import Any
 
@@ -10,7 +9,7 @@ from lmstudio.base.places import user_path
 from lmstudio.classroom.work import mark_on
 from lmstudio.cli.chat import Talk
 from lmstudio.cli.stats_text import stats_lines
-from lmstudio.cli.terminal import note, print_json, with_progress
+from lmstudio.cli.terminal import answer_lines, note, print_json, visible_line, with_progress
 from lmstudio.export import formats
 from lmstudio.export.corpus_report import write_corpus_report
 from lmstudio.inference.beam import beam_search
@@ -85,6 +84,8 @@ def _print_run(run: Run, as_json: bool) -> None:
     else:
         corpus = run.manifest.corpus
         print(f"{run.name}: {counted(summary['steps'], 'step')} in {duration(summary['seconds'])}")
+        for line in answer_lines(run.manifest):
+            print(line)
         if corpus.valid_tokens:
             print(
                 f"Held-out perplexity {figure(summary['valid_perplexity'])} on "
@@ -232,8 +233,7 @@ def _print_ranking(summary: dict[str, Any], key: str, as_json: bool) -> None:
     for row in summary[key]:
         bits, perplexity = figure(row["bits_per_character"]), figure(row["perplexity"])
         lines = [row["name"], *row["notes"], *(f"“{each}”" for each in row.get("answers", ()))]
-        # A student's words must not steer the teacher's terminal.
-        lines = [re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", line) for line in lines]
+        lines = list(map(visible_line, lines))
         print(f"{row['rank'] or '–':>3}{bits:>11}{perplexity:>12} ", f"\n{'':30}".join(lines))
     note(summary["explanation"])
 

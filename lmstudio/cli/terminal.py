@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import signal
 import sys
 import threading
@@ -14,6 +15,7 @@ from tqdm import tqdm
 from lmstudio.base.display import figure, perplexity
 from lmstudio.base.tasks import Progress, finish
 from lmstudio.runs.experiment import quote
+from lmstudio.runs.store.manifest import Manifest
 from lmstudio.runs.train import Update
 
 T = TypeVar("T")
@@ -24,18 +26,20 @@ def with_progress(task: Generator[Any, None, T]) -> T:
     bar = tqdm(
         total=1, bar_format="{desc} {bar:24}{postfix}", leave=False, disable=None, miniters=0
     )
-    saved = None
+    saved, answered = None, 0
 
     def show(event: object) -> None:
-        nonlocal saved
+        nonlocal saved, answered
         if isinstance(event, Progress):
             bar.set_description_str(event.label, refresh=False)
             bar.update((event.fraction or 0) - bar.n)
         elif isinstance(event, Update):
             if saved is None:
-                note(*event.dataset.remarks())
+                note(*event.remarks())
             saved = event.folder.path
             note(str(event.unsaved or ""))
+            if answered != (answered := len(event.manifest.moments)):
+                note(*answer_lines(event.manifest))
             if event.model and (loss := event.manifest.best.valid_loss) is not None:
                 bar.set_postfix_str(
                     f"held-out perplexity {figure(perplexity(loss))}", refresh=False
@@ -49,6 +53,23 @@ def with_progress(task: Generator[Any, None, T]) -> T:
 
     with bar, _deferred_interrupt() as interrupted:
         return finish(task, show)
+
+
+def answer_lines(manifest: Manifest) -> list[str]:
+    """What a run on pairs says to a few questions."""
+    if not (answers := manifest.answers()):
+        return []
+    step, kind = manifest.moments[-1].step, "Held-out" if manifest.corpus.valid_tokens else "Taught"
+    lines = [f"{kind} questions at step {step:,}:"]
+    for each in answers:
+        question, before, now = (visible_line(each[key]) for key in ("question", "before", "now"))
+        lines += [f"  {question}", f"    before: {before}", *[f"    now:    {now}"] * bool(step)]
+    return lines
+
+
+def visible_line(text: str) -> str:
+    """What others wrote must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
 
 
 @contextmanager

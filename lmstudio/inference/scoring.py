@@ -1,8 +1,8 @@
 """How likely a model finds a text: in total, and token by token."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -11,11 +11,12 @@ import numpy as np
 from lmstudio.base.arrays import Floats, Ints, chunks
 from lmstudio.base.display import perplexity
 from lmstudio.base.language import tr
-from lmstudio.base.tasks import Progress, Task
+from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.model import TextModel
 from lmstudio.models.architecture import Architecture
 from lmstudio.text.corpus import Corpus, build_corpus
 from lmstudio.text.options import TextOptions
+from lmstudio.text.pairs import Row, transcript_of
 from lmstudio.text.reading.library import Library
 
 _PART = 1 << 18  # tokens; this bounds what a model keeps while it scores
@@ -109,6 +110,8 @@ def score_files(model: TextModel, corpus: Corpus) -> Task[dict[int, Score]]:
     """A score for each file that has tokens, by its number. Each starts afresh."""
     library, tokenizer = corpus.library, corpus.tokenizer
     model.vocabulary.require_readable(corpus.encode(model.vocabulary), corpus.name)
+    if all(file.examples for file in library.files):
+        return (yield from _score_replies(model, library))
     characters = [0] * len(library.files)
     for block in corpus.blocks:
         number = library.documents.files[block.document]
@@ -124,6 +127,30 @@ def score_files(model: TextModel, corpus: Corpus) -> Task[dict[int, Score]]:
             token = None if zero is None else _as_written(model, corpus, number, ids, zero)
             unknown = int(model.vocabulary.are_unknown(ids).sum())
             scores[number] = Score(nats, len(ids), unknown, characters[number], token)
+    return scores
+
+
+def score_rows(model: TextModel, rows: Sequence[Row], label: str) -> Task[Score]:
+    """Only the replies count, and each example is read from its start. It has no characters."""
+    scores = []
+    for number, (ids, counted) in enumerate(rows):
+        yield Progress(label, number / len(rows))
+        log_probs, own = finish(score_tokens(model, ids))[counted], ids[counted]
+        never = next(iter(model.vocabulary.decode(own[~np.isfinite(log_probs)])), None)
+        nats = math.inf if never else -float(log_probs.sum())
+        scores.append(Score(nats, len(own), int(model.vocabulary.are_unknown(own).sum()), 0, never))
+    return total(scores)
+
+
+def _score_replies(model: TextModel, library: Library) -> Task[dict[int, Score]]:
+    scores = {}
+    for number, file in enumerate(library.files):
+        transcripts = (transcript_of(example, model.tokenizer) for example in file.examples)
+        rows = [Row(model.vocabulary.encode(tokens), replies) for tokens, replies in transcripts]
+        score = yield from score_rows(model, rows, tr("Scoring {name}", name=file.name))
+        replies = (each.turns[n].text for each in file.examples for n in each.replies)
+        characters = sum(model.tokenizer.count_characters(text) + 1 for text in replies)
+        scores[number] = replace(score, characters=characters)
     return scores
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from lmstudio.base.display import duration
 from lmstudio.base.errors import flag
 from lmstudio.base.language import tr
@@ -17,11 +19,13 @@ from lmstudio.runs.texts import load_dataset
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.options import LINE_FLAGS, TextOptions
+from lmstudio.text.pairs import Pairs
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.hardware.devices import choose_device, cpu_memory
 from lmstudio.training.plan import Hardware, Plan
 from lmstudio.training.planning.costs import plan_step_seconds, timed
 from lmstudio.training.planning.presets import TEXT_OPTIONS, make_plan, shape_of
+from lmstudio.training.planning.teaching import teaching_plan
 from lmstudio.training.settings import TrainSettings
 
 _LONG_RUN, SHORTER_RUN = 300, 120  # seconds: what is said first, and what is offered instead
@@ -109,7 +113,13 @@ def prepare(
             hardware = timed(hardware, given.precision)
     else:  # counting never needs torch
         hardware = Hardware("cpu", tr("this computer"), cpu_memory())
-    plan = make_plan(given, shape_of(dataset), hardware, model.architecture if model else None)
+    begun = model.architecture if model else None
+    if begun and begun.pretrained:  # it reads its end mark before a text only if it learns rows
+        begun = msgspec.structs.replace(begun, eos=dataset.eos)
+    if isinstance(dataset, Pairs):
+        plan = teaching_plan(given, dataset, hardware, begun)
+    else:
+        plan = make_plan(given, shape_of(dataset), hardware, begun)
     return Prepared(experiment, dataset, start, hardware, plan)
 
 

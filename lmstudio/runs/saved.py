@@ -26,6 +26,7 @@ from lmstudio.training.diagnosis import (
     Diagnosis,
     diagnose,
     diagnose_mixture,
+    diagnose_teaching,
     explain_defeat,
     recent_train_loss,
     standing,
@@ -116,6 +117,7 @@ class Run:
             "diagnosis": self.diagnosis().sentence,
             "run": str(self.folder.path),
             **(_weighed(manifest.weighing) if manifest.weighing else {}),
+            **({"answers": manifest.answers()} if manifest.corpus.watched else {}),
         }
 
     def diagnosis(self) -> Diagnosis:
@@ -129,7 +131,13 @@ class Run:
                     impossible=manifest.result.impossible,
                 ),
             )
-        if not manifest.corpus.valid_tokens and manifest.status != "diverged":
+        if manifest.plan.keeps_last and manifest.status != "diverged":
+            return diagnose_teaching(manifest.history, manifest.status == "finished")
+        if (
+            not manifest.corpus.valid_tokens
+            and not manifest.corpus.watched
+            and manifest.status != "diverged"
+        ):
             return Diagnosis(
                 "untested",
                 tr(

@@ -2,6 +2,9 @@
 
 import dataclasses
 from contextlib import suppress
+from typing import Any
+
+import msgspec
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr
@@ -9,9 +12,12 @@ from lmstudio.base.tasks import Task
 from lmstudio.inference.model import TextModel
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.store.manifest import CorpusRecord, FileRecord, Manifest
+from lmstudio.text.conversation import PAIRS
 from lmstudio.text.corpus import Corpus, build_corpus, load_library
 from lmstudio.text.dataset import Dataset, split_corpus
-from lmstudio.text.options import TextOptions
+from lmstudio.text.holding_out import SPLIT_VERSION
+from lmstudio.text.options import PAIRING, TextOptions
+from lmstudio.text.pairs import split_pairs
 from lmstudio.text.reading.files import read_library
 from lmstudio.text.reading.formats import has_markup, is_structured
 from lmstudio.text.reading.formats.extracted import Remark
@@ -19,6 +25,7 @@ from lmstudio.text.reading.formats.plain import EncodingUnclear
 from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.selection import selected_alike
 from lmstudio.text.reading.sources import Source
+from lmstudio.text.tokenizers.protocol import Tokenizer
 
 _INEXACT = mark(
     "The files of this run are unchanged, but this version reads some of their text "
@@ -29,20 +36,59 @@ _INEXACT = mark(
 def options_for(model: TextModel, options: TextOptions) -> TextOptions:
     """With whatever a model's own tokenizer and vocabulary settle."""
     own = model.tokenizer
-    return dataclasses.replace(
-        options,
-        **own.options(),
-        shuffle=options.shuffle and own.lines,
-        min_freq=None,
-        max_vocab=None,
-    )
+    settled: dict[str, Any] = own.options() | {"shuffle": options.shuffle and own.lines}
+    if own.pretrained:  # it can take each line as a row
+        settled |= {"lines": options.lines, "shuffle": options.shuffle}
+    return dataclasses.replace(options, **settled, min_freq=None, max_vocab=None)
 
 
 def options_to_train(options: TextOptions, library: Library) -> TextOptions:
     """A list is learnt item by item and in no order, unless the options say otherwise."""
+    if options.pairs:
+        return dataclasses.replace(options, lines=None, shuffle=None)
     if options.lines is False or not library.looks_like_a_list():
         return options
     return dataclasses.replace(options, lines=True, shuffle=options.shuffle is not False)
+
+
+def read_to_train(
+    source: Source, options: TextOptions, loaded: Corpus | None = None
+) -> Task[tuple[Library, TextOptions]]:
+    """Questions and answers are learnt as pairs, unless the options say otherwise."""
+    library = yield from load_library(source, options, loaded)
+    if options.pairs is None and library.has_pairs and not options.column:
+        options = dataclasses.replace(options, pairs=True)
+        library = yield from read_library(source, options)
+    return library, options_to_train(options, library)
+
+
+def _tokenizer_to_train(own: Tokenizer, options: TextOptions, library: Library) -> Tokenizer:
+    """A saved model's, with what it is about to learn of rows and conversations."""
+    if own.pretrained:
+        rows = not options.pairs and bool(library.has_rows or options.lines)
+        return msgspec.structs.replace(own, rows=rows, one_line_rows=bool(options.lines))
+    if options.pairs and not own.has_end:
+        raise StudioError(
+            tr("The model to start from has no mark that could end an answer."),
+            tr("Start from random weights or from a pretrained model."),
+            **{"from": None},
+        )
+    return own
+
+
+def _split(
+    corpus: Corpus,
+    seed: int,
+    held: Corpus | None,
+    model: TextModel | None,
+    version: int = SPLIT_VERSION,
+) -> Task[Dataset]:
+    vocabulary = model.vocabulary if model else None
+    if not corpus.options.pairs:
+        return (yield from split_corpus(corpus, seed, held, vocabulary, version))
+    taught = msgspec.structs.replace(corpus.tokenizer, form=PAIRS)
+    corpus = dataclasses.replace(corpus, tokenizer=taught)
+    return (yield from split_pairs(corpus, seed, held, vocabulary))
 
 
 def load_dataset(
@@ -55,12 +101,12 @@ def load_dataset(
 ) -> Task[Dataset]:
     """Read and split a text. With a model, its own tokenizer and vocabulary are used."""
     options = options_for(model, options) if model else options
-    library = yield from load_library(source, options, loaded)
-    options = options_to_train(options, library)
-    corpus = yield from build_corpus(library, options, model.tokenizer if model else None, loaded)
+    library, options = yield from read_to_train(source, options, loaded)
+    tokenizer = _tokenizer_to_train(model.tokenizer, options, library) if model else None
+    corpus = yield from build_corpus(library, options, tokenizer, loaded)
     held = None
     if valid:
-        whole = dataclasses.replace(options, max_tokens=None)
+        whole = dataclasses.replace(options, max_tokens=None, pairs=bool(options.pairs))
         other = selected_alike((yield from read_library(valid, whole.unselected())), whole)
         held = yield from build_corpus(other, whole, corpus.tokenizer)
     if model:
@@ -68,7 +114,7 @@ def load_dataset(
     if held:
         known = model.vocabulary if model else corpus.types
         known.require_readable(held.encode(known), held.name)
-    return (yield from split_corpus(corpus, seed, held, model.vocabulary if model else None))
+    return (yield from _split(corpus, seed, held, model))
 
 
 class CorpusMissing(StudioError):
@@ -81,6 +127,7 @@ def reload_dataset(
     """The text that a run was trained on, from where it was or from `source`, checked."""
     record = manifest.corpus
     options, valid_source = options_for(model, record.options), valid or record.valid_source
+    options = dataclasses.replace(options, pairs=bool(options.pairs))
 
     def read(options: TextOptions) -> Task[Dataset]:
         corpus = yield from _recorded(source or record.source, options, record.files, model)
@@ -89,7 +136,7 @@ def reload_dataset(
             whole = dataclasses.replace(options, max_tokens=None)
             held = yield from _recorded(valid_source, whole, record.valid_files, model)
         seed = manifest.plan.seed
-        return (yield from split_corpus(corpus, seed, held, model.vocabulary, record.split))
+        return (yield from _split(corpus, seed, held, model, record.split))
 
     def read_as_then() -> Task[Dataset]:
         """Its kind of file may have been read as plain text, in a guessed encoding even."""
@@ -100,7 +147,7 @@ def reload_dataset(
             if not isinstance(error.__cause__, EncodingUnclear):
                 raise
             return (yield from read(plain))
-        if dataset.fingerprint() == record.fingerprint:
+        if dataset.fingerprint() == record.fingerprint or options.pairs:
             return dataset
         earlier = yield from read(plain)
         return earlier if earlier.fingerprint() == record.fingerprint else dataset
@@ -175,6 +222,11 @@ def read_to_score(saved: SavedModel, source: Source, options: TextOptions) -> Ta
         cleaned = TextOptions(clean=saved.model.tokenizer.cleaning)
         options = dataclasses.replace(options, strip_boilerplate=cleaned.drops_boilerplate)
     left_open = not (options.plain or options.column)
+    if left_open and own.pairs and options.pairs is None:
+        for named in ({name: getattr(own, name) for name in PAIRING}, {"pairs": True}):
+            with suppress(StudioError):  # another text need not have those columns, or any pairs
+                return (yield from read_library(source, dataclasses.replace(options, **named)))
+    options = dataclasses.replace(options, pairs=bool(options.pairs))
     if left_open and own.column:
         with suppress(StudioError):  # another text need not have that column
             as_trained = dataclasses.replace(options, column=own.column)

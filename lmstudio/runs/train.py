@@ -18,18 +18,19 @@ from lmstudio.base.files import InUse
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.sampling import glimpse
-from lmstudio.inference.scoring import score_ids
+from lmstudio.inference.scoring import score_ids, score_rows
 from lmstudio.runs.experiment import Experiment, Prepared, prepare
 from lmstudio.runs.saved import Run, open_run
 from lmstudio.runs.store.folder import RunFolder, new_run_folder
-from lmstudio.runs.store.manifest import Manifest, Milestone, Moment, Result, describe_corpus
+from lmstudio.runs.store.manifest import Manifest, Milestone, Result, describe_corpus
 from lmstudio.runs.store.migrations import FORMAT
 from lmstudio.runs.store.recorder import Recorder
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.dataset import Dataset
+from lmstudio.text.pairs import Pairs
 from lmstudio.training.baselines import compute_baselines
 from lmstudio.training.hardware.devices import release_memory
+from lmstudio.training.planning.teaching import plan_remarks
 from lmstudio.training.records import Countdown, Diverged, Stopwatch
 from lmstudio.training.stretches import held_out_files
 
@@ -46,6 +47,9 @@ class Update:
     dataset: Dataset
     model: TextModel | None = None
     unsaved: StudioError | None = None  # why the last save failed; training goes on
+
+    def remarks(self) -> list[str]:
+        return self.dataset.remarks() + plan_remarks(self.dataset, self.manifest.plan)
 
 
 Training = Generator[Progress | Update, None, Run]
@@ -79,7 +83,7 @@ def run_experiment(
         from lmstudio.training.loop import Trainer  # loads torch
         from lmstudio.training.planning.apple import on_the_faster_device
 
-        if experiment.settings.device == "auto":
+        if experiment.settings.device == "auto" and not plan.examples:
             plan = yield from on_the_faster_device(plan, dataset)
         trainer = Trainer(plan, dataset, start.model.weights if start else None)
         recorder.update(plan=plan, validation_tokens=trainer.validation_tokens)
@@ -145,7 +149,7 @@ def _count(recorder: Recorder) -> Training:
     yield from _score_best(recorder, "finished", Result(1, seconds, speed, None))
     assert recorder.manifest.result
     mark = Milestone(1, seconds, 1, recorder.manifest.result.valid_loss)
-    recorder.update(best=mark, latest=mark, validation_tokens=len(dataset.valid))
+    recorder.update(best=mark, latest=mark, validation_tokens=dataset.scored_tokens)
     recorder.create()
     yield Update(recorder.folder, recorder.manifest, dataset, model)
     return (yield from _with_baselines(recorder))
@@ -156,17 +160,21 @@ def _score_best(recorder: Recorder, status: str, result: Result) -> Task[None]:
     model, dataset, best = recorder.best, recorder.dataset, recorder.manifest.best
     assert model
     nats, impossible = 0.0, None
-    for ids in held_out_files(dataset):
+    if isinstance(dataset, Pairs):
+        score = yield from score_rows(
+            model, dataset.valid_rows, tr("Scoring all the held-out text")
+        )
+        nats, impossible = score.nats, score.impossible
+    for ids in () if isinstance(dataset, Pairs) else held_out_files(dataset):
         own, zero = yield from score_ids(model, ids, tr("Scoring all the held-out text"))
         nats += own
         if zero is not None and impossible is None:
             impossible = dataset.vocabulary.tokens[ids[zero]]
-    loss = nats / len(dataset.valid) if len(dataset.valid) and impossible is None else None
+    loss = nats / dataset.scored_tokens if len(dataset.valid) and impossible is None else None
     result = dataclasses.replace(result, valid_loss=loss, impossible=impossible)
     moments = tuple(m for m in recorder.manifest.moments if m.saved or m.step != best.step)
     if not moments or moments[-1].step < best.step:
-        sample = glimpse(model, recorder.manifest.corpus.excerpt)
-        moments += (Moment(best.step, best.seconds, best.valid_loss, sample, False),)
+        moments += (recorder.moment(model, best, False),)
     recorder.update(status=status, result=result, moments=moments)
 
 

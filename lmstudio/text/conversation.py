@@ -87,7 +87,9 @@ def _in_form(
         is_reply = role == "assistant"
         label = {"system": "", "user": form.user, "assistant": form.assistant}[role or "system"]
         end = form.assistant_end if is_reply else form.user_end
-        parts += [_Part(label), _Part(" ".join(text.split()) if tokenizer.lines else text, role)]
+        text = " ".join(text.split()) if tokenizer.lines else text
+        given = tokenizer.trimmed(label)  # a space that is left for the model to write is learnt
+        parts += [_Part(given), _Part(label.removeprefix(given) + text, role)]
         if end != EOS:
             parts.append(_Part(end))
             continue

@@ -3,6 +3,7 @@
 import functools
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from lmstudio.base.arrays import Bools, Ints, chunks
@@ -11,10 +12,11 @@ from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.fitting import cuts_alike, erased, fit_to_selection, idle_options
 from lmstudio.text.numbering import Numbering
-from lmstudio.text.options import TextOptions
+from lmstudio.text.options import PAIRING, TextOptions
 from lmstudio.text.reading.documents import Blocks
 from lmstudio.text.reading.files import read_library
 from lmstudio.text.reading.formats.tables.table import MOST_FIELDS
+from lmstudio.text.reading.gathering import line_by_line
 from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.selection import selected
 from lmstudio.text.reading.sources import Source
@@ -104,7 +106,7 @@ class Corpus:
         tokenizer = self.tokenizer
         if tokenizer.lines or not self.library.has_rows:
             return None
-        marks = [EOS] if tokenizer.rows else ["\n", " "] * tokenizer.keeps_spaces
+        marks = [tokenizer.end_mark] if tokenizer.rows else ["\n", " "] * tokenizer.keeps_spaces
         return next((vocabulary.index[mark] for mark in marks if mark in vocabulary.index), None)
 
     def ends_a_row(self, stops: Ints) -> Bools:
@@ -173,7 +175,8 @@ def load_library(source: Source, options: TextOptions, loaded: Corpus | None) ->
 def _reading(loaded: Corpus, source: Source, options: TextOptions) -> tuple[object, ...]:
     is_wide = len(loaded.library.as_read.own_fields.columns) >= MOST_FIELDS - 1
     structure = options.column, options.plain, options.fields_named() if is_wide else None
-    return source, options.encoding, options.drops_boilerplate, *structure
+    pairing = [getattr(options, name) for name in PAIRING]
+    return source, options.encoding, options.drops_boilerplate, *structure, *pairing
 
 
 def _is_alike(corpus: Corpus, library: Library, options: TextOptions) -> bool:
@@ -193,6 +196,10 @@ def build_corpus(
     same = loaded and loaded.library is library and loaded.options == options
     if loaded and same and tokenizer in (None, loaded.tokenizer):
         return loaded
+    if tokenizer and tokenizer.pretrained and options.lines:  # it has no <eos> to end a line with
+        files = tuple(line_by_line(file, in_order=not options.shuffle) for file in library.files)
+        library = replace(library, files=files, selection=None)
+        tokenizer = msgspec.structs.replace(tokenizer, lines=False)
     whole = loaded and (loaded.whole or loaded)
     if whole and (options.max_tokens or not _is_alike(whole, library.whole, options)):
         whole = None

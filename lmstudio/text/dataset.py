@@ -38,7 +38,8 @@ class Dataset:
 
     @property
     def eos(self) -> int | None:
-        return self.vocabulary.index[EOS] if self.corpus.tokenizer.has_end else None
+        tokenizer = self.corpus.tokenizer
+        return self.vocabulary.index[tokenizer.end_mark] if tokenizer.has_end else None
 
     @functools.cached_property
     def seams(self) -> Ints:
@@ -47,6 +48,11 @@ class Dataset:
         if self.corpus.row_end(self.vocabulary) is not None:
             sizes = sizes + self.corpus.ends_a_row(self.train_ranges[:, 1])
         return np.asarray(np.cumsum(sizes) - sizes)
+
+    @property
+    def scored_tokens(self) -> int:
+        """Those of the held-out part on which the loss is taken."""
+        return len(self.valid)
 
     @property
     def unknown_rate(self) -> float:

@@ -14,6 +14,7 @@ UNITS = {"char": "Character", "word": "Word", "whitespace": "Whitespace", "subwo
 NOUNS = {"char": "character", "word": "word", "whitespace": "word", "subword": "subword"}
 CLEANINGS = {"none": "None", "letters": mark("Letters only"), "textbook": mark("Textbook (a–z)")}
 COLUMNS = ("column", "group")  # the options that name a column of a table
+PAIRING = ("pairs", "question", "answer", "reply_as")
 SELECTING = ("group", "where", "chapters", "about", "edits")  # they need no reading again
 # These hold lines, and in a command each line follows this flag.
 LINE_FLAGS = {"words": "--word", "where": "--where", "about": "--about-row", "edits": "--edit"}
@@ -143,6 +144,24 @@ class TextOptions(Settings):
         "Read as plain text",
         "Read tables, JSON, XML, subtitles and chats as they are written, with all their markup.",
     )
+    pairs: bool | None = setting(
+        None,
+        "Questions and answers",
+        "Each row is an example to teach, and only its answer is learnt; on auto, training reads "
+        "a table or JSON of questions and answers so.",
+    )
+    question: str | None = setting(
+        None, "Question column", "The column that holds the questions; auto goes by its name."
+    )
+    answer: str | None = setting(
+        None, "Answer column", "The column that holds the answers; auto goes by its name."
+    )
+    reply_as: str | None = setting(
+        None,
+        "Reply as",
+        "In a chat, the sender whose replies to the others are learnt.",
+        unset="nobody",
+    )
     words: str | None = setting(
         None,
         "Dictionary",
@@ -159,6 +178,8 @@ class TextOptions(Settings):
         for name in ("where", "about", "edits"):
             lines = (getattr(self, name) or "").split("\n")
             object.__setattr__(self, name, "\n".join(filter(None, map(str.strip, lines))) or None)
+        if self.pairs is None and (self.question or self.answer or self.reply_as):
+            object.__setattr__(self, "pairs", True)
         if self.shuffle and self.lines is None:
             object.__setattr__(self, "lines", True)
         if self.shuffle and not self.lines:

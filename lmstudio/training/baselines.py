@@ -10,6 +10,7 @@ from lmstudio.base.tasks import Progress, Task
 from lmstudio.models.counts.levels import count_levels
 from lmstudio.models.counts.orders import score_each_order
 from lmstudio.text.dataset import Dataset
+from lmstudio.text.pairs import Pairs
 from lmstudio.training.stretches import held_out_files, held_out_stretches
 
 _COUNTED_TOKENS = 5_000_000  # bounds the time and memory taken from the training beside it
@@ -57,7 +58,7 @@ def compute_baselines(
 
     After a `quick` job on a long text, the search for the best order would outlast the job.
     """
-    if not len(dataset.valid):
+    if not len(dataset.valid) or isinstance(dataset, Pairs):  # counts cannot see a question
         return ()
     size, eos = len(dataset.vocabulary), dataset.eos
     train, files = dataset.train[:_COUNTED_TOKENS], held_out_files(dataset, _SCORED_TOKENS)

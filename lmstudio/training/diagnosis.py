@@ -13,6 +13,7 @@ _FEWEST_STEPS = 30  # until then the learning rate may still be warming up
 _MANY_PASSES = 10  # after these, more of the same gains little
 _RISE = 0.04  # nats above the best held-out loss
 _BLOWN_UP = 0.3  # nats above the untrained loss
+_BY_HEART = 0.25  # nats
 _SENTENCES = {
     "starting": mark("Too early to say: it has taken only a few steps."),
     "improving": mark("Still improving: more training should lower the perplexity."),
@@ -115,6 +116,32 @@ def diagnose_mixture(weighing: Weighing) -> Diagnosis:
             counts=counts,
         ),
     )
+
+
+def diagnose_teaching(history: Sequence[Point], finished: bool) -> Diagnosis:
+    """Facts are learnt by heart on purpose, so a rising held-out loss is no fault here."""
+    losses = [point.train_loss for point in history if point.train_loss is not None]
+    if not losses:
+        return Diagnosis("starting", tr(_SENTENCES["starting"]))
+    now = fmean(losses[-(len(losses) // 10 + 1) :])
+    train = figure(perplexity(now))
+    if not finished:
+        sentence = tr(
+            "Learning: perplexity on the answers that it is taught is {train}.", train=train
+        )
+    elif now > losses[0] + _BLOWN_UP:
+        sentence = tr(
+            "It blew up: it is now worse than before any training. Lower the learning rate."
+        )
+    elif now < _BY_HEART:
+        sentence = tr("Taught: it knows its answers, at a perplexity of {train}.", train=train)
+    else:
+        sentence = tr(
+            "Partly taught: perplexity on its answers is {train}, and 1 would be word for word. "
+            "Train longer if it should know them by heart.",
+            train=train,
+        )
+    return Diagnosis("taught", sentence, longer=finished and _BY_HEART <= now <= losses[0])
 
 
 def standing(loss: float, baselines: Mapping[str, float]) -> str:

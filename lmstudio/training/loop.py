@@ -3,9 +3,11 @@
 import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from lmstudio.base.arrays import Weights
 from lmstudio.text.dataset import Dataset
+from lmstudio.text.pairs import Pairs
 from lmstudio.training.hardware import distributed
 from lmstudio.training.hardware.threads import cpu_threads, thread_count
 from lmstudio.training.initialisation import initial_weights
@@ -15,6 +17,7 @@ from lmstudio.training.plan import Plan
 from lmstudio.training.records import Point, Position, Stopwatch
 from lmstudio.training.schedule import learning_rate, next_validation, reduce_on_plateau
 from lmstudio.training.step import train_step
+from lmstudio.training.teaching import Pupil, Quiz
 from lmstudio.training.validation import Validation
 
 # Seconds between points. They thin out after the steep start, since drawing them costs a core.
@@ -28,8 +31,16 @@ class Trainer:
         self._threads = thread_count(plan)
         with cpu_threads(self._threads):
             weights = weights or initial_weights(plan, dataset.counts)
-            self.learner = Learner(plan, dataset.train, weights)
-        self._validation = Validation(self.learner, dataset, plan.validation_tokens)
+            self._validation: Validation | Quiz
+            if isinstance(dataset, Pairs):
+                self.learner: Learner = (pupil := Pupil(plan, dataset, weights))
+                self._validation = Quiz(pupil, dataset, plan.validation_tokens)
+                self._step, self._step_tokens = pupil.step, pupil.step_tokens
+            else:
+                self.learner = Learner(plan, dataset.train, weights)
+                self._validation = Validation(self.learner, dataset, plan.validation_tokens)
+                self._step = partial(train_step, self.learner)
+                self._step_tokens = plan.batch * plan.bptt
         self._monitor = Monitor(plan.architecture.vocabulary)
         self.validation_tokens = self._validation.tokens
         self.weights, self.state = self.learner.weights, self.learner.state
@@ -66,9 +77,9 @@ class Trainer:
                 return
 
             lr = learning_rate(plan, at, fraction)
-            with self._timed(plan.batch * plan.bptt), cpu_threads(self._threads):
+            with self._timed(self._step_tokens), cpu_threads(self._threads):
                 distributed.broadcast(at.step, lr)
-                self._monitor.add(train_step(learner, at.step, lr), at)
+                self._monitor.add(self._step(at.step, lr), at)
                 learner.average_weights(at.step)
             at.step += 1
 
@@ -82,7 +93,8 @@ class Trainer:
             began = clock.seconds
             valid_loss = yield from self._validation.loss(self._threads)
             fraction = budget.fraction(at.step, at.seconds)
-            at.next_validation = next_validation(budget, fraction, clock.seconds - began)
+            due = next_validation(budget, fraction, clock.seconds - began)
+            at.next_validation = max(due, fraction + self.plan.validation_gap)
         loss, norm = self._monitor.take_means()
         epoch = at.step / self.learner.epoch_steps
         speed = at.timed_tokens / at.timed_seconds if at.timed_tokens else None

@@ -58,6 +58,9 @@ class Recipe(Struct, frozen=True, kw_only=True):
     streams: int = field(default=1, name="lanes")  # see `interleave` in batches.py
     unk_replacement: bool = field(default=False, name="meets_unknown")  # see `replaced_by_unk`
     joint_soap: bool = False  # SOAP takes a layer's matrices as one, and a small decoder too
+    validation_gap: float = 0.0  # the least share of the budget between two validations
+    examples: int = 0  # how many a run on pairs draws its batches from; 0 for running text
+    keeps_last: bool = False  # as its best checkpoint, whatever the held-out loss does
 
 
 class Plan(Recipe, frozen=True):
@@ -83,6 +86,8 @@ class Plan(Recipe, frozen=True):
         return self.architecture
 
     def epoch_steps(self, tokens: int) -> int:
+        if self.examples:
+            return -(-self.examples // self.batch)
         return steps_per_epoch(tokens, self.batch, self.bptt)
 
     def memory(self, tokens: int) -> int:

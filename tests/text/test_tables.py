@@ -141,11 +141,11 @@ def test_a_cell_may_hold_a_book(read):
 
 
 def test_an_unclear_column_gives_plain_text_and_a_remark_with_the_candidates(read):
-    content = f'id,question,answer\n1,{SOUP},"{BREAD}"\n2,"{BREAD}",{SOUP}\n'
+    content = f'id,lunch,dinner\n1,{SOUP},"{BREAD}"\n2,"{BREAD}",{SOUP}\n'
     library = read("t.csv", content)
     assert texts_of(library) == [content]
-    assert "“question”, “answer”" in library.remarks()[0]
-    assert texts_of(read("t.csv", content, column="ANSWER")) == [BREAD, SOUP]
+    assert "“lunch”, “dinner”" in library.remarks()[0]
+    assert texts_of(read("t.csv", content, column="DINNER")) == [BREAD, SOUP]
     assert texts_of(read("t.csv", content, column="2")) == [SOUP, BREAD]
     plain = read("t.csv", content, plain=True)
     assert (texts_of(plain), plain.remarks()) == ([content], [])

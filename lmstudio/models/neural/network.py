@@ -1,15 +1,18 @@
 """What the trainable networks share: tokens in at one end, logits out at the other."""
 
+from collections.abc import Sequence
 from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 
 from lmstudio.base.arrays import Weights
 from lmstudio.models.neural.architecture import NetworkArchitecture
 from lmstudio.models.neural.fast.dropout import dropout_mask
 from lmstudio.models.neural.fast.softmax import linear_cross_entropy
+from lmstudio.text.pairs import Row
 
 
 class Network(nn.Module):
@@ -39,6 +42,16 @@ class Network(nn.Module):
     def read(self, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """As calling it, but for a text of any length."""
         return cast(tuple[Tensor, Tensor], self(ids, state))
+
+    def read_replies(self, rows: Sequence[Row]) -> tuple[Tensor, Tensor]:
+        """Of some examples, each token that counts and the features that are to predict it."""
+        device = next(self.parameters()).device
+        ids, counted = (  # [steps, batch], padded at the end, where no token sees it
+            pad_sequence([torch.tensor(part.tolist()) for part in parts]).to(device)
+            for parts in zip(*rows, strict=True)
+        )
+        features, _ = self.read(ids[:-1], self.empty_state(len(rows)))
+        return features[counted[1:]], ids[1:][counted[1:]]
 
     def empty_state(self, batch: int) -> Tensor:
         raise NotImplementedError

@@ -4,9 +4,10 @@ LoRA (Hu and others, 2021) leaves each matrix W as it is and learns a thin pair 
 the layer computes W x + 2 B A x. B starts at zero, so training starts from the published model.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -15,6 +16,8 @@ from lmstudio.base.arrays import Weights
 from lmstudio.models.neural.network import Network
 from lmstudio.models.pretrained.config import PretrainedConfig
 from lmstudio.models.pretrained.loading import adapters_of, module_of
+from lmstudio.models.pretrained.packing import can_pack, pack
+from lmstudio.text.pairs import Row
 from lmstudio.text.tokenizers.pretrained import PretrainedTokenizer
 
 
@@ -56,6 +59,27 @@ class AdapterNetwork(Network):
             logits.append(output.logits[:, known - len(part) :].transpose(0, 1))
             cache = output.get("cache")
         return torch.cat(logits), (text[self.architecture.window_start(len(text)) :], cache)
+
+    def read_replies(self, rows: Sequence[Row]) -> tuple[Tensor, Tensor]:
+        """The logits are a fifth of the work, so they are made only where they count."""
+        if not can_pack(self.model.config):
+            return super().read_replies(rows)
+        opening = self._opening.cpu().numpy()
+        opened = [
+            Row(np.append(opening, ids), np.append(opening < 0, counted)) for ids, counted in rows
+        ]
+        ids, positions, sees, asked, labels = (
+            torch.from_numpy(each).to(self._opening.device) for each in pack(opened)
+        )
+        mask = torch.where(sees, 0.0, torch.finfo(torch.bfloat16).min)[None, None]
+        output = self.model(
+            ids[None],
+            attention_mask=mask,
+            position_ids=positions[None],
+            logits_to_keep=asked,
+            use_cache=False,
+        )
+        return output.logits[0], labels
 
     def _with_bos(self, ids: Tensor) -> Tensor:  # [steps, batch] -> [batch, opening + steps]
         return torch.cat([self._opening.expand(ids.shape[1], -1), ids.T], dim=1)

@@ -7,8 +7,10 @@ import numpy as np
 from lmstudio.inference.examples import excerpt_of
 from lmstudio.models.mixture.weighing import Weighing
 from lmstudio.stats.zipf import staircase
+from lmstudio.text.conversation import Conversation
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.options import TextOptions
+from lmstudio.text.pairs import Pairs
 from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.sources import Source, printable
 from lmstudio.training.plan import Budget, Plan
@@ -38,6 +40,7 @@ class CorpusRecord:
     valid_files: tuple[FileRecord, ...] = ()  # format 1 did not record them
     excerpt: str = ""  # a few lines, for the window's examples
     split: int = 1  # the version of the rules by which text was held out
+    watched: tuple[Conversation, ...] = ()  # of pairs, those whose last reply each moment tries
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Moment:
     valid_loss: float | None
     sample: str
     saved: bool  # whether its weights are kept too
+    answers: tuple[str, ...] = ()  # to the watched questions
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,15 @@ class Manifest:
     history: tuple[Point, ...] = ()
     weighing: Weighing | None = None  # of a mixture
 
+    def answers(self) -> list[dict[str, str]]:
+        """Of a run on pairs, the watched questions, and what it said to each at first and last."""
+        said = [moment.answers for moment in self.moments if moment.answers]
+        rows = zip(self.corpus.watched, said[0], said[-1], strict=False) if said else ()
+        return [
+            {"question": turns[-2].text, "wanted": turns[-1].text, "before": before, "now": now}
+            for turns, before, now in rows
+        ]
+
 
 def describe_corpus(dataset: Dataset) -> CorpusRecord:
     corpus, valid = dataset.corpus, dataset.valid_corpus
@@ -101,12 +114,13 @@ def describe_corpus(dataset: Dataset) -> CorpusRecord:
         _records(corpus.library),
         dataset.fingerprint(),
         len(dataset.train),
-        len(dataset.valid),
+        dataset.scored_tokens,
         dataset.unknown_rate,
         tuple(zip(ranks.tolist(), counts.tolist(), strict=True)),
         _records(valid.library) if valid else (),
         excerpt_of(corpus),
         dataset.version,
+        dataset.watched if isinstance(dataset, Pairs) else (),
     )
 
 

@@ -13,6 +13,7 @@ from lmstudio.base.files import InUse, write_bytes
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
+from lmstudio.inference.replies import first_words
 from lmstudio.inference.sampling import glimpse
 from lmstudio.runs.store.folder import RunFolder
 from lmstudio.runs.store.manifest import Manifest, Milestone, Moment
@@ -29,6 +30,7 @@ SAVE_EVERY = 15.0
 SAVE_SHARE = 0.02  # the most that saving may take of the time
 LAST_SAVE_PATIENCE = 60.0  # seconds to wait for a file that another program has open
 MOMENTS = (0, 0.003, 0.01, 0.03, 0.1, 0.3)  # fractions of the budget; most change comes early
+TEACHING_MOMENTS = (0, 0.3, 0.6)  # fewer, since each answers several questions
 MOMENT_BYTES = 64_000_000  # for all the moments of one run
 _HISTORY_LIMIT = 4000  # points
 
@@ -73,12 +75,13 @@ class Recorder:
         With no held-out text, the latest is the best."""
         loss, record = point.valid_loss, self.manifest.best.valid_loss
         mark = self.milestone(point.step, point.seconds, loss)
-        if loss is None or record is None or loss < record:
+        if loss is None or record is None or loss < record or self.manifest.plan.keeps_last:
             self.set_best(model, mark)
         budget, moments = self.manifest.plan.budget, self.manifest.moments
         fraction = budget.fraction(point.step, point.seconds)
         before = budget.fraction(moments[-1].step, moments[-1].seconds) if moments else -1
-        if not budget.start and any(before < due <= fraction for due in MOMENTS):
+        dues = TEACHING_MOMENTS if self.manifest.corpus.watched else MOMENTS
+        if not budget.start and any(before < due <= fraction for due in dues):
             size = sum(each.nbytes for each in model.weights.values())
             if saved := len(MOMENTS) * size <= MOMENT_BYTES:
                 content = model_bytes(ModelFile(model, self.origin(mark)))
@@ -87,9 +90,14 @@ class Recorder:
                 except InUse as refusal:
                     saved, self._refusal = False, refusal
             with _blas().limit(limits=1):  # idle BLAS threads spin, and would hold up torch's
-                sample = glimpse(model, self.manifest.corpus.excerpt)
-            moment = Moment(point.step, point.seconds, point.valid_loss, sample, saved)
-            self.update(moments=(*moments, moment))
+                self.update(moments=(*moments, self.moment(model, mark, saved)))
+
+    def moment(self, model: TextModel, mark: Milestone, saved: bool) -> Moment:
+        watched, at = self.manifest.corpus.watched, (mark.step, mark.seconds, mark.valid_loss)
+        if not watched:
+            return Moment(*at, glimpse(model, self.manifest.corpus.excerpt), saved)
+        answers = tuple(first_words(model, turns) for turns in watched)
+        return Moment(*at, f"{watched[0][-2].text}\n{answers[0]}", saved, answers)
 
     def set_best(self, model: TextModel, mark: Milestone, saved: bool = False) -> None:
         self.best, self._best_is_saved = model, saved

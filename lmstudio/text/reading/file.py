@@ -14,7 +14,7 @@ import numpy as np
 from lmstudio.base.arrays import Bools, Ints
 from lmstudio.text.reading.chapters.finding import Chapter, find_chapters
 from lmstudio.text.reading.fields.field import PackedColumn
-from lmstudio.text.reading.formats.extracted import Preview, Remark, Roles
+from lmstudio.text.reading.formats.extracted import Example, Preview, Remark, Roles
 from lmstudio.text.reading.formats.outline import Mark
 
 
@@ -42,6 +42,7 @@ class File:
     folder: str = ""  # the name of the one that holds it
     marks: tuple[Mark, ...] = field(default=(), repr=False, compare=False)
     chapters: tuple[Chapter, ...] = field(default=(), repr=False)  # if they are its documents
+    examples: tuple[Example, ...] = field(default=(), repr=False)  # its rows, if read as pairs
 
     @property
     def documents(self) -> int:
@@ -78,7 +79,8 @@ class File:
             return self
         file = self._with_blocks(list(filter(None, self._kept_blocks(kept))))
         if self.rows:
-            return replace(file, rows=Rows(self.rows.sizes[kept]))
+            examples = tuple(itertools.compress(self.examples, kept))
+            return replace(file, rows=Rows(self.rows.sizes[kept]), examples=examples)
         return replace(file, chapters=tuple(itertools.compress(self.chapters, kept)))
 
     def _kept_blocks(self, kept: Bools) -> Iterator[bytes]:

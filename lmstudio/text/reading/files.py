@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -13,7 +14,7 @@ from lmstudio.text.options import TextOptions
 from lmstudio.text.reading import archives, sources
 from lmstudio.text.reading.documents import File
 from lmstudio.text.reading.formats import extract
-from lmstudio.text.reading.formats.extracted import Remark, Uninterpreted
+from lmstudio.text.reading.formats.extracted import ColumnTaken, Remark, Uninterpreted
 from lmstudio.text.reading.formats.plain import EncodingUnclear
 from lmstudio.text.reading.gathering import gather_rows, gather_text
 from lmstudio.text.reading.library import Library, Skipped
@@ -129,11 +130,23 @@ class _Reader:
         try:
             file = yield from self._file(entry, data, sha256, options)
         except Uninterpreted as doubt:
-            file = yield from self._file(entry, data, sha256, replace(options, plain=True))
-            said = Remark(doubt.cause, doubt.remedy, **doubt.settings)  # without its traceback
-            file = replace(file, preview=doubt.preview, remarks=(*file.remarks, said))
+            file = yield from self._in_doubt(entry, data, sha256, options, doubt)
         self._previews += bool(file.preview)
         self.files.append(file if self._previews <= _MOST_PREVIEWS else replace(file, preview=None))
+
+    def _in_doubt(
+        self, entry: Entry, data: bytes, sha256: str, options: TextOptions, doubt: Uninterpreted
+    ) -> Task[File]:
+        """Where neither questions nor answers stand out as the text, both are."""
+        if options.pairs is None and doubt.preview and doubt.preview.has_pairs:
+            with suppress(Unreadable):
+                file = yield from self._file(entry, data, sha256, replace(options, pairs=True))
+                cause = tr("Its questions and its answers were both taken as the text.")
+                said: Remark = ColumnTaken(cause, doubt.remedy, **doubt.settings)
+                return replace(file, remarks=(*file.remarks, said))
+        file = yield from self._file(entry, data, sha256, replace(options, plain=True))
+        said = Remark(doubt.cause, doubt.remedy, **doubt.settings)  # without its traceback
+        return replace(file, preview=doubt.preview, remarks=(*file.remarks, said))
 
     def _unpack(self, entry: Entry, data: bytes, depth: int) -> Task[None]:
         """Whatever is inside counts against the outermost archive, which is refused as a whole."""
@@ -175,7 +188,8 @@ class _Reader:
         about = (entry.name, len(data), sha256, found.encoding)
         said = (found.preview, tuple(found.remarks), found.is_conversation)
         folder = entry.folder or PurePosixPath(entry.name).parent.name
-        return File(*about, characters, blocks, rows, *said, folder, tuple(found.outline.marks))
+        file = File(*about, characters, blocks, rows, *said, folder, tuple(found.outline.marks))
+        return replace(file, examples=tuple(found.examples))
 
     def _load(self, entry: Entry) -> Task[tuple[bytes, str]]:
         assert entry.open

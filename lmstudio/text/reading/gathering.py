@@ -4,6 +4,7 @@ import hashlib
 import itertools
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +79,14 @@ def in_memory(name: str, content: str | list[str]) -> File:
         gathered = finish(gather_rows([Batch(content, None)]))
     data = b"".join(gathered.blocks)
     return File(name, len(data), hashlib.sha256(data).hexdigest(), "utf-8", *gathered)
+
+
+def line_by_line(file: File, in_order: bool) -> File:
+    """With each line as a row."""
+    if file.rows:
+        return file
+    own = in_memory(file.name, b"".join(file.blocks).decode().split("\n"))
+    return replace(file, blocks=own.blocks, rows=own.rows, chapters=(), is_conversation=in_order)
 
 
 def _packed(texts: list[bytes], sizes: Ints) -> Iterator[bytes]:

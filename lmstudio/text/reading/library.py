@@ -80,6 +80,13 @@ class Library:
         spoken = sum(file.characters for file in self.files if file.is_conversation)
         return 2 * spoken > sum(file.characters for file in self.files if file.rows)
 
+    @functools.cached_property
+    def has_pairs(self) -> bool:
+        """Whether it is mainly questions with answers. Only the first files have a preview."""
+        first = self.files[:20]
+        paired = sum(file.size for file in first if file.preview and file.preview.has_pairs)
+        return 2 * paired > sum(file.size for file in first)
+
     @property
     def characters(self) -> int:
         return sum(file.characters for file in self.files)

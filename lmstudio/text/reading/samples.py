@@ -52,6 +52,9 @@ SAMPLES = {
         _bundled("names.txt"),
         {"lines": True, "shuffle": True},
     ),
+    "pairs": Sample(
+        mark("Questions and answers (model-written)"), _bundled("pairs.csv"), {"pairs": True}
+    ),
     "python": Sample(mark("The Python manual"), _python_manual),
     "recall": Sample(mark("Recall task (generated)"), _recall, {"lines": True, "shuffle": False}),
 }

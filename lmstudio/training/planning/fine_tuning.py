@@ -6,9 +6,10 @@ from lmstudio.models.sizes import TextShape
 from lmstudio.training.plan import Hardware, Recipe
 from lmstudio.training.settings import TrainSettings
 
-DEFAULT_SECONDS = 60.0
 _USEFUL_EPOCHS = 4  # after these, adapters learn a short text by heart
-_CORE_SPEED = 1e10  # weights times tokens that a modest core trains on in a second
+_WORK = 1e12  # weights times tokens, which two modest cores train on in about a minute
+_GPU_GAIN = 12
+_FEWEST_STEPS, _MOST_STEPS = 30, 1000
 
 
 def adapter_recipe(
@@ -21,18 +22,19 @@ def adapter_recipe(
     on_cpu = hardware.device == "cpu"
     bptt = given.bptt or min(128, model.context)
     batch = given.batch or (1 if on_cpu else 4) * world_size()
-    if given.steps or given.epochs:
-        tokens = given.steps * batch * bptt if given.steps else (given.epochs or 1) * text.tokens
-    else:
-        speed = _CORE_SPEED * (hardware.cores**0.75 if on_cpu else 20) / model.parameters
-        tokens = round(speed * (given.seconds or DEFAULT_SECONDS))
-    ends_early = not given.has_budget and tokens > _USEFUL_EPOCHS * text.tokens
-    steps = min(tokens, _USEFUL_EPOCHS * text.tokens if ends_early else tokens) / (batch * bptt)
+    epoch_steps = text.tokens / (batch * bptt)
+    in_a_minute = _WORK * (1 if on_cpu else _GPU_GAIN) / (model.parameters * batch * bptt)
+    usual = round(max(min(in_a_minute, _USEFUL_EPOCHS * epoch_steps, _MOST_STEPS), _FEWEST_STEPS))
+    steps = (
+        given.steps
+        or (given.epochs or 0) * epoch_steps
+        or (given.seconds or 0) / 60 * in_a_minute
+        or usual
+    )
     rate = 0.002 * min(max((100 / max(steps, 1)) ** 0.5, 0.15), 1)  # lower for a longer run
     optimizer = given.optimizer or "adam"
     settings = TrainSettings(
-        seconds=None if ends_early else DEFAULT_SECONDS,
-        epochs=_USEFUL_EPOCHS if ends_early else None,
+        steps=usual,
         rank=8,
         batch=batch,
         bptt=bptt,
@@ -42,5 +44,7 @@ def adapter_recipe(
         clip=1,
         precision="float32",
     )
-    scored = min(max(tokens // 30, 512), 4096)
-    return settings, Recipe(schedule="linear", initialisation="adapter", validation_tokens=scored)
+    scored = round(min(max(steps * batch * bptt / 30, 512), 4096))
+    return settings, Recipe(
+        schedule="linear", initialisation="adapter", validation_tokens=scored, validation_gap=0.1
+    )

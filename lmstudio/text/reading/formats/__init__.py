@@ -26,6 +26,7 @@ from lmstudio.text.reading.formats import (
 from lmstudio.text.reading.formats.extracted import Extracted, Remark, Uninterpreted
 from lmstudio.text.reading.formats.messages import chat_logs, json_exports, mail
 from lmstudio.text.reading.formats.messages.message import read_messages
+from lmstudio.text.reading.formats.pairs.reader import read_pairs
 from lmstudio.text.reading.formats.tables import delimited, workbook
 from lmstudio.text.reading.formats.tables.table import listed, preview, read_tables
 from lmstudio.text.reading.sources import Unreadable
@@ -82,6 +83,13 @@ def has_markup(name: str) -> bool:
 
 def extract(name: str, data: bytes, options: TextOptions) -> Extracted:
     """Raises `Uninterpreted`, now or while the content is read, if it takes `plain` to read it."""
+    if not options.pairs:
+        return _extract(name, data, options)
+    named = replace(options, column=options.question or options.answer)  # it shows the header
+    return read_pairs(_extract(name, data, named), options)
+
+
+def _extract(name: str, data: bytes, options: TextOptions) -> Extracted:
     ending = PurePath(name).suffix.lower()
     if ending in _OTHER_FORMATS:
         raise Unreadable(
@@ -113,7 +121,7 @@ def _read_unknown(data: bytes, options: TextOptions) -> Extracted:
         return json_exports.read_json(data, options)
     start = opening[:1000].lstrip()
     if ending := next((end for end, sign in _OPENINGS.items() if re.match(sign, start)), None):
-        if ending == ".json" and options.column:
+        if ending == ".json" and (options.column or options.pairs):
             return json_exports.read_json(data, options)
         raise Uninterpreted(
             tr("It looks like a {ending} file, but was read as plain text.", ending=ending),
@@ -122,7 +130,7 @@ def _read_unknown(data: bytes, options: TextOptions) -> Extracted:
     if not delimited.looks_like_a_table(opening, options.column):
         return _as_printed(source, opening)
     top = delimited.delimited_table(Extracted("", [opening]), options.column)
-    if top.find(options.column) is not None:
+    if options.pairs or top.find(options.column) is not None:
         return read_tables([delimited.delimited_table(source, options.column)], options, source)
     doubt = Uninterpreted(
         tr("It looks like a table, but was read as plain text."),

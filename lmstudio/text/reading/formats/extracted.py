@@ -1,10 +1,11 @@
 """What a reader gives: one text or many rows, remarks on them, or the reason why not."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lmstudio.base.errors import StudioError
+from lmstudio.text.conversation import Conversation
 from lmstudio.text.reading.formats.outline import Outline
 
 
@@ -23,6 +24,8 @@ class Preview(NamedTuple):
     rows: tuple[tuple[str, ...], ...]
     text: int | None  # None while it is unclear
     group: int | None
+    has_pairs: bool = False  # whether it looks like questions with their answers
+    pair: tuple[int, ...] = ()  # the two columns from which examples were taken
 
 
 class Uninterpreted(Remark):
@@ -47,6 +50,23 @@ class Batch(NamedTuple):
     roles: Roles = Roles()
 
 
+class Example(NamedTuple):
+    """A conversation to teach. It ends with a reply."""
+
+    turns: Conversation
+    skipped: frozenset[int] = frozenset()  # the places of replies that are read but not learnt
+
+    @property
+    def replies(self) -> list[int]:
+        """The places of those that are learnt."""
+        every = (n for n, turn in enumerate(self.turns) if turn.role == "assistant")
+        return [n for n in every if n not in self.skipped]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(turn.text for turn in self.turns)
+
+
 @dataclass(frozen=True)
 class Extracted:
     """Both kinds of content are lazy, so that a large file is never one string."""
@@ -58,3 +78,5 @@ class Extracted:
     remarks: list[Remark] = field(default_factory=list)  # complete once the content has been read
     is_conversation: bool = False
     outline: Outline = field(default_factory=Outline)  # complete by then too
+    tables: Sequence[Any] = ()  # left unread for pairs/reader.py
+    examples: Sequence[Example] = ()  # one to a row, complete once the rows have been read

@@ -6,6 +6,7 @@ import statistics
 from collections import Counter
 
 from lmstudio.text.reading.dates import is_date
+from lmstudio.text.reading.formats.pairs.names import pair_columns
 from lmstudio.text.reading.formats.tables.table import (
     SAMPLE,
     Grid,
@@ -92,7 +93,8 @@ def is_header(row: list[str], wanted: str | None) -> bool:
     """Whether a row has a name that columns often have, and no number or date."""
     names = {caseless(cell[:200]) for cell in row}
     is_wanted = wanted and not wanted.isdecimal() and caseless(wanted[:200]) in names
-    return bool(is_wanted or (names & _USUAL_NAMES and not any(map(_NUMERIC.fullmatch, row))))
+    is_usual = names & _USUAL_NAMES or all(pair_columns(row[:50]))
+    return bool(is_wanted or (is_usual and not any(map(_NUMERIC.fullmatch, row))))
 
 
 def _first_row(rows: list[list[str]], wanted: str | None) -> tuple[int, bool]:

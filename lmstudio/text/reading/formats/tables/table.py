@@ -22,6 +22,7 @@ from lmstudio.text.reading.formats.extracted import (
     Roles,
     Uninterpreted,
 )
+from lmstudio.text.reading.formats.pairs.names import has_pairs
 from lmstudio.text.reading.formats.tables.cell_markup import without_html
 from lmstudio.text.reading.formats.tables.text_column import candidates, clear_winner, letter_count
 from lmstudio.text.reading.sources import Unreadable
@@ -110,6 +111,8 @@ def read_tables(tables: Sequence[Table], options: TextOptions, source: Extracted
     tables = [table for table in tables if table.sample]
     if not tables:
         raise Uninterpreted(tr("No rows were found in it, so it was read as plain text."))
+    if options.pairs:
+        return replace(source, pieces=(), tables=tables)
     named = [table for table in tables if table.find(options.column) is not None] or tables
     main = named[0] if len(named) == 1 else max(named, key=lambda table: letter_count(table.sample))
     text = _text_column(main, options, source.remarks)
@@ -140,7 +143,8 @@ def read_tables(tables: Sequence[Table], options: TextOptions, source: Extracted
 
 def preview(table: Table, text: int | None = None, group: int | None = None) -> Preview:
     rows = (tuple(cell[:_PREVIEW_CELL] for cell in row) for row in table.sample[:_PREVIEW_ROWS])
-    return Preview(tuple(table.names), tuple(rows), text, group)
+    paired = table.text is None and has_pairs(table.names, table.sample)
+    return Preview(tuple(table.names), tuple(rows), text, group, paired)
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

@@ -1,0 +1,1 @@
+"""Questions with their answers, and whole conversations, as examples to teach a model."""
