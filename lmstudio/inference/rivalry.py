@@ -34,6 +34,6 @@ def compare_parts(model: TextModel, text: str, dataset: Dataset | None) -> Task[
     spans, ids = model.read(text[:CHARACTER_LIMIT], closed=False)
     copies = (yield from find_copies(ids, dataset)) if dataset else []
     sources = {n: copy.source for copy in copies for n in range(copy.start, copy.stop)}
-    parts = zip(model.core.parts(), model.start(), strict=True)
+    parts = zip(model.core.parts(), model.start(), strict=False)
     network, counts = (part.score(state, ids)[0] for part, state in parts)
     return Rivalry(spans, network, counts, sources)

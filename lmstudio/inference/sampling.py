@@ -17,7 +17,7 @@ from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.inference.examples import examples_from
 from lmstudio.inference.model import TextModel
-from lmstudio.models.protocol import Approximates, State
+from lmstudio.models.protocol import Approximates, Recalls, State
 from lmstudio.text.conversation import PAIRS, Turn, answers_questions, is_in_form, transcribe
 
 MOST_ITEMS = 1_000_000
@@ -151,8 +151,14 @@ def draw(
     the text if nothing has been read. Unless `exact`, a model may round to draw more quickly."""
     sampler, spell = Sampler(model, settings), model.tokenizer.decoder(prefix)
     chance = random.Random(settings.seed)  # private, and the same in every version of Python
-    core, exact = model.core, exact or settings.temperature < _COLD or settings.top_k == 1
-    stream = core.quick_stream if isinstance(core, Approximates) and not exact else core.stream
+    core, greedy = model.core, settings.temperature < _COLD or settings.top_k == 1
+    stream = core.stream
+    if isinstance(core, Approximates) and not (exact or greedy):
+        stream = core.quick_stream
+    # A memory makes what was written likelier, and sharpening likelier still, until it circles.
+    sharpened = settings.temperature < 1 or settings.top_k or settings.top_p < 1
+    if isinstance(core, Recalls) and sharpened and not greedy:
+        stream = core.unechoed_stream
     log_probs = next(predictions := stream(state))
     if opens and model.row_opening is not None:
         log_probs = model.row_opening

@@ -59,6 +59,22 @@ class Approximates(Protocol):
 
 
 @runtime_checkable
+class HasHidden(LanguageModel, Protocol):
+    """Predicts from one vector, which is alike at places that it finds alike."""
+
+    def hidden(self, state: State) -> Floats: ...
+
+    def decode(self, hidden: Floats) -> Floats:
+        """From [..., hidden], log probabilities [..., vocabulary]."""
+
+    def read(self, state: State, ids: Ints) -> tuple[Floats, State]:
+        """The vector before each of one or more tokens, and the state after all."""
+
+    def read_long(self, state: State, ids: Ints, report: Report) -> Scoring:
+        """`read`, as a task that reports its progress."""
+
+
+@runtime_checkable
 class HasEmbeddings(Protocol):
     def embeddings(self) -> Floats:
         """What the first layer sees of each token: [vocabulary, width]."""
@@ -130,4 +146,14 @@ class HasCounts(Protocol):
 @runtime_checkable
 class Mixes(Protocol):
     def parts(self) -> tuple[LanguageModel, ...]:
-        """Its network and its counts, each a model by itself. Its state is the pair of theirs."""
+        """Its network and its counts, each a model by itself. Its state begins with theirs."""
+
+
+@runtime_checkable
+class Recalls(Protocol):
+    def recall(self, ids: Ints) -> tuple[Floats, Floats]:
+        """Reading from the empty state, after each token: the share of the votes that each token
+        gets to come again, [tokens, tokens], and the weights of network, counts and memory."""
+
+    def unechoed_stream(self, state: State) -> Generator[Floats, int, None]:
+        """`stream`, but it recalls only what it had read before, and none of what it is sent."""

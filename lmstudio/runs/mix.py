@@ -1,26 +1,27 @@
-"""A new run that holds a run's network and a count model of its text, as one model."""
+"""A new run that holds a run's network, a count model of its text and a memory, as one model."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
-from lmstudio.base.arrays import Floats
+from lmstudio.base.arrays import Weights
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import glimpse
-from lmstudio.inference.scoring import score_tokens
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.counts.architecture import Counts
-from lmstudio.models.mixture.architecture import Mixture, joined
-from lmstudio.models.mixture.weighing import weigh
+from lmstudio.models.mixture.architecture import SPAN, Mixture, Recall, joined
+from lmstudio.models.mixture.fitting import cross_fit
+from lmstudio.models.mixture.recalling import Parts
+from lmstudio.models.mixture.weighing import Weighing
 from lmstudio.models.networks import AnyNetwork
-from lmstudio.runs.saved import open_model, open_run
+from lmstudio.models.protocol import HasHidden
+from lmstudio.runs.saved import Run, SavedModel, open_model, open_run
 from lmstudio.runs.store.folder import RunFolder, new_run_folder
 from lmstudio.runs.store.manifest import Moment, Result, describe_corpus
 from lmstudio.runs.store.migrations import FORMAT
@@ -29,17 +30,43 @@ from lmstudio.runs.texts import reload_dataset
 from lmstudio.runs.train import Training, Update
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.reading.sources import Source, printable
-from lmstudio.training.baselines import compute_baselines
+from lmstudio.training.baselines import Baseline, compute_baselines
 from lmstudio.training.hardware.devices import cpu_memory
 from lmstudio.training.records import Stopwatch
 from lmstudio.training.stretches import held_out_files
 
 
-def unmixable(model: Architecture) -> str:
-    """Why a model cannot be mixed with counts, if it cannot."""
+@dataclass(frozen=True, eq=False)
+class Mixed:
+    """A mixture that has been worked out, and not yet kept."""
+
+    saved: SavedModel  # its network
+    dataset: Dataset
+    baselines: tuple[Baseline, ...]
+    model: TextModel
+    weighing: Weighing
+    seconds: float  # of training and mixing
+
+
+def unmixable(run: Run | None, model: Architecture) -> StudioError | None:
+    """Why a model cannot be mixed, if it cannot."""
+    remedy = tr("Choose the run of a network that was trained here.")
     if model.pretrained:
-        return tr("A pretrained model knows far more tokens than your text could count.")
-    return "" if model.trainable else tr("This model already counts.")
+        cause = tr("A pretrained model knows far more tokens than your text could count.")
+        return StudioError(cause, remedy)
+    if not model.trainable:
+        return StudioError(tr("This model already counts."), remedy)
+    if not run:
+        cause = tr("A model file does not hold the text that has to be counted.")
+        return StudioError(cause, tr("Name the folder of its run."))
+    if not run.manifest.corpus.valid_tokens:
+        cause = tr("This run has no held-out text to weigh the two models on.")
+        return StudioError(cause, tr("Remove the copies from its text, and train again."))
+    return None
+
+
+def can_mix(run: Run) -> bool:
+    return bool(run.manifest.result) and not unmixable(run, run.manifest.plan.architecture)
 
 
 def mix_run(
@@ -52,38 +79,47 @@ def mix_run(
     """`source` and `valid` say where the run's texts are, if they have moved."""
     if out:
         RunFolder(out).require_unused()  # before the slow part
+    mixed = yield from work_out(path, source, valid)
+    return (yield from keep_mixture(mixed, out, name))
+
+
+def work_out(path: Path, source: Source | None = None, valid: Source | None = None) -> Task[Mixed]:
     saved = open_model(path)
     run, network = saved.run, saved.model
-    if cause := unmixable(network.architecture):
-        raise StudioError(cause, tr("Choose the run of a network that was trained here."))
-    if not run:
-        cause = tr("A model file does not hold the text that has to be counted.")
-        raise StudioError(cause, tr("Name the folder of its run."))
-    if not run.manifest.corpus.valid_tokens:
-        cause = tr("This run has no held-out text to weigh the two models on.")
-        raise StudioError(cause, tr("Remove the copies from its text, and train again."))
+    if refusal := unmixable(run, network.architecture):
+        raise refusal
+    assert run and isinstance(network.architecture, AnyNetwork)
     dataset = yield from reload_dataset(run.manifest, network, source, valid)
     clock, baselines = Stopwatch(saved.origin.seconds), run.baselines
     if dataset.notice or not any(baseline.best for baseline in baselines):
         baselines = yield from compute_baselines(dataset, len(dataset.valid))
-    counts = yield from _count(network, dataset, next(b.order for b in baselines if b.best))
+    order = next(baseline.order for baseline in baselines if baseline.best)
+    counts = Counts(vocabulary=len(dataset.vocabulary), eos=dataset.eos, order=order)
+    counted = yield from _count(counts, dataset)
 
-    by_network = yield from _held_out(network, dataset)
-    if not np.isfinite(by_network).all():
-        cause = tr("This network gives some of the held-out text no chance at all.")
-        raise StudioError(cause, tr("Train it again with a lower learning rate."))
-    weighing = weigh(by_network, (yield from _held_out(counts, dataset)))
-    yield Progress(tr("Saving the mixture"))
-    assert isinstance(counts.architecture, Counts) and isinstance(network.architecture, AnyNetwork)
+    assert isinstance(network.core, HasHidden)
+    end = dataset.eos if _in_no_order(dataset) else None
+    parts = Parts(network.core, counts.build(counted), SPAN, end)
+    start = parts.advance(parts.start(), network.opening)
+    (strengths, gate), _, weighing = yield from cross_fit(parts, start, held_out_files(dataset))
     mixture = Mixture(
-        vocabulary=len(dataset.vocabulary),
-        eos=dataset.eos,
+        vocabulary=counts.vocabulary,
+        eos=counts.eos,
         network=network.architecture,
-        counts=counts.architecture,
+        counts=counts,
         weight=weighing.weight,
+        recall=Recall(tuple(strengths.tolist()), SPAN, end),
     )
+    model = replace(network, architecture=mixture, weights=joined(network.weights, counted, gate))
+    return Mixed(saved, dataset, baselines, model, weighing, clock.seconds)
 
-    old, step, seconds = run.manifest, saved.origin.step, clock.seconds
+
+def keep_mixture(mixed: Mixed, out: Path | None = None, name: str = "") -> Training:
+    yield Progress(tr("Saving the mixture"))
+    run, dataset, weighing = mixed.saved.run, mixed.dataset, mixed.weighing
+    mixture = mixed.model.architecture
+    assert run
+    old, step, seconds = run.manifest, mixed.saved.origin.step, mixed.seconds
     speed = old.result.tokens_per_second if old.result else None
     manifest = replace(
         old,
@@ -100,19 +136,25 @@ def mix_run(
     )
     folder = RunFolder(out.absolute()) if out else new_run_folder(mixture.kind)
     recorder = Recorder(folder, manifest, dataset)
-    model = recorder.model(joined(network.weights, counts.weights))
+    model = recorder.model(mixed.model.weights)
     mark = recorder.milestone(step, seconds, weighing.loss)
     recorder.set_best(model, mark)
     moment = Moment(step, seconds, weighing.loss, glimpse(model), False)
     recorder.update(latest=mark, moments=(moment,))
     recorder.create()
-    folder.write_baselines(tuple(replace(each, part_loss=None) for each in baselines))
+    folder.write_baselines(tuple(replace(each, part_loss=None) for each in mixed.baselines))
     yield Update(folder, recorder.manifest, dataset, model)
     return open_run(folder.path)
 
 
-def _count(network: TextModel, dataset: Dataset, order: int) -> Task[TextModel]:
-    counts = Counts(vocabulary=len(dataset.vocabulary), eos=dataset.eos, order=order)
+def _in_no_order(dataset: Dataset) -> bool:
+    """Items are written one by one, so what a memory learnt from other items would flatter it."""
+    corpus = dataset.corpus
+    rows = corpus.tokenizer.rows and not corpus.library.is_conversation
+    return bool(corpus.options.shuffle or rows)
+
+
+def _count(counts: Counts, dataset: Dataset) -> Task[Weights]:
     if (needed := counts.memory(len(dataset.train))) > cpu_memory():
         raise StudioError(
             tr(
@@ -122,12 +164,4 @@ def _count(network: TextModel, dataset: Dataset, order: int) -> Task[TextModel]:
             ),
             tr("Close other programs, or train on a part of the text."),
         )
-    weights = yield from counts.fit(dataset.train, dataset.seams)
-    return replace(network, architecture=counts, weights=weights)
-
-
-def _held_out(model: TextModel, dataset: Dataset) -> Task[Floats]:
-    log_probs = []
-    for ids in held_out_files(dataset):
-        log_probs.append((yield from score_tokens(model, ids, tr("Scoring all the held-out text"))))
-    return np.concatenate(log_probs)
+    return (yield from counts.fit(dataset.train, dataset.seams))

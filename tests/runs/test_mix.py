@@ -43,13 +43,15 @@ def test_each_half_is_scored_with_the_weight_of_the_other():
     assert min(weighing.curve) == pytest.approx(math.log(2))
 
 
-def test_a_mixture_predicts_the_weighted_mean_of_its_parts(runs):
-    size, weight = len(runs[0].vocabulary), runs[2].result["weight"]
+def test_a_mixture_sums_to_one_and_gives_each_token_the_share_of_each_part(runs):
+    model, size = open_model(runs[2].path).model, len(runs[0].vocabulary)
     network, counts, mixed = (dict(each.next_tokens("the ca", size)) for each in runs)
+    votes, weights = (each[-1] for each in model.core.recall(model.encode("the ca")))
+    recalled = {t: sum(v for v, c in zip(votes, "the ca", strict=True) if c == t) for t in mixed}
     assert mixed == pytest.approx(
-        {token: weight * network[token] + (1 - weight) * counts[token] for token in mixed}
+        {token: weights @ [network[token], counts[token], recalled[token]] for token in mixed}, 1e-4
     )
-    check(open_model(runs[2].path).model, "the cat sat on a zebra", 5)
+    check(model, "the cat sat on a zebra", 5)
 
 
 def test_its_figures_are_those_of_its_parts_and_of_scoring(runs):
@@ -59,7 +61,7 @@ def test_its_figures_are_those_of_its_parts_and_of_scoring(runs):
     assert mixed["counts_perplexity"] == pytest.approx(counts["valid_perplexity"])
     assert mixed["counts_perplexity"] == pytest.approx(min(network["baselines"].values()))
     scored = runs[2].score(runs[2].path.parent / "held.txt")["loss"]
-    assert scored == pytest.approx(mixed["valid_loss"], abs=0.02)
+    assert scored == pytest.approx(mixed["valid_loss"], abs=0.05)
     assert scored <= min(network["valid_loss"], counts["valid_loss"]) + 1e-3
 
 

@@ -38,31 +38,50 @@ class NgramModel(LanguageModel):
         return context
 
     def predict(self, state: Context) -> Floats:
-        probabilities = self.unigram
+        with np.errstate(divide="ignore"):
+            return np.log(self.outlook(state)[0])
+
+    def outlook(self, state: Context) -> tuple[Floats, Floats]:
+        """Every token's probability, and how well the context is known, as in `weigh_up`."""
+        probabilities, known = self.unigram, np.ones((len(self.levels) - 1, 2))
         for length in self._lengths(state):
             context = self._find(state[-length:])
             if context >= 0:
                 keys, smoothed = self.levels[length].keys, self.smoothed[length]
-                low, high = np.searchsorted(
-                    keys, [context * self._size, (context + 1) * self._size]
-                )
+                low, high = keys.searchsorted([context * self._size, (context + 1) * self._size])
+                known[length - 1] = 1 + smoothed.totals[context], smoothed.backoff[context]
                 probabilities = probabilities * smoothed.backoff[context]
                 probabilities[keys[low:high] % self._size] += smoothed.discounted[low:high]
-        with np.errstate(divide="ignore"):
-            return np.log(probabilities)
+        return probabilities, known.reshape(1, -1)
 
     def score(self, state: Context, ids: Ints) -> tuple[Floats, Context]:
+        with np.errstate(divide="ignore"):
+            return np.log(self._walk(state, ids)[0]), self.advance(state, ids)
+
+    def weigh_up(self, state: Context, ids: Ints) -> tuple[Floats, Floats]:
+        """Each token's probability, and how well its context is known, [tokens, 2 (order - 1)]:
+        for each length, one more than its count, and the share that it leaves to a shorter one."""
+        probabilities, places = self._walk(state, ids)
+        known = np.ones((len(places), 2, len(ids)))
+        for own, contexts, smoothed in zip(known, places, self.smoothed[1:], strict=True):
+            if len(smoothed.totals):
+                own[0] += smoothed.totals[contexts] * (contexts >= 0)
+                own[1] = smoothed.backoff[contexts]
+        return probabilities, known.reshape(-1, len(ids)).T
+
+    def _walk(self, state: Context, ids: Ints) -> tuple[Floats, list[Ints]]:
+        """Each token's probability, and the place of its context at each length."""
         text = np.concatenate([np.array(state, np.int64), ids.astype(np.int64)])
         reach = np.minimum(reach_of(text, self.architecture.eos), len(self.levels) - 1)
-        probabilities = self.unigram[text]
+        probabilities, places = self.unigram[text], []
         for length, (contexts, nodes) in enumerate(look_up(self.levels, text, reach), 1):
             smoothed = self.smoothed[length]
             mixed = smoothed.discounted[nodes] + smoothed.backoff[contexts] * probabilities
             probabilities = (
                 mixed if self._kneser_ney else np.where(reach == length, mixed, probabilities)
             )
-        with np.errstate(divide="ignore"):
-            return np.log(probabilities[len(state) :]), self.advance(state, ids)
+            places.append(contexts[len(state) :])
+        return probabilities[len(state) :], places
 
     def working(self, context: Context, token: int) -> list[tuple[Context, str]]:
         terms, probability = [], 1 / self._size

@@ -1,1 +1,1 @@
-"""A network and a count model of the same text, as one model."""
+"""A network, a count model of the same text and a memory of what was just read, as one model."""

@@ -1,4 +1,7 @@
-"""P = λ·P_network + (1 − λ)·P_counts. Its state is the pair of its parts' states."""
+"""P = λ·P_network + (1 − λ)·P_counts. Its state is the pair of its parts' states.
+
+This is the mixture without a memory, with one fixed weight. See recalling.py for the other.
+"""
 
 from collections.abc import Generator
 

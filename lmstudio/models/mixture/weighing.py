@@ -12,10 +12,11 @@ _MARGIN = 1e-4  # neither part is dropped altogether, so neither can make a toke
 
 @dataclass(frozen=True)
 class Weighing:
-    weight: float  # the best for all the held-out text, which the model keeps
-    halves: tuple[float, float]  # the best for each half
-    loss: float  # of each half under the other's weight, so that no token chooses its own
-    curve: tuple[float, ...]  # the loss at evenly spaced weights from 0 to 1
+    weight: float  # the network's share of the model that is kept; with a gate, its mean share
+    halves: tuple[float, float]  # the best fixed weight against counts alone, for each half
+    loss: float  # of each half under what was fitted on the other, so no token chooses its own
+    curve: tuple[float, ...]  # the loss without memory, at evenly spaced weights from 0 to 1
+    memory: float = 0.0  # its mean share
 
     @property
     def counts_loss(self) -> float:

@@ -16,7 +16,7 @@ from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.gui.widgets.token_text import Marks, TokenText, span_places
 from lmstudio.inference.rivalry import Rivalry, compare_parts
 from lmstudio.models.mixture.weighing import Weighing
-from lmstudio.runs.mix import unmixable
+from lmstudio.runs.mix import can_mix
 from lmstudio.runs.saved import Run
 
 _EXAMPLE_LENGTH = 1200  # characters
@@ -49,7 +49,7 @@ class Mixing(View):
             self._draw(run.manifest.weighing)
             task = _example(self._registry, self._registry.entries[run.folder.path])
             self._jobs.start((self, "example"), task, self._offer)
-        elif run and run.manifest.result and not unmixable(run.manifest.plan.architecture):
+        elif run and can_mix(run):
             self.show_message(
                 tr("Counts and a network fail in different places, so together they beat both."),
                 (tr("Mix with counts"), lambda: self._mix(run)),

@@ -143,7 +143,7 @@ class RunList(View):
         add(
             tr("Mix with counts"),
             partial(self.mix_wanted.emit, run),
-            busy or unmixable(architecture),
+            busy or (refusal.cause if (refusal := unmixable(run, architecture)) else ""),
         )
         add(
             tr("Duplicate its settings"),

@@ -8,7 +8,8 @@ import numpy as np
 from lmstudio.base.arrays import Floats, Ints, Weights, chunks
 from lmstudio.base.language import tr
 from lmstudio.models.neural.fast.decoder import PIECE, Decoder
-from lmstudio.models.protocol import Equations, LanguageModel, Report, Scoring, Trace
+from lmstudio.models.neural.fast.runner import NetworkModel, quiet
+from lmstudio.models.protocol import Equations, Report, Scoring, Trace
 from lmstudio.models.recurrent.config import RecurrentConfig
 from lmstudio.models.recurrent.fast.stepping import SteppedLSTM
 from lmstudio.models.recurrent.graph import CELLS, LAYER, Values, forward, layer_weights
@@ -18,10 +19,8 @@ _TABLE_LIMIT = 2_000_000  # numbers; past this, the first product is made token 
 _SYMBOLS = {"embedding.weight": "E", "decoder.weight": "W_hq", "decoder.bias": "b_q"}
 _SYMBOLS |= {"decoder.projection": "W_p"}
 
-_quiet = np.errstate(over="ignore", invalid="ignore")  # a ReLU state may overflow; callers check
 
-
-class RecurrentModel(LanguageModel):
+class RecurrentModel(NetworkModel):
     """Its state is a list with each layer's quantities by name."""
 
     def __init__(self, architecture: RecurrentConfig, weights: Weights) -> None:
@@ -41,29 +40,35 @@ class RecurrentModel(LanguageModel):
             state = [steps[-1] for steps in self._run(state, ids[part])]
         return state
 
-    @_quiet
-    def predict(self, state: list[Values]) -> Floats:
-        return self._decoder(state[-1]["hidden"])
+    def hidden(self, state: list[Values]) -> Floats:
+        return np.asarray(state[-1]["hidden"])
 
-    @_quiet
-    def score(self, state: list[Values], ids: Ints) -> tuple[Floats, list[Values]]:
-        log_probs = np.empty(len(ids))
+    def read(self, state: list[Values], ids: Ints) -> tuple[Floats, list[Values]]:
+        hidden = np.empty((len(ids), self.architecture.hidden), np.float32)
         for part in chunks(len(ids), PIECE):
             layers = self._run(state, ids[part])
-            before_each = [state[-1], *layers[-1][:-1]]
-            features = np.array([values["hidden"] for values in before_each])
-            log_probs[part] = self._decoder.pick(features, ids[part])
+            hidden[part] = [values["hidden"] for values in (state[-1], *layers[-1][:-1])]
             state = [steps[-1] for steps in layers]
-        return log_probs, state
+        return hidden, state
 
     def score_long(self, state: list[Values], ids: Ints, report: Report) -> Scoring:
         if len(ids) < LONG_TEXT:
-            return (yield from super().score_long(state, ids, report))
+            return super().score_long(state, ids, report)
+        return self._side_by_side(state, ids, report, scored=True)
+
+    def read_long(self, state: list[Values], ids: Ints, report: Report) -> Scoring:
+        if len(ids) < LONG_TEXT:
+            return super().read_long(state, ids, report)
+        return self._side_by_side(state, ids, report, scored=False)
+
+    def _side_by_side(
+        self, state: list[Values], ids: Ints, report: Report, scored: bool
+    ) -> Scoring:
         from lmstudio.models.recurrent.fast.side_by_side import reader, score_side_by_side
 
-        read = reader(self.architecture.network().load(self.weights))
+        read = reader(self.architecture.network().load(self.weights), scored)
         most, flat = yield from score_side_by_side(read, self._rows(state).ravel(), ids, report)
-        rest, state = self.score(self._by_name(flat), ids[len(most) :])
+        rest, state = (self.score if scored else self.read)(self._by_name(flat), ids[len(most) :])
         return np.concatenate([most, rest]), state
 
     def stream(self, state: list[Values]) -> Generator[Floats, int, None]:
@@ -124,7 +129,7 @@ class RecurrentModel(LanguageModel):
             matrices,
         )
 
-    @_quiet
+    @quiet
     def _run(self, state: list[Values], ids: Ints) -> list[list[Values]]:
         """Every layer's quantities after every token."""
         layers: list[list[Values]] = []

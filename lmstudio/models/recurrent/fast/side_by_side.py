@@ -26,7 +26,8 @@ _PIECE = 256  # tokens whose logits are made at a time
 _AGREEMENT = 1e-3
 
 
-def reader(network: Network) -> Reader:
+def reader(network: Network, scored: bool = True) -> Reader:
+    """If not `scored`, it gives the hidden vector before each token in place of a score."""
     network.eval()
 
     @torch.no_grad()
@@ -35,12 +36,14 @@ def reader(network: Network) -> Reader:
         state = torch.from_numpy(flat).view(rows, -1, network.architecture.hidden).transpose(0, 1)
         features, after = network(tokens, state.contiguous())
         top = state[-len(state) // network.architecture.layers]  # the last layer's H
-        before_each = torch.cat([top[None], features[:-1]]).flatten(0, 1)
-        pieces = zip(
-            *(torch.split(x, _PIECE) for x in (before_each, tokens.reshape(-1, 1))), strict=True
-        )
+        before_each = torch.cat([top[None], features[:-1]])
+        flat = after.transpose(0, 1).flatten(1).numpy()
+        if not scored:
+            return before_each.numpy(), flat
+        inputs, labels = before_each.flatten(0, 1), tokens.reshape(-1, 1)
+        pieces = zip(torch.split(inputs, _PIECE), torch.split(labels, _PIECE), strict=True)
         log_probs = torch.cat([network.logits(x).log_softmax(1).gather(1, y) for x, y in pieces])
-        return log_probs.view(ids.shape).numpy(), after.transpose(0, 1).flatten(1).numpy()
+        return log_probs.view(ids.shape).numpy(), flat
 
     return read
 
@@ -50,13 +53,14 @@ def score_side_by_side(read: Reader, state: Floats, ids: Ints, report: Report) -
     rows = min(len(ids) // SHORTEST_STRETCH, _ROWS)
     grid = ids[: len(ids) // rows * rows].reshape(rows, -1).T  # [steps, rows]
     blocks = list(chunks(len(grid), _BLOCK))
-    log_probs = np.empty(grid.shape)
+    like, _ = read(state[None], grid[:1, :1])
+    found = np.empty((rows, len(grid), *like.shape[2:]), like.dtype)
     after = np.full((len(blocks), rows, len(state)), np.nan, np.float32)  # each block's states
 
     def read_rows(which: Ints, states: Floats, again: bool) -> Task[list[int]]:
         """Gives the rows whose starting state has changed by it."""
         for number, block in enumerate(blocks):
-            log_probs[block, which], states = read(states, grid[block, which])
+            found.swapaxes(0, 1)[block, which], states = read(states, grid[block, which])
             agreed = np.isclose(states, after[number, which], _AGREEMENT, _AGREEMENT).all(axis=1)
             after[number, which] = states
             which, states = which[~agreed], states[~agreed]
@@ -73,4 +77,4 @@ def score_side_by_side(read: Reader, state: Floats, ids: Ints, report: Report) -
         which, stale = np.array(stale[:at_once]), stale[at_once:]
         stale = sorted({*stale, *(yield from read_rows(which, after[-1, which - 1], again=True))})
         at_once = 1
-    return log_probs.T.ravel(), after[-1, -1]
+    return found.reshape(-1, *like.shape[2:]), after[-1, -1]

@@ -7,8 +7,9 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights
 from lmstudio.models.neural.fast.decoder import Decoder
+from lmstudio.models.neural.fast.runner import NetworkModel
 from lmstudio.models.neural.graph import layer_norm
-from lmstudio.models.protocol import LanguageModel, Trace
+from lmstudio.models.protocol import Trace
 from lmstudio.models.transformer.config import TransformerConfig
 from lmstudio.models.transformer.graph import Layer, forward
 
@@ -21,7 +22,7 @@ class State(NamedTuple):
     features: Floats  # at the last token
 
 
-class TransformerModel(LanguageModel):
+class TransformerModel(NetworkModel):
     def __init__(self, architecture: TransformerConfig, weights: Weights) -> None:
         self._model, self._weights = architecture, weights
         self.score_chunk = architecture.score_chunk
@@ -41,18 +42,16 @@ class TransformerModel(LanguageModel):
         cache = tuple(layer.cache for layer in layers)
         return State(window.copy(), cache, layer_norm(layers[-1].output[-1]))
 
-    def predict(self, state: State) -> Floats:
-        return self._decoder(state.features)
+    def hidden(self, state: State) -> Floats:
+        return state.features
 
-    def score(self, state: State, ids: Ints) -> tuple[Floats, State]:
-        if not len(ids):
-            return np.zeros(0), state
+    def read(self, state: State, ids: Ints) -> tuple[Floats, State]:
         text = np.concatenate([state.ids, ids])
         features = [state.features[None]]
         features += [layer_norm(outputs[-1]) for outputs in self._outputs(state, ids)]
         before = np.concatenate(features)
         window = text[self._model.window_start(len(text)) :].copy()
-        return self._decoder.pick(before[:-1], ids), State(window, (), before[-1].copy())
+        return before[:-1], State(window, (), before[-1].copy())
 
     def embeddings(self) -> Floats:
         return self._weights["embedding.weight"]

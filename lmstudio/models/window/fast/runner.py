@@ -4,14 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from lmstudio.base.arrays import Floats, Ints, Weights, chunks
-from lmstudio.models.neural.fast.decoder import PIECE, Decoder
-from lmstudio.models.protocol import LanguageModel, Trace
+from lmstudio.base.arrays import Floats, Ints, Weights
+from lmstudio.models.neural.fast.decoder import Decoder
+from lmstudio.models.neural.fast.runner import NetworkModel
+from lmstudio.models.protocol import Trace
 from lmstudio.models.window.config import WindowConfig
 from lmstudio.models.window.graph import forward
 
 
-class WindowModel(LanguageModel):
+class WindowModel(NetworkModel):
     """Its state is the last few ids, with -1 for the places before the text began."""
 
     def __init__(self, model: WindowConfig, weights: Weights) -> None:
@@ -25,14 +26,12 @@ class WindowModel(LanguageModel):
     def advance(self, state: Ints, ids: Ints) -> Ints:
         return np.concatenate([state, ids[-len(state) :]])[-len(state) :]
 
-    def predict(self, state: Ints) -> Floats:
-        return np.asarray(self._decoder(self._outputs(state[None])[-1])[0])
+    def hidden(self, state: Ints) -> Floats:
+        return np.asarray(self._outputs(state[None])[-1][0])
 
-    def score(self, state: Ints, ids: Ints) -> tuple[Floats, Ints]:
-        windows, log_probs = _windows(state, ids), np.empty(len(ids))
-        for part in chunks(len(ids), PIECE):
-            log_probs[part] = self._decoder.pick(self._outputs(windows[part])[-1], ids[part])
-        return log_probs, windows[-1].copy()
+    def read(self, state: Ints, ids: Ints) -> tuple[Floats, Ints]:
+        windows = _windows(state, ids)
+        return self._outputs(windows[:-1])[-1], windows[-1].copy()
 
     def embeddings(self) -> Floats:
         return self._weights["embedding.weight"]
