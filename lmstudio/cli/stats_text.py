@@ -55,11 +55,11 @@ def stats_lines(report: dict[str, Any], by_character: bool) -> Iterator[str]:
         yield from _answer(answer)
     for key, title in (("keywords", "Used more here"), ("underused", "Used less here")):
         if key in report:
-            yield f"\n         G²  log ratio       here  elsewhere  {title}"
+            yield f"\n         G²  log ratio       here  elsewhere  documents  {title}"
         for word in report.get(key, ()):
             yield (
                 f"{word['log_likelihood']:>11.1f}{word['log_ratio']:>11.2f}{word['here']:>11,}"
-                f"{word['elsewhere']:>11,}  {visible(word['token'])}"
+                f"{word['elsewhere']:>11,}{word['documents']:>11,}  {visible(word['token'])}"
             )
 
 
@@ -82,6 +82,11 @@ def _answer(answer: dict[str, Any]) -> Iterator[str]:
     if answer["hits"]:
         yield from _lines(answer["lines"])
         yield "Trend: " + " ".join(map(str, answer["trend"]))
+    if "along" in answer:
+        yield "       hits      words  per 10,000"
+    for each in answer.get("along", ()):
+        figures = f"{each['hits']:>11,}{each['words']:>11,}{each['rate']:>12,.1f}"
+        yield f"{figures}  {_on_one_line(each['value'])}"
     if answer["collocates"]:
         yield "    logDice         MI         G²   together     in all  Collocate"
     for each in answer["collocates"]:
@@ -93,7 +98,8 @@ def _answer(answer: dict[str, Any]) -> Iterator[str]:
 
 def _lines(lines: list[dict[str, str]]) -> Iterator[str]:
     for line in lines:
-        yield _on_one_line(f"{line['before'][-35:]:>35}[{line['match']}]{line['after'][:35]}")
+        cited = f"  ({line['file']}: {line['chapter']})" if line["chapter"] else ""
+        yield _on_one_line(f"{line['before'][-35:]:>35}[{line['match']}]{line['after'][:35]}{cited}")
 
 
 def _on_one_line(text: str) -> str:

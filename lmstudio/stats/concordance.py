@@ -1,5 +1,6 @@
 """Hits in their surroundings, as they were written."""
 
+import bisect
 import functools
 import itertools
 from collections.abc import Iterator
@@ -39,6 +40,13 @@ class Excerpt(NamedTuple):
     match: str
     after: str
     near: tuple[int, int] | None = None  # a collocate, counted from the start of the match
+    chapter: str = ""
+
+    def cited(self, corpus: Corpus) -> str:
+        """Its document, or its book and chapter."""
+        documents = corpus.library.documents
+        book = corpus.library.files[documents.files[self.document]].name
+        return f"{book}: {self.chapter}" if self.chapter else documents.name(self.document)
 
 
 def concordance(hits: Hits, context: int = CONTEXT) -> Task[Iterator[Excerpt]]:
@@ -67,7 +75,18 @@ def excerpt(corpus: Corpus, place: Place, context: int) -> Excerpt:
         before = (corpus.blocks[place.first - 1].text + before)[-context:]
     if len(after) < context and not own[-1].closed and place.last + 1 < len(corpus.blocks):
         after = (after + corpus.blocks[place.last + 1].text)[:context]
-    return Excerpt(own[0].document, before, text[start:stop], after)
+    offset = corpus.blocks.offset(place.first) + len(text[:start].encode())
+    chapter = _chapter_at(corpus, own[0].document, offset)
+    return Excerpt(own[0].document, before, text[start:stop], after, chapter=chapter)
+
+
+def _chapter_at(corpus: Corpus, document: int, offset: int) -> str:
+    documents = corpus.library.documents
+    file = corpus.library.files[documents.files[document]]
+    if file.chapters:
+        return file.chapters[document - int(documents.file_starts[documents.files[document]])].label
+    before = bisect.bisect_right(file.outline, offset, key=lambda chapter: chapter.start)
+    return file.outline[before - 1].label if before and offset < file.outline[-1].stop else ""
 
 
 def _in_whole_words(line: Excerpt, context: int) -> Excerpt:

@@ -15,6 +15,7 @@ from lmstudio.stats.growth import Growth, growth_from
 from lmstudio.stats.lexicon import per_corpus
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.corpus import Corpus
+from lmstudio.text.reading.formats.tables.table import listed
 from lmstudio.text.vocabulary import first_appearances
 
 
@@ -117,7 +118,7 @@ def documents_named(corpus: Corpus, wanted: str) -> Ints:
             )
     raise StudioError(
         tr("No group or file of this corpus is called “{wanted}”.", wanted=wanted),
-        tr("Give one of its names, such as {group_names}.", group_names=documents.group_names[0]),
+        tr("Give one of its names, such as {group_names}.", group_names=listed(documents.group_names)),
         keywords=None,
     )
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lmstudio.base.language import mark
 from lmstudio.base.settings import Settings, setting
 
 AUTO, OWN = "auto", "own"  # stop lists: that of the text's language, and the user's words alone
@@ -45,7 +46,20 @@ class StatsOptions(Settings):
     keywords: str | None = setting(
         None,
         "Keywords of",
-        "List the words that set the group or file with this name apart from the rest.",
+        "List the words that set these apart: a group, a file, FIELD=VALUE as in year=..1899, or "
+        "“first half”.",
+    )
+    against: str | None = setting(
+        None, "Against", "What they are compared with, named in the same way.", unset="the rest"
+    )
+    along: str | None = setting(
+        None, "Along", "A trend runs along this field, such as chapter, year or date."
+    )
+    by: str | None = setting(
+        None,
+        "Gather by",
+        "Along dates, a point stands for all the documents of one day, month or year.",
+        choices={"day": mark("Day"), "month": mark("Month"), "year": mark("Year")},
     )
     span: int = setting(
         5, "Span", "Collocates stand within this many tokens of a hit.", bounds=(1, 1_000_000)

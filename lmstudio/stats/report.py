@@ -10,11 +10,11 @@ from lmstudio.base.arrays import Bools, Ints, tally
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
+from lmstudio.stats.along import SEGMENTS, Scale, scale_of
 from lmstudio.stats.collocates import collocates, neighbours
 from lmstudio.stats.concordance import ONE_LINE, concordance
-from lmstudio.stats.groups import documents_named
 from lmstudio.stats.growth import coverage_curve, sparsity, vocabulary_growth
-from lmstudio.stats.keyness import against_reference, against_rest
+from lmstudio.stats.keyness import compared
 from lmstudio.stats.ngrams import count_ngrams
 from lmstudio.stats.options import AUTO, OWN, StatsOptions
 from lmstudio.stats.query import Hits, find, literal, plain_answer, tokens_in
@@ -37,7 +37,8 @@ def corpus_remarks(corpus: Corpus, options: StatsOptions, reference: Corpus | No
 def cautions(corpus: Corpus, options: StatsOptions) -> list[StudioError]:
     """What sways the figures, and can be mended."""
     unlisted = options.stop_list == AUTO and resolved(corpus, options).stop_list == OWN
-    return [no_stop_list()] if unlisted else []
+    idle = StudioError(tr("Dates are gathered only in a trend along them."), tr("Name their field."), along=None)
+    return [no_stop_list()] * unlisted + [idle] * bool(options.by and not options.along)
 
 
 def corpus_report(
@@ -50,16 +51,14 @@ def corpus_report(
     report = yield from _counts(corpus, options)
     if options.concordance:
         report["concordance"] = yield from _usage(corpus, options.concordance, options.top, hidden)
+    scale = None
+    if options.along not in (None, SEGMENTS):
+        scale = yield from scale_of(corpus, options.along, options.by)
     if queries:
         report["queries"] = []
     for query in queries:
-        report["queries"].append((yield from _answer(corpus, query, options, hidden)))
-    documents = documents_named(corpus, options.keywords) if options.keywords else None
-    if reference:
-        keyness = against_reference(corpus, documents, options, reference)
-    elif documents is not None:
-        keyness = against_rest(corpus, documents, options)
-    else:
+        report["queries"].append((yield from _answer(corpus, query, options, hidden, scale)))
+    if not (keyness := (yield from compared(corpus, options, reference))):
         return report
     for key, overused in (("keywords", True), ("underused", False)):
         report[key] = [keyword._asdict() for keyword in keyness.keywords(overused, options.top)]
@@ -111,13 +110,14 @@ def _counts(corpus: Corpus, options: StatsOptions) -> Task[dict[str, Any]]:
             for d, n in zip(corpus.library.files, np.diff(corpus.file_starts), strict=True)
         ],
         "documents": len(corpus.library.documents),
+        "fields": corpus.library.documents.fields,
         "groups": (yield from richness(corpus)).summary(),
         "skipped": [asdict(skipped) for skipped in corpus.library.skipped],
     }
 
 
 def _answer(
-    corpus: Corpus, query: str, options: StatsOptions, hidden: Bools
+    corpus: Corpus, query: str, options: StatsOptions, hidden: Bools, scale: Scale | None
 ) -> Task[dict[str, Any]]:
     hits = yield from find(corpus, query)
     found = yield from collocates(hits, options.span)
@@ -131,7 +131,14 @@ def _answer(
         "collocates": list(map(found.summary, best)),
         "lines": (yield from _lines(hits, min(options.top, _MOST_QUERY_LINES))),
         "remark": plain_answer(query, hits) or None,
-    }
+    } | ({"along": _along(scale, hits)} if scale else {})
+
+
+def _along(scale: Scale, hits: Hits) -> list[dict[str, Any]]:
+    found = scale.trend(hits)
+    figures = (each.tolist() for each in (found.hits, scale.tokens, scale.words, found.rates))
+    keys = ("value", "hits", "tokens", "words", "rate")
+    return [dict(zip(keys, row, strict=True)) for row in zip(scale.values, *figures, strict=True)]
 
 
 def _usage(corpus: Corpus, typed: str, most: int, hidden: Bools) -> Task[dict[str, Any]]:
@@ -154,12 +161,13 @@ def _commonest(tokens: list[str], counts: Ints, most: int) -> list[tuple[str, in
     return list(zip(tokens[:most], counts[:most].tolist(), strict=True))
 
 
-def _lines(hits: Hits, most: int) -> Task[list[dict[str, str]]]:
+def _lines(hits: Hits, most: int) -> Task[list[dict[str, Any]]]:
     documents = hits.corpus.library.documents
     return [
         {
             "file": hits.corpus.library.files[documents.files[line.document]].name,
             "document": documents.name(line.document),
+            "chapter": line.chapter or None,
             "before": line.before.translate(ONE_LINE),
             "match": line.match,
             "after": line.after.translate(ONE_LINE),

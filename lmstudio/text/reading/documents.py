@@ -208,6 +208,11 @@ class Blocks:
         for (data, _), first, after in zip(self._stored, firsts, firsts[1:], strict=False):
             yield first, data, self._at[first + 1 : after + 1] - self._at[first]
 
+    def offset(self, block: int) -> int:
+        """How many bytes of its document come before it."""
+        start = self._at[block]
+        return int(start - self._documents_at[self._documents_at.searchsorted(start, "right") - 1])
+
     def firsts(self) -> Ints:
         """[documents + 1] the first block of each document."""
         return self._at.searchsorted(self._documents_at)

@@ -49,6 +49,9 @@ class Field:
         if not self.in_order:
             places = {self.names[n]: n for n in order}
             order = [places[name] for name in in_natural_order(list(places))]
+            if self.numbers is None and self.days is not None:  # years among whole dates, too
+                days = self.days.tolist()
+                order.sort(key=lambda n: days[n] or 10**8)
         counted = [self.counted[n] if n < len(self.counted) else np.nan for n in order]
         order += [n for n in used if self.names[n] == BLANK]
         new = np.zeros(len(self.names), np.int32)
@@ -119,7 +122,10 @@ class Field:
     def _between(self, low: str, high: str) -> Bools:
         """Either end may be left open."""
         ends = low.strip(), high.strip()
-        if self.numbers is not None and all(np.isfinite(_number(end)) for end in ends if end):
+        # 20240305 and the seconds since 1970 are dates before they are numbers.
+        is_code = self.numbers is not None and np.nanmin(self.numbers) > 1e7 and self.days is not None
+        are_numbers = all(np.isfinite(_number(end)) for end in ends if end)
+        if self.numbers is not None and are_numbers and not is_code:
             least, most = _number(ends[0] or "-inf"), _number(ends[1] or "inf")
             return (least <= self.numbers) & (self.numbers <= most)
         spans = [span_of(end, self.names) if end else (1, 10**8) for end in ends]
