@@ -99,7 +99,9 @@ def _answer(answer: dict[str, Any]) -> Iterator[str]:
 def _lines(lines: list[dict[str, str]]) -> Iterator[str]:
     for line in lines:
         cited = f"  ({line['file']}: {line['chapter']})" if line["chapter"] else ""
-        yield _on_one_line(f"{line['before'][-35:]:>35}[{line['match']}]{line['after'][:35]}{cited}")
+        yield _on_one_line(
+            f"{line['before'][-35:]:>35}[{line['match']}]{line['after'][:35]}{cited}"
+        )
 
 
 def _on_one_line(text: str) -> str:

@@ -26,6 +26,7 @@ def chart(
     log_x: bool = False,
     levels: Sequence[tuple[str, float]] = (),
     log_y: bool = True,
+    names: Sequence[str] = (),  # for x = 0, 1, 2 and so on
 ) -> str:
     right = _WIDTH - (190 if levels else 16)
     lines = [
@@ -57,7 +58,14 @@ def chart(
             _rule(_LEFT, y, right, y, "grid"),
             _text(_LEFT - 8, y + 4, tick_label(tick), "end"),
         ]
-    for tick in (log_ticks if log_x else linear_ticks)(x_low, x_high, 8):
+    step = len(names) * (min(max(map(len, names), default=0), 24) + 6) // 100 + 1
+    for n in range(step // 2, len(names), step):
+        name = names[n] if len(names[n]) <= 24 else "…" + names[n][-23:]
+        parts += [
+            _rule(across(n), _TOP, across(n), _BOTTOM, "grid"),
+            _text(across(n), _BOTTOM + 18, name),
+        ]
+    for tick in () if names else (log_ticks if log_x else linear_ticks)(x_low, x_high, 8):
         x = across(math.log10(tick) if log_x else tick)
         parts += [_rule(x, _TOP, x, _BOTTOM, "grid"), _text(x, _BOTTOM + 18, tick_label(tick))]
     for (label, _), height, place in zip(

@@ -1,6 +1,7 @@
 """One HTML page about a corpus alone, with the answers to the user's queries."""
 
 import dataclasses
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -17,18 +18,22 @@ from lmstudio.base.tasks import Task
 from lmstudio.export.chart import Curve, chart
 from lmstudio.export.formats import is_users_own
 from lmstudio.export.page import page, table, tag
+from lmstudio.stats.along import AUTO, SEGMENTS, scale_of, usual_field
 from lmstudio.stats.groups import documents_in, groups_of
 from lmstudio.stats.keyness import against_rest
 from lmstudio.stats.options import MEASURES, StatsOptions
+from lmstudio.stats.query import find
 from lmstudio.stats.report import cautions, corpus_report
+from lmstudio.stats.sides import title_of
 from lmstudio.stats.stop_words import resolved
 from lmstudio.stats.study import Study
 from lmstudio.stats.trends import PER, Trend, segment_edges
 from lmstudio.stats.zipf import staircase
 from lmstudio.text.corpus import Corpus
+from lmstudio.text.reading.fields.about import name_of
 
 _ROWS = 20  # unless more are asked for
-_MOST_GROUPS = 50
+_MOST_GROUPS, _MOST_VALUES = 50, 400
 
 Report = dict[str, Any]
 
@@ -38,8 +43,13 @@ def write_corpus_report(
 ) -> Task[None]:
     _require_replaceable(out)
     options = dataclasses.replace(study.options, top=max(study.options.top, _ROWS))
+    field = options.along or usual_field(corpus)
+    options = dataclasses.replace(options, along=None, by=None)
     report = yield from corpus_report(corpus, options, study.queries, reference)
-    answers = report.get("queries", [])
+    answers, along = report.get("queries", []), ""
+    if answers and field not in (None, SEGMENTS):
+        with suppress(StudioError):  # it may have gone with the last change of the documents
+            along = yield from _along(corpus, str(field), study)
     remarks = [notice.cause for notice in cautions(corpus, options)]
     sections = [
         (tr("Notes"), tag("p", notes, "notes") if notes else ""),
@@ -47,7 +57,7 @@ def write_corpus_report(
         (tr("The commonest"), _commonest(report)),
         (tr("Groups"), _groups(report["groups"])),
         (tr("Keywords"), _keywords(report, study, reference) or _of_each_group(corpus, options)),
-        (tr("Trends"), _trends(report, options.segments) if answers else ""),
+        (tr("Trends"), along + _trends(report, options.segments) if answers else ""),
         *((f"“{answer['query']}”", _answer(answer, study)) for answer in answers),
         (tr("Zipf's law"), _zipf(corpus)),
         (tr("How it was counted"), _settings(study, corpus)),
@@ -110,9 +120,9 @@ def _groups(groups: list[Report]) -> str:
 def _keywords(report: Report, study: Study, reference: Corpus | None) -> str:
     if "keywords" not in report:
         return ""
-    here = study.options.keywords or study.source.name
-    if reference:
-        html = tag("h3", tr("{here} against {name}", here=here, name=reference.name))
+    here, other = title_of(study.options.keywords or study.source.name), study.options.against
+    if other := reference.name if reference else other and title_of(other):
+        html = tag("h3", tr("{here} against {name}", here=here, name=other))
     else:
         html = tag("h3", tr("{here} against the rest", here=here))
     html += tag("p", tr("G² says how sure a difference is, and the log ratio how large."), "quiet")
@@ -120,13 +130,14 @@ def _keywords(report: Report, study: Study, reference: Corpus | None) -> str:
         rows = (
             (
                 visible(word["token"]),
-                *(f"{word[side]:,}" for side in ("here", "elsewhere")),
+                *(f"{word[side]:,}" for side in ("here", "elsewhere", "documents")),
                 f"{word['log_ratio']:.2f}",
                 f"{word['log_likelihood']:,.1f}",
             )
             for word in report[key]
         )
-        html += table((title, tr("Here"), tr("Elsewhere"), tr("Log ratio"), "G²"), rows, "figures")
+        header = (title, tr("Here"), tr("Elsewhere"), tr("Documents"), tr("Log ratio"), "G²")
+        html += table(header, rows, "figures")
     return html
 
 
@@ -140,6 +151,19 @@ def _of_each_group(corpus: Corpus, options: StatsOptions) -> str:
         found = against_rest(corpus, documents_in(corpus, group), options).keywords(most=12)
         rows.append((groups.names[group], listed(visible(word.token) for word in found)))
     return table((tr("Group"), tr("Used more than in the rest, the surest first")), rows)
+
+
+def _along(corpus: Corpus, field: str, study: Study) -> Task[str]:
+    scale, curves, columns = (yield from scale_of(corpus, field, study.options.by or AUTO)), [], []
+    places, labels = scale.axis()
+    for query, colour in zip(study.queries, cycle(SERIES), strict=False):
+        own = scale.trend((yield from find(corpus, query)))
+        curves.append(Curve(query, list(zip(places, own.rates, strict=True)), colour))
+        columns.append([f"{hits:,}" for hits in own.hits[:_MOST_VALUES]])
+    rate = tr("Per 10,000 tokens") if corpus.tokenizer.keeps_spaces else tr("Per 10,000 words")
+    rows = zip(scale.values, (f"{n:,}" for n in scale.tokens), *columns, strict=False)
+    html = chart(curves, scale.field, rate, log_y=False, names=labels)
+    return html + table((scale.field, tr("Tokens"), *study.queries), rows, "figures")
 
 
 def _trends(report: Report, segments: int) -> str:
@@ -170,8 +194,14 @@ def _answer(answer: Report, study: Study) -> str:
         "p", sentences(tr("{hits}.", hits=counted(answer["hits"], "hit")), answer["remark"] or "")
     )
     if answer["lines"]:
-        lines = ((ln["before"][-45:], ln["match"], ln["after"][:45]) for ln in answer["lines"])
-        html += table((tr("Before"), tr("Match"), tr("After")), lines, "lines")
+        is_cited = len({(line["document"], line["chapter"]) for line in answer["lines"]}) > 1
+        is_cited |= any(line["chapter"] for line in answer["lines"])
+        lines = (
+            (ln["before"][-45:], ln["match"], ln["after"][:45], *[_cited(ln)] * is_cited)
+            for ln in answer["lines"]
+        )
+        header = (tr("Before"), tr("Match"), tr("After"), *[tr("Document")] * is_cited)
+        html += table(header, lines, "lines")
     if answer["collocates"]:
         rows = (
             (
@@ -188,6 +218,10 @@ def _answer(answer: Report, study: Study) -> str:
     return html
 
 
+def _cited(line: Report) -> str:
+    return f"{line['file']}: {line['chapter']}" if line["chapter"] else str(line["document"])
+
+
 def _zipf(corpus: Corpus) -> str:
     corners = staircase(np.sort(corpus.counts[corpus.counts > 0])[::-1], 300)
     curve = Curve(tr("Every token"), list(zip(*corners, strict=True)), SERIES[0])
@@ -197,5 +231,6 @@ def _zipf(corpus: Corpus) -> str:
 def _settings(study: Study, corpus: Corpus) -> str:
     study = dataclasses.replace(study, options=resolved(corpus, study.options))
     declared = describe(type(study.text)) | describe(type(study.options))
-    rows = [(declared[n].label, declared[n].shown(value)) for n, value in study.values().items()]
+    values = study.values() | ({"about": name_of(study.text.about)} if study.text.about else {})
+    rows = [(declared[name].label, declared[name].shown(value)) for name, value in values.items()]
     return table((tr("Setting"), tr("Value")), rows)

@@ -8,9 +8,9 @@ from lmstudio.base.arrays import Ints, chunks, tally
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
+from lmstudio.stats.divisions import fields_of, has_chapters, parts_with
 from lmstudio.stats.groups import groups_of
 from lmstudio.stats.lexicon import is_word
-from lmstudio.stats.divisions import fields_of, has_chapters, parts_with
 from lmstudio.stats.query import Hits
 from lmstudio.stats.trends import Trend
 from lmstudio.text.corpus import Corpus

@@ -82,9 +82,9 @@ def excerpt(corpus: Corpus, place: Place, context: int) -> Excerpt:
 
 def _chapter_at(corpus: Corpus, document: int, offset: int) -> str:
     documents = corpus.library.documents
-    file = corpus.library.files[documents.files[document]]
+    file = corpus.library.files[number := int(documents.files[document])]
     if file.chapters:
-        return file.chapters[document - int(documents.file_starts[documents.files[document]])].label
+        return file.chapters[document - int(documents.file_starts[number])].label
     before = bisect.bisect_right(file.outline, offset, key=lambda chapter: chapter.start)
     return file.outline[before - 1].label if before and offset < file.outline[-1].stop else ""
 

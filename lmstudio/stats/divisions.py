@@ -1,4 +1,4 @@
-"""Stretches of a corpus that have fields: its documents, or the chapters of books that are whole."""
+"""Stretches of a corpus that have fields: its documents, or the chapters of whole books."""
 
 import itertools
 import weakref
@@ -13,6 +13,7 @@ from lmstudio.base.tasks import Progress, Task
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.numbering import Numbering
 from lmstudio.text.reading.documents import Block, Documents
+from lmstudio.text.reading.fields.field import Field
 from lmstudio.text.reading.fields.own import CHAPTER, OF_CHAPTERS
 from lmstudio.text.reading.formats.tables.table import caseless
 
@@ -36,7 +37,7 @@ def has_chapters(corpus: Corpus) -> bool:
 
 def fields_of(corpus: Corpus) -> list[str]:
     """With `chapter`, also where chapters are not its documents."""
-    own = corpus.library.documents.fields
+    own = corpus.library.documents.telling_fields
     return [CHAPTER] * (CHAPTER not in map(caseless, own) and has_chapters(corpus)) + own
 
 
@@ -55,6 +56,11 @@ def parts_with(corpus: Corpus, field: str, setting: str) -> Task[Parts]:
         cause = tr("No chapters were found in {names}.", names=corpus.name)
         raise StudioError(cause, tr("Choose another field."), **{setting: None})
     return _IN_CHAPTERS[corpus]
+
+
+def field_of(corpus: Corpus, name: str) -> Task[Field]:
+    """One of `fields_of`."""
+    return (yield from parts_with(corpus, name, "keywords")).documents.field(name)
 
 
 def _in_chapters(corpus: Corpus) -> Task[Parts]:

@@ -118,7 +118,10 @@ def documents_named(corpus: Corpus, wanted: str) -> Ints:
             )
     raise StudioError(
         tr("No group or file of this corpus is called “{wanted}”.", wanted=wanted),
-        tr("Give one of its names, such as {group_names}.", group_names=listed(documents.group_names)),
+        tr(
+            "Give one of its names, such as {group_names}.",
+            group_names=listed(documents.group_names),
+        ),
         keywords=None,
     )
 

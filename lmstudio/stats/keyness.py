@@ -11,9 +11,9 @@ from lmstudio.base.arrays import CHUNK, Bools, Floats, Ints, tally
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
+from lmstudio.stats.divisions import document_ranges
 from lmstudio.stats.lexicon import is_word
 from lmstudio.stats.options import StatsOptions
-from lmstudio.stats.divisions import document_ranges
 from lmstudio.stats.sides import ranges_named
 from lmstudio.stats.stop_words import hidden_tokens, resolved
 from lmstudio.text.corpus import Corpus, load_corpus
@@ -89,7 +89,9 @@ def compared(
     here = (yield from ranges_named(corpus, options.keywords)) if options.keywords else None
     if reference:
         return against_reference(corpus, here, options, reference)
-    there = (yield from ranges_named(corpus, options.against, "against")) if options.against else None
+    there = (
+        (yield from ranges_named(corpus, options.against, "against")) if options.against else None
+    )
     return None if here is None else against_rest(corpus, here, options, there)
 
 

@@ -37,7 +37,9 @@ def corpus_remarks(corpus: Corpus, options: StatsOptions, reference: Corpus | No
 def cautions(corpus: Corpus, options: StatsOptions) -> list[StudioError]:
     """What sways the figures, and can be mended."""
     unlisted = options.stop_list == AUTO and resolved(corpus, options).stop_list == OWN
-    idle = StudioError(tr("Dates are gathered only in a trend along them."), tr("Name their field."), along=None)
+    idle = StudioError(
+        tr("Dates are gathered only in a trend along them."), tr("Name their field."), along=None
+    )
     return [no_stop_list()] * unlisted + [idle] * bool(options.by and not options.along)
 
 

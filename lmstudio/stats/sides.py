@@ -8,8 +8,8 @@ from lmstudio.base.arrays import Ints
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Task
-from lmstudio.stats.groups import documents_named
 from lmstudio.stats.divisions import document_ranges, parts_with
+from lmstudio.stats.groups import documents_named
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.reading.fields.own import CHAPTER, FILE
 from lmstudio.text.reading.formats.tables.table import caseless
@@ -23,7 +23,13 @@ def is_no_group(name: str) -> bool:
 
 def title_of(name: str) -> str:
     """A side in the reader's words."""
-    return tr(HALVES[name]) if name in HALVES else name.replace("=", ": ", 1).replace("..", "–")
+    field, sign, values = name.partition("=")
+    low, dots, high = values.partition("..")
+    if dots and bool(low) != bool(high) and "|" not in values:
+        values = f"≥ {low}" if low else f"≤ {high}"
+    if sign:
+        return f"{field}: {values.replace('..', '–')}"
+    return tr(HALVES[name]) if name in HALVES else name
 
 
 def ranges_named(corpus: Corpus, name: str, setting: str = "keywords") -> Task[Ints]:

@@ -21,7 +21,7 @@ def test_a_click_chooses_the_text_column_and_the_next_text_forgets_it(open_windo
     assert grid.horizontalHeaderItem(2).text() == "Text: answer"
     assert tab.pipeline.panes[0].toPlainText().splitlines() == [row[2] for row in PAIRS[1:]]
     assert not tab.notice.isVisible()
-    tab.structure.fields["group"].choose("stars")
+    tab.documents.group.fields["group"].choose("stars")
     settle(window)
     assert workspace.corpus.library.documents.group_names == ("1", "2")
     assert workspace.options.column == "answer"

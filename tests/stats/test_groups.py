@@ -124,5 +124,5 @@ def test_keywords_need_something_to_compare_with():
     corpus = words("one text")
     with pytest.raises(StudioError, match="two or more files"):
         against_rest(corpus, [0], StatsOptions())
-    with pytest.raises(StudioError, match="such as pasted text"):
+    with pytest.raises(StudioError, match="such as “pasted text”"):
         documents_named(corpus, "nobody")

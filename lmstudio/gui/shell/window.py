@@ -140,7 +140,7 @@ class MainWindow(Frame):
             self.evaluate.mark_work(work)
             self.show_tab("evaluate")
         if texts:
-            self.workspace.open(Source(tuple(texts)))
+            self.workspace.open_dropped(Source(tuple(texts)))
             if self.place not in ("vocabulary", "train"):
                 self._show_new_text()
 

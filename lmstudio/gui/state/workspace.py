@@ -2,6 +2,8 @@
 
 import dataclasses
 import os
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -18,12 +20,14 @@ from lmstudio.text.corpus import Corpus, load_corpus
 from lmstudio.text.options import SELECTING, TextOptions
 from lmstudio.text.reading import samples
 from lmstudio.text.reading.downloads import Download, fetch
+from lmstudio.text.reading.fields.about import ENDINGS, read_about, table_about
+from lmstudio.text.reading.selection import changed
 from lmstudio.text.reading.sources import Source
 
 # These describe one particular text, so the next text does not inherit them.
 _READING = ("encoding", "language", "column", "plain", "strip_boilerplate", *SELECTING)
 _PARTICULAR = {name: getattr(TextOptions(), name) for name in (*_READING, "lines", "shuffle")}
-_RESCUING = ("encoding", "clean", "column", "group", "plain")  # a text that failed to open
+_RESCUING = ("encoding", "clean", "column", "plain")  # a text that failed to open
 
 
 class Workspace(QObject):
@@ -33,6 +37,7 @@ class Workspace(QObject):
     change_wanted = Signal(object)  # a function from the project to the one to show
     tab_wanted = Signal(str)
     training_wanted = Signal()
+    described = Signal()  # a table has been taken for the fields of the documents
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -96,10 +101,41 @@ class Workspace(QObject):
 
     def change_options(self, **changes: Any) -> None:
         options = dataclasses.replace(self.options, **changes)
+        if self.corpus and self.corpus.library.source == self.source:
+            options = changed(self.corpus.library, self.options, changes)
         rescue = any(getattr(options, name) != getattr(self.options, name) for name in _RESCUING)
         settled = self.corpus and not (self.loading or self._awaited or rescue)
         source = self.corpus.library.source if self.corpus and settled else self.source
         self.load(source, options, self.corpus)
+
+    def describe_with(self, table: Path) -> None:
+        """Its columns become fields."""
+        read = partial(read_about, table, self.source)
+        self.jobs.call(
+            "about", read, partial(self._take_about, self.source), self.corpus_failed.emit
+        )
+
+    def open_dropped(self, source: Source) -> None:
+        """A table about the files that are open gives them fields, and anything else is opened."""
+        corpus, paths = self.corpus, source.paths
+        if not corpus or len(paths) != 1 or not paths[0].lower().endswith(ENDINGS):
+            return self.open(source)
+
+        def take(content: str | None) -> None:
+            if content:
+                self.source = corpus.library.source  # and not a text that failed to open since
+                self._take_about(self.source, content)
+            else:
+                self.open(source)
+
+        find = partial(table_about, source, corpus.library.as_read.files)
+        self.jobs.call("about", find, take, self.corpus_failed.emit)
+        return None
+
+    def _take_about(self, source: Source, content: str | None) -> None:
+        if content and source == self.source:
+            self.change_options(about=content)
+            self.described.emit()
 
     def change_words(self, words: str | None) -> None:
         self.change_options(words=words)
@@ -113,7 +149,8 @@ class Workspace(QObject):
 
     def _particular(self, source: Source) -> dict[str, Any]:
         known = self.preferences.get("words", dict[str, Any]())
-        return _PARTICULAR | {"max_tokens": None, "words": known.get("\n".join(source.paths))}
+        key, edits = "\n".join(source.paths), self.preferences.get("edits", dict[str, Any]())
+        return _PARTICULAR | {"max_tokens": None, "words": known.get(key), "edits": edits.get(key)}
 
     def reload(self) -> None:
         """As it is on the disk now."""
@@ -150,6 +187,9 @@ class Workspace(QObject):
             self.lacking = StudioError(cause)
             self.text_lacking.emit(self.lacking, False)
         else:
+            is_open = self.corpus and self.corpus.library.source == self.source
+            if self.corpus and is_open and error.settings.keys() & {*SELECTING}:
+                self.options = self.corpus.options  # or every later change would fail too
             self.corpus_failed.emit(error)
 
     def _adopt(self, corpus: Corpus) -> None:
@@ -163,7 +203,14 @@ class Workspace(QObject):
         self.corpus, self._checksum, self._awaited = corpus, checksum, False
         if is_own:
             self.remember(source)
+        edits, key = self.preferences.get("edits", dict[str, Any]()), "\n".join(source.paths)
+        if key and edits.get(key) != corpus.options.edits:  # to be there when it is opened again
+            self.preferences.set("edits", edits | {key: corpus.options.edits})
         self.corpus_changed.emit()
+        files = corpus.library.files
+        if source == self._fresh and len(files) > 2 and any(file.preview for file in files):
+            find = partial(table_about, source, files)
+            self.jobs.call("about", find, partial(self._take_about, source))
         if source == self._fresh and corpus.library.notes():  # how it was read must be seen
             self.tab_wanted.emit("corpus")
         self._fresh = None

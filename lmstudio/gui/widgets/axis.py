@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QFontMetrics
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.axes import linear_ticks, log_ticks, tick_label
-from lmstudio.gui.theme import theme
+from lmstudio.gui.theme import scaled_font, theme
 
 ROW = 15  # pixels that a named row needs
 
@@ -36,10 +37,18 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         room = theme().zoom * (ROW if self.names else 34 if self.orientation == "left" else 75)
+        if self.names and self.orientation == "bottom":
+            some = self.names[:: len(self.names) // 50 + 1]
+            room = 20 + 1.1 * max(map(QFontMetrics(scaled_font(1)).horizontalAdvance, some))
         low, high = sorted((low, high))
         if self.names:
-            rows = range(0, len(self.names), int((high - low) * room / max(size, 1)) + 1)
-            return [(1, [float(n) for n in rows if low <= n <= high])]
+            step = int((high - low) * room / max(size, 1)) + 1
+            # A long name at either end would be cut off.
+            edge = (
+                max(room / 2 - 30, 0) * (high - low) / max(size, 1) * (self.orientation != "left")
+            )
+            rows = range(int(edge + 0.5), len(self.names), step)
+            return [(1, [float(n) for n in rows if low + edge <= n <= high - edge])]
         ticks = (log_ticks if self.log else linear_ticks)(low, high, max(int(size / room), 2))
         ticks = [tick for tick in ticks if not self.whole or tick == round(tick)]
         return [(1, self.place(ticks).tolist())]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -297,7 +298,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setTickFont(scaled_font(1))
             axis.label.setFont(scaled_font(1))
             axis.setStyle(tickLength=0, tickTextOffset=6, hideOverlappingLabels=False)
-            axis.setLabel(title or None, color=theme().colours.quiet)  # always our own words
+            axis.setLabel(escape(title) or None, color=theme().colours.quiet)
         self._plot_series()
 
     def changeEvent(self, event: QEvent) -> None:

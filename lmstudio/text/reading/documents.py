@@ -57,6 +57,17 @@ class Documents:
     def fields(self) -> list[str]:
         return list(dict.fromkeys([*self.given, *self.own.names]))
 
+    @functools.cached_property
+    def telling_fields(self) -> list[str]:
+        """Without those from names and folders that say nothing, or no more than the file does."""
+        if len(self.own.files) == 1:
+            idle = set(self.own.of_files[0]) - set(self.own.columns)
+        else:
+            idle = {"name1"} if "name2" not in self.own.names else set()
+            idle |= {"folder"} if len({file.folder for file in self.own.files}) == 1 else set()
+        idle -= {*self.given, *self.own.columns, self.grouped_by}
+        return [name for name in self.fields if name not in idle] or [FILE]
+
     def field_named(self, wanted: str, setting: str) -> str:
         """In any letter case. A table's column may be given by its number."""
         shown = next((file.preview.names for file in self.own.files if file.preview), ())

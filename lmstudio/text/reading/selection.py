@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.documents import Documents
-from lmstudio.text.reading.fields.about import About, about_files
+from lmstudio.text.reading.fields.about import About, about_files, rows_in
 from lmstudio.text.reading.fields.edits import read_edits
 from lmstudio.text.reading.fields.own import OF_CHAPTERS
 from lmstudio.text.reading.formats.extracted import Remark
@@ -62,6 +63,26 @@ def selected_alike(library: Library, options: TextOptions) -> Library:
             library = selected(library, TextOptions(chapters=in_chapters, where=where))
             holding.append(condition)
     return library
+
+
+def changed(library: Library, options: TextOptions, changes: dict[str, Any]) -> TextOptions:
+    """The options with some changes, and without a grouping or filter whose field these take."""
+    new, documents = replace(options, **changes), library.documents
+    lost = (
+        set(OF_CHAPTERS) - set(documents.own.columns) if options.chapters > new.chapters else set()
+    )
+    if (new.about, new.edits) != (options.about, options.edits):
+        named = {caseless(cell) for row in rows_in(new.about)[:30] for cell in row}
+        named |= {caseless(row[1]) for row in rows_in(new.edits)}
+        lost |= (
+            set(map(caseless, documents.given)) - named - set(map(caseless, documents.own.names))
+        )
+    if new.plain > options.plain:
+        lost |= set(map(caseless, documents.own.columns))
+    lost |= {caseless(new.column)} if new.column and new.column != options.column else set()
+    conditions = (c for c in new.conditions() if caseless(c.partition("=")[0]) not in lost)
+    group = None if caseless(new.group or "") in lost else new.group
+    return replace(new, group=group, where="\n".join(conditions))
 
 
 def _on_chapters(read: Library) -> list[Remark]:

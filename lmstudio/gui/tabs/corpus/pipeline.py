@@ -104,7 +104,7 @@ class Pipeline(Lazy):
             pane.token_clicked.connect(self._point_at)
 
     def set_corpus(self, corpus: Corpus) -> None:
-        same_text = self._corpus and self._corpus.library is corpus.library
+        same_text = self._corpus and self._corpus.library.as_read is corpus.library.as_read
         share = self.position.value() / max(self.position.maximum(), 1) if same_text else 0
         self._corpus = corpus
         self.position.setMaximum(len(corpus.ids) - 1)

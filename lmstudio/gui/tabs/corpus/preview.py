@@ -57,8 +57,6 @@ class TablePreview(Card):
             title = name[:60]
             if is_text:
                 title = tr("Text: {title}", title=title)
-            elif place == table.group:
-                title = tr("Group: {title}", title=title)
             grid.setHorizontalHeaderItem(place, self._item(title, name, bold=is_text))
             for number, row in enumerate(table.rows):
                 item = self._item(row[place].replace("\n", " ↵ "), row[place])

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout, QMenu
+from PySide6.QtWidgets import QGridLayout, QMenu, QStackedWidget, QTabBar
 
 from lmstudio.base.display import byte_size, percent
 from lmstudio.base.errors import StudioError
@@ -12,13 +12,26 @@ from lmstudio.base.language import mark, tr
 from lmstudio.gui import actions, dialogs
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.suggestions import keep_the_text, suggest_options
+from lmstudio.gui.tabs.corpus.documents import DocumentsView
 from lmstudio.gui.tabs.corpus.encodings import EncodingChoice
 from lmstudio.gui.tabs.corpus.pipeline import Pipeline
 from lmstudio.gui.tabs.corpus.preview import TablePreview
 from lmstudio.gui.tabs.corpus.structure import Structure
+from lmstudio.gui.theme import GAP
 from lmstudio.gui.widgets.form import Form
+from lmstudio.gui.widgets.kept import keep
 from lmstudio.gui.widgets.language import language_choices
-from lmstudio.gui.widgets.layout import above, allow, beside, button, holding, label, row, tooltip
+from lmstudio.gui.widgets.layout import (
+    above,
+    allow,
+    beside,
+    button,
+    holding,
+    label,
+    panel,
+    row,
+    tooltip,
+)
 from lmstudio.gui.widgets.panels import Card, Fold, Page
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.text.corpus import Corpus
@@ -101,6 +114,19 @@ class CorpusTab(Page):
         grid.setHorizontalSpacing(20)  # or two figures read as one
         grid.setContentsMargins(0, 0, 0, 0)
         self._files_card = Card(tr("Files"), self.files, self.files.export_button())
+        self.documents, self._views = DocumentsView(workspace), QStackedWidget()
+        figures = beside((Card(tr("Totals"), holding(grid)), 1), (self._files_card, 3))
+        parts = (self.encodings, 9), (self.preview, 7), (self.pipeline, 7), (figures, 3)
+        listing = Card("", self.documents)
+        listing.header.hide()
+        listing.layout().setContentsMargins(GAP, GAP, GAP, GAP)  # type: ignore[union-attr]
+        self._views.addWidget(above(*parts))
+        self._views.addWidget(listing)
+        self.bar = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.bar.setObjectName("switch")
+        self.bar.setAccessibleName(tr("View"))
+        self.bar.addTab(tr("Text and tokens"))
+        self.bar.addTab(tr("Documents and fields"))
         self.arrange(
             [
                 label(tr("Open a text"), "heading"),
@@ -112,13 +138,11 @@ class CorpusTab(Page):
                 Fold("corpus.advanced", tr("Advanced"), self.advanced),
             ],
             [],
-            above(
-                (self.encodings, 9),
-                (self.preview, 7),
-                (self.pipeline, 7),
-                (beside((Card(tr("Totals"), holding(grid)), 1), (self._files_card, 3)), 3),
-            ),
+            panel(self.bar, self._views, gap=4, stretch=self._views),
         )
+        keep("corpus", view=self.bar)
+        self.bar.currentChanged.connect(self._views.setCurrentIndex)
+        workspace.described.connect(self._show_documents)
         for form in (self.form, self.advanced, self.structure):
             form.keep("corpus", "text").changed.connect(self._apply)
         self.form.fields["clean"].activated.connect(lambda: workspace.insisted.add("clean"))
@@ -127,6 +151,10 @@ class CorpusTab(Page):
         self.files.chosen.connect(self._go_to_file)
         workspace.corpus_changed.connect(self._adopt)
         workspace.corpus_failed.connect(self._explain)
+
+    def _show_documents(self) -> None:
+        self.bar.setCurrentIndex(1)
+        self._workspace.tab_wanted.emit("corpus")
 
     def _open(self, paths: list[str]) -> None:
         if paths:
@@ -203,6 +231,8 @@ class CorpusTab(Page):
         self._show_options()
         cause = error.__cause__
         self.encodings.offer(cause.readings if isinstance(cause, EncodingUnclear) else {})
+        if isinstance(cause, EncodingUnclear):
+            self.bar.setCurrentIndex(0)
         self.notice.show_error(error, keep_the_text(error, self._workspace))
 
 

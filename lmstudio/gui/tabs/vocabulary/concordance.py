@@ -39,6 +39,8 @@ class _Lines(Sequence[Any]):
     def __init__(self, hits: Hits) -> None:
         self.hits = hits
         self.known: dict[int, Excerpt] = {}
+        library = hits.corpus.library
+        self.has_citations = len(library.whole.documents) > 1 or bool(library.files[0].outline)
 
     def __len__(self) -> int:
         return len(self.hits)
@@ -50,7 +52,8 @@ class _Lines(Sequence[Any]):
         before, after = (_BLANKS.sub(" ", side).strip() for side in (line.before, line.after))
         match = _BLANKS.sub(" ", line.match) if line.match.strip() else line.match
         documents = self.hits.corpus.library.documents
-        return documents.name(line.document), before, match, after, documents.group(line.document)
+        cited = line.cited(self.hits.corpus)
+        return cited, before, match, after, documents.group(line.document)
 
     def gather(self, rows: list[int]) -> Task[dict[int, Excerpt]]:
         lines = yield from concordance(self.hits.take(np.array(rows, int)), _CONTEXT)
@@ -117,7 +120,7 @@ class _Table(Table):
         left = tr("Sort by the nearest word to the left, then the next.")
         super().__init__(
             tr("Concordance"),
-            Column(tr("Document"), width=19, help=tr("Sort in the order of the text.")),
+            Column(tr("Document"), width=24, help=tr("Sort in the order of the text.")),
             Column(tr("Before"), right=True, help=left),
             Column(tr("Match"), width=8),
             Column(tr("After"), help=tr("Sort by the nearest word to the right, then the next.")),
@@ -158,16 +161,16 @@ class Concordance(StatsView):
     def show_corpus(self, corpus: Corpus) -> None:
         found, selection = self.with_hits(), self.state.selection
         if found and found.query == selection.query:
-            self.table.setColumnHidden(_DOCUMENT, len(corpus.library.documents) == 1)
-            grouped = corpus.library.documents.group_names != tuple(
-                f.name for f in corpus.library.files
-            )
-            self.table.setColumnHidden(_GROUP, not grouped)
+            documents = corpus.library.documents
+            senders = any(file.rows and file.rows.roles.group for file in documents.own.files)
+            is_cited = documents.grouped_by in ("file", "chapter")
+            self.table.setColumnHidden(_GROUP, is_cited or not (documents.grouped_by or senders))
             self.work(_arranged(found.hits, selection.hit_filter, self.table.sorting), self._show)
 
     def _show(self, lines: _Lines) -> None:
         self.table.lines = lines
         self.table.show_from_top(lines)
+        self.table.setColumnHidden(_DOCUMENT, not lines.has_citations)
         matches = (line.match[:30] for line in lines.known.values())
         widest = max(map(self.fontMetrics().horizontalAdvance, matches), default=0)
         self.table.setColumnWidth(_MATCH, max(int(1.15 * widest) + 12, 62))

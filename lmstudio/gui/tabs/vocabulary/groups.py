@@ -52,7 +52,7 @@ class GroupTable(StatsView):
 
     def _choose(self, group: int) -> None:
         if self.table.rows[group][2]:
-            self.state.set(group=group)
+            self.state.set(group=group, keywords=None)
 
 
 class GroupCurves(PlotView):

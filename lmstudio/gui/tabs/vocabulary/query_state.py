@@ -15,6 +15,7 @@ from lmstudio.project.project import Project
 from lmstudio.stats.groups import groups_of
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.query import Hits, find, forms, plain_answer
+from lmstudio.stats.sides import is_no_group
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.reading.sources import Source
 
@@ -82,6 +83,16 @@ class QueryState(QObject):
             return self.awaited_group
         return self.corpus.library.documents.group_names[self.group]
 
+    @property
+    def side(self) -> str | None:
+        """Whose keywords are listed: the group's, unless something else has been chosen."""
+        named = self.options.keywords
+        return named if named and is_no_group(named) else self.group_name
+
+    @property
+    def other_side(self) -> str | None:
+        return self.options.against if self.side and not self.reference else None
+
     def adopt(self, corpus: Corpus) -> None:
         """The user's queries are asked of the new corpus. A filter held only for the old."""
         self.group = _group_named(corpus, self.group_name)
@@ -94,7 +105,7 @@ class QueryState(QObject):
 
     def project_fields(self) -> dict[str, Any]:
         return {
-            "stats": dataclasses.replace(self.options, keywords=self.group_name),
+            "stats": dataclasses.replace(self.options, keywords=self.side, against=self.other_side),
             "queries": self.kept,
             "query": "" if self.selection.suggested else self.selection.query,
             "reference": self.reference,
@@ -129,6 +140,7 @@ class QueryState(QObject):
     def forget_selection(self) -> None:
         """For another text, in which the last word may not occur. Back still leads to it."""
         self._move_to(Selection())
+        self.set(keywords=None, against=None, along=None, by=None)
 
     def back(self) -> None:
         if self.history:

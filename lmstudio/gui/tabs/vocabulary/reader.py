@@ -84,7 +84,7 @@ class Reader(Card):
         if max(map(len, text.split("\n"))) < 200:  # lines broken for a wider page than this
             text = _WRAPPED_LINE.sub(r"\1 ", text)
         starts, stops = editor_places(text, [(start, start + len(found.match))])
-        name = corpus.library.documents.name(found.document)
+        name = found.cited(corpus)
         self.title.setText(name)
         self.title.setToolTip(tooltip(name))
         self.opened.emit()

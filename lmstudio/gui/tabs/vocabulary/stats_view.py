@@ -17,8 +17,8 @@ from lmstudio.text.corpus import Corpus
 
 NOTHING_SELECTED = mark("Look up a word, or choose one in the table.")
 ONE_GROUP = mark(
-    "This corpus is one text. Open two or more files, or group the rows of a table in the Corpus "
-    "tab, to compare them."
+    "This corpus is one group. Open two or more files, or group its chapters or rows by a field, "
+    "to compare them."
 )
 _MOST_GROUPS = 500  # in a list to choose from; the table of groups reaches the rest
 

@@ -1,15 +1,19 @@
-"""Where the queries rise and fall: by segment, by group, and hit by hit."""
+"""Where the queries rise and fall: along chapters, dates or segments, by group, and hit by hit."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, chunks
 from lmstudio.base.display import figure
+from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr, tr_count
-from lmstudio.base.tasks import Task, as_task
+from lmstudio.base.settings import describe as describe_settings
+from lmstudio.base.tasks import Progress, Task, as_task
 from lmstudio.gui.tabs.vocabulary.query_state import Found, HitFilter, QueryState
 from lmstudio.gui.tabs.vocabulary.reader import passage_at
 from lmstudio.gui.tabs.vocabulary.stats_view import (
@@ -21,7 +25,9 @@ from lmstudio.gui.tabs.vocabulary.stats_view import (
 )
 from lmstudio.gui.widgets.layout import section
 from lmstudio.gui.widgets.plot import Mark, Series
+from lmstudio.stats.along import AUTO, SEGMENTS, Scale, ordered_fields, scale_of, usual_field
 from lmstudio.stats.groups import groups_of, stretches
+from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.query import Hits, find
 from lmstudio.stats.trends import (
     Trend,
@@ -34,6 +40,7 @@ from lmstudio.stats.trends import (
 from lmstudio.text.corpus import Corpus
 
 _RATE = mark("Hits per 10,000 tokens")
+_OF_WORDS = mark("Hits per 10,000 words")
 _PLACES = 500  # across a row of the dispersion plot; hits at one place share a stroke
 _MOST_DOTS, _MOST_BARS = 40, 1000
 
@@ -52,9 +59,9 @@ class _Rates(PlotView):
         if changed & {"kept", "selection"} and self.state.queries != self._queries:
             self.invalidate()
 
-    def measure(self, corpus: Corpus, how: Callable[[Hits], Trend]) -> None:
+    def measure(self, corpus: Corpus, prepare: Task[Callable[[Hits], Trend]]) -> None:
         def each() -> Task[dict[str, Trend]]:
-            trends = {}
+            trends, how = {}, (yield from prepare)
             for query in queries:
                 known = found is not None and found.query == query
                 hits = found.hits if found and known else (yield from find(corpus, query))
@@ -71,10 +78,18 @@ class _Rates(PlotView):
     def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
         raise NotImplementedError
 
-    def remember(self, trends: dict[str, Trend], kind: str, names: Sequence[object]) -> None:
+    def remember(
+        self, trends: dict[str, Trend], kind: str, names: Sequence[object], of_words: bool = False
+    ) -> None:
         """Remember what was drawn, so that a click and the CSV refer to it."""
         self._drawn = list(trends)
-        columns = (tr("Query"), kind, tr("Hits"), tr("Tokens"), tr(_RATE))
+        columns = (
+            tr("Query"),
+            kind,
+            tr("Hits"),
+            tr("Words") if of_words else tr("Tokens"),
+            tr(_OF_WORDS if of_words else _RATE),
+        )
 
         def rows() -> Iterator[tuple[object, ...]]:
             for query, own in trends.items():
@@ -93,8 +108,8 @@ class _Rates(PlotView):
 
 def _hover_text(query: str, own: Trend, rows: Sequence[int], names: Sequence[str], n: int) -> str:
     hits = tr_count(
-        "{count:,} hit, {rate} per 10,000 tokens",
-        "{count:,} hits, {rate} per 10,000 tokens",
+        "{count:,} hit, {rate} per 10,000",
+        "{count:,} hits, {rate} per 10,000",
         int(own.hits[rows[n]]),
         rate=figure(float(own.rates[rows[n]])),
     )
@@ -106,7 +121,7 @@ def _segment_name(number: int, segments: int) -> str:
 
 
 class BySegment(_Rates):
-    depends = ("segments", "group")
+    depends = ("segments", "group", "along", "by")
     caption = mark(
         "How often each query occurs as the text goes on. Keep a query to compare it with the "
         "next, and click a point for its lines."
@@ -114,29 +129,83 @@ class BySegment(_Rates):
 
     def __init__(self, state: QueryState) -> None:
         super().__init__(state, tr("Trend"))
-        self.form = state.form(["segments"])
+        self.form = state.form(["along", "by", "segments"], {"along": {None: tr("auto")}})
         self.through = GroupChoice(
             state, tr("Through"), tr("The text that is followed to its end.")
         )
-        self.form.insert_before("segments", "through", self.through)
+        self.form.insert_before("along", "through", self.through)
         self.settings = section(tr("Trend"), self.form)
         self._cut: tuple[int, int | None] = (1, None)
+        self._scale: Scale | None = None  # of what is drawn; None for equal segments
+        self._measured: tuple[list[str], str | None, Scale | None] = ([], None, None)
 
     def show_corpus(self, corpus: Corpus) -> None:
-        segments, group = self.state.options.segments, self.state.group
-        self.form.hide_only(() if len(groups_of(corpus)) > 1 else ("through",))
-        self.measure(corpus, partial(trend, segments=segments, group=group))
+        options, group = self.state.options, self.state.group
+
+        def prepare() -> Task[Callable[[Hits], Trend]]:
+            names, usual = ordered_fields(corpus), usual_field(corpus, group)
+            known = {SEGMENTS, *map(str.casefold, [*names, *corpus.library.documents.fields])}
+            along = options.along if (options.along or "").casefold() in known else usual
+            scale = None
+            if along and along != SEGMENTS:
+                with suppress(StudioError):  # the chosen group has none
+                    scale = yield from scale_of(corpus, along, AUTO, group)
+            if scale and scale.period and options.by:
+                scale = yield from scale_of(corpus, scale.field, options.by, group)
+            yield Progress(tr("Counting each group"))  # a job that was replaced ends here
+            self._measured = names, usual, scale
+            return scale.trend if scale else partial(trend, segments=options.segments, group=group)
+
+        self.measure(corpus, prepare())
+
+    def _offer(self, corpus: Corpus) -> None:
+        (names, usual, scale), options = self._measured, self.state.options
+        equal = tr("Equal segments")
+        choices: dict[str | None, str] = {None: tr("auto: {name}", name=usual or equal)}
+        choices |= {name: name for name in (*names, options.along) if name} | {SEGMENTS: equal}
+        self.form.fields["along"].offer(choices)
+        self.form.set_values({"along": options.along})
+        shown = {"through": len(groups_of(corpus)) > 1, "along": len(choices) > 2}
+        shown |= {"by": bool(scale and scale.period), "segments": not scale}
+        self.form.hide_only([name for name, applies in shown.items() if not applies])
 
     def draw(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
+        self._offer(corpus)
+        self._scale, self.plot.across.picture = self._measured[2], None
+        text = self.state.group_name or corpus.name
+        self.plot.heading, self.plot.across.whole = tr("Rise and fall: {text}", text=text), True
+        if self._scale:
+            self._draw_along(corpus, self._scale, trends)
+        else:
+            self._draw_segments(corpus, trends)
+
+    def _draw_along(self, corpus: Corpus, scale: Scale, trends: dict[str, Trend]) -> None:
+        places, labels = scale.axis()
+        names = [" ".join(filter(None, p)) for p in zip_longest(scale.values, scale.titles)]
+        style, series = "dots" if len(places) <= _MOST_DOTS else "line", []
+        for colour, (query, own) in enumerate(trends.items()):
+            describe = partial(_hover_text, query, own, range(len(names)), names)
+            series.append(Series(query, places, own.rates, colour, style, describe=describe))
+        of_words = not corpus.tokenizer.keeps_spaces
+        across = tr("Chapter") if scale.titles else scale.field
+        if scale.period:
+            across = describe_settings(StatsOptions)["by"].shown(scale.period)
+        self.plot.across.names = [n if len(n) <= 28 else f"{n[:12]}…{n[-15:]}" for n in labels]
+        self.plot.set_axes(across, tr(_OF_WORDS if of_words else _RATE))
+        self.plot.bands = []
+        highest = max(own.rates.max() for own in trends.values()) or 1
+        self.plot.draw(series, x_range=(-0.5, len(labels) - 0.5), y_range=(0, highest))
+        self.remember(trends, across, names, of_words)
+
+    def _draw_segments(self, corpus: Corpus, trends: dict[str, Trend]) -> None:
         segments, _ = self._cut = self.state.options.segments, self.state.group
-        text, numbers = self.state.group_name or corpus.name, np.arange(1, segments + 1)
+        numbers, self.plot.across.names = np.arange(1, segments + 1), None
         names = [_segment_name(n, segments) for n in numbers.tolist()]
         style = "dots" if segments <= _MOST_DOTS else "line"
         series = []
         for colour, (query, own) in enumerate(trends.items()):
             describe = partial(_hover_text, query, own, range(segments), names)
             series.append(Series(query, numbers, own.rates, colour, style, describe=describe))
-        self.plot.heading, self.plot.across.whole = tr("Rise and fall: {text}", text=text), True
         as_written = corpus.library.documents.by_date is None
         across = tr("Segment of the text") if as_written else tr("Segment of the text, by date")
         self.plot.set_axes(across, tr(_RATE))
@@ -147,6 +216,9 @@ class BySegment(_Rates):
         self.remember(trends, tr("Segment"), numbers.tolist())
 
     def hit_filter(self, point: int) -> HitFilter:
+        if scale := self._scale:
+            title = tr("In {name}", name=quoted(scale.values[point]))
+            return HitFilter.at_once(title, lambda hits: hits.take(scale.value_of(hits) == point))
         segments, group = self._cut
         title = _segment_name(point + 1, segments)
         if group is not None:
@@ -170,7 +242,7 @@ class ByGroup(_Rates):
 
     def show_corpus(self, corpus: Corpus) -> None:
         if len(groups_of(corpus)) > 1:
-            self.measure(corpus, across_groups)
+            self.measure(corpus, as_task(lambda: across_groups))
         else:
             self.show_message(tr(ONE_GROUP))
 

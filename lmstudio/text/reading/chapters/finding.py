@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from lmstudio.text.reading.chapters.headings import (
     CHAPTER,
-    MISPRINTED,
     NAMED,
     PART,
     SECTION,
     TITLED,
+    UNKNOWN,
     Heading,
     headings_in,
     read_heading,
@@ -93,7 +93,7 @@ def _mended(headings: list[Heading]) -> list[Heading]:
         before, own, after = (heading.number for heading in headings[n - 1 : n + 2])
         if after == before + 2 > 2 and own != after and own != 1:
             mended[n] = headings[n]._replace(number=before + 1)
-    return [heading for heading in mended if heading.number != MISPRINTED]
+    return [heading for heading in mended if heading.number != UNKNOWN]
 
 
 def _without_contents(headings: list[Heading], end: int) -> list[Heading]:
@@ -105,9 +105,13 @@ def _without_contents(headings: list[Heading], end: int) -> list[Heading]:
         runs[-1].append((heading, body))
     usual = [statistics.median_low(body for _, body in run) for run in runs]
     longest = max((size for size, run in zip(usual, runs, strict=True) if len(run) > 1), default=0)
-    least = max(min(longest / 8, 600), 4)
-    kept = (run for run, size in zip(runs, usual, strict=True) if size >= least or len(run) == 1)
-    return [heading for run in kept for heading, _ in run]
+    least = {1: 0, 2: 4}  # by the length of the run; longer ones may have titles and summaries
+    return [
+        heading
+        for run, size in zip(runs, usual, strict=True)
+        if size >= least.get(len(run), max(min(longest / 8, 600), 4))
+        for heading, _ in run
+    ]
 
 
 def _in_sequence(headings: list[Heading], strict: bool) -> list[Heading]:
@@ -135,7 +139,7 @@ def _prose(text: bytes) -> float:
 def _chapters(
     text: bytes, headings: list[Heading], parts: list[Heading], end: int
 ) -> tuple[Chapter, ...]:
-    numbers = [heading.number for heading in headings if heading.kind not in (NAMED, "")]
+    numbers = [heading.number for heading in headings if heading.is_numbered]
     restarts = any(a >= b for a, b in itertools.pairwise(numbers))
     chapters, within, seen = list[Chapter](), dict[str, str](), Counter[str]()
     number = numbers[0] - 1 if numbers and not restarts else 0
@@ -151,7 +155,7 @@ def _chapters(
             label = f"{part_name}, {label}"
         seen[label] += 1
         label += f" ({seen[label]})" * (seen[label] > 1)
-        if heading.kind not in (NAMED, "") and not restarts:
+        if heading.is_numbered and not restarts:
             number = heading.number
         elif n or heading.kind != NAMED:  # a prologue is chapter 0
             number += 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lmstudio.text.reading.chapters.numbers import HAN, bare, read_number
 
 CHAPTER, SECTION, PART, NAMED, TITLED = "chapter", "section", "part", "named", "titled"
-MISPRINTED = -1  # a number that cannot be read
+UNKNOWN = -1  # a number that is absent or misprinted
 
 _WORDS = {
     CHAPTER: "chapter chap chapitre kapitel capitel capitulo capitolo глава stave 回 章 话 話",
@@ -54,6 +54,10 @@ class Heading(NamedTuple):
     number: int
     label: str  # as "Chapter IV"
     title: str
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.kind != NAMED and self.number != UNKNOWN
 
     @property
     def word(self) -> str:
@@ -118,7 +122,7 @@ def read_heading(line: str) -> Heading | None:
             if (number := read_number(written)) and _is_title(rest := line[words[last].end() :]):
                 return _heading(_KINDS[names[key]], number[0], line, rest)
         if len(words) == 2 and _KINDS[names[key]] == CHAPTER:
-            return _heading(CHAPTER, MISPRINTED, line, "")
+            return _heading(CHAPTER, UNKNOWN, line, "")
     rest = line[words[0].end() :]
     if names[0] in _NAMED and _is_title(rest) and len(rest) < 60:
         return _heading(NAMED, _NAMED[names[0]], line, rest)

@@ -5,7 +5,14 @@ import re
 from collections.abc import Sequence
 
 from lmstudio.text.cleaning import normalise
-from lmstudio.text.reading.chapters.headings import CHAPTER, NAMED, PART, Heading, read_heading
+from lmstudio.text.reading.chapters.headings import (
+    CHAPTER,
+    NAMED,
+    PART,
+    UNKNOWN,
+    Heading,
+    read_heading,
+)
 from lmstudio.text.reading.chapters.numbers import bare
 from lmstudio.text.reading.formats.outline import BACK, Mark
 
@@ -63,7 +70,7 @@ def _placed(text: bytes, marks: Sequence[Mark]) -> list[tuple[Mark, Heading]]:
         if found := read_heading(lines[0]):
             found = found._replace(title=" ".join([found.title, *lines[1:]]).strip())
         else:
-            found = Heading(0, 0, "", 0, " ".join(lines)[:80], "")
+            found = Heading(0, 0, "", UNKNOWN, " ".join(lines)[:80], "")
         if mark.is_chapter:
             found = found._replace(kind=CHAPTER)
         place, stop = start, start + len(own.encode(errors="replace"))

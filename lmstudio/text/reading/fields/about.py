@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.language import mark, tr
+from lmstudio.base.language import mark, sentences, tr
 from lmstudio.text.reading.fields.own import without_ending
 from lmstudio.text.reading.file import File
 from lmstudio.text.reading.formats.extracted import Remark
@@ -24,7 +24,14 @@ from lmstudio.text.reading.formats.plain import ENCODINGS, read_text
 from lmstudio.text.reading.formats.tables.header import unique_names
 from lmstudio.text.reading.formats.tables.table import caseless, listed
 from lmstudio.text.reading.formats.tables.workbook import grids
-from lmstudio.text.reading.sources import Source, Unreadable, list_entries, printable, read_failure
+from lmstudio.text.reading.sources import (
+    Entry,
+    Source,
+    Unreadable,
+    list_entries,
+    printable,
+    read_failure,
+)
 
 Grid = list[list[str]]
 
@@ -63,7 +70,9 @@ class Names:
         spellings = list(_spellings(name))
         # A row that names its folder is not about a file of that name in another.
         known = next((each for each in spellings if each in self._files), "")
-        is_elsewhere = "/" in spellings[0] and "/" not in known and len(self._files[known]) > 1
+        is_elsewhere = (
+            "/" in spellings[0] and "/" not in known and len(self._files.get(known, ())) > 1
+        )
         return [] if is_elsewhere or not known else self._files[known]
 
 
@@ -82,19 +91,41 @@ def _spellings(path: str) -> Iterator[str]:
 
 
 def read_about(path: Path, source: Source) -> str:
-    """The names of the files help to choose its encoding or its sheet."""
-    name, names = printable(path.name), Names(entry.name for entry in list_entries(source))
+    """The names of the source's files help to choose its encoding or its sheet."""
+    entry = Entry(printable(path.name), open=lambda: path.open("rb"))
+    return _content(entry, Names(each.name for each in list_entries(source)))
+
+
+def table_about(source: Source, files: Sequence[File]) -> str | None:
+    """The content of a small table in `source` that describes those files, if there is one."""
+    books = [file for file in files if not file.name.lower().endswith(ENDINGS)]
+    entries = list_entries(source) if books else ()
+    tables = (e for e in entries if e.name.lower().endswith(ENDINGS) and e.size < _LARGEST / 10)
+    names = Names.of(books)
+    for entry in itertools.islice(tables, 3):
+        with suppress(StudioError):
+            grid = rows_in(content := _content(entry, names))[1:]
+            if 2 * _key_column(grid, names)[1] >= min(len(books), len(grid) - 1) > 0:
+                return content
+    return None
+
+
+def _content(entry: Entry, names: Names) -> str:
+    name = entry.name
     try:
-        if path.stat().st_size > _LARGEST:
+        if not entry.open:
+            raise Unreadable(entry.skipped)
+        with entry.open() as file:
+            data = file.read(_LARGEST)
+        if len(data) == _LARGEST:
             raise Unreadable(tr("It is too large for a table with a row to a file."))
-        data = path.read_bytes()
         grid = max(_readings(data), key=lambda grid: _key_column(grid, names)[1], default=[])
         if max(map(len, grid), default=0) < 2:
             raise Unreadable(tr("It has fewer than two columns."))
     except (OSError, Unreadable) as error:
         cause = error.cause if isinstance(error, Unreadable) else read_failure(error)
         raise StudioError(
-            tr("Cannot read {name}.", name=name) + " " + cause,
+            sentences(tr("Cannot read {name}.", name=name), cause),
             tr("Give a CSV file or a workbook, with the files’ names in one column."),
             about=None,
         ) from None
@@ -136,12 +167,6 @@ def _key_column(grid: Grid, names: Names) -> tuple[int, int]:
     return (found.index(max(found)), max(found)[0]) if found else (0, 0)
 
 
-def describes(content: str, files: Sequence[File]) -> bool:
-    """Whether a table is one about these files, and not a text of its own."""
-    grid = rows_in(content)[1:]
-    return 2 * _key_column(grid, Names.of(files))[1] >= min(len(files), len(grid) - 1) > 0
-
-
 def name_of(content: str) -> str:
     return _split(rows_in(content.partition("\n")[0]))[0]
 
@@ -171,8 +196,15 @@ def about_files(content: str, files: Sequence[File]) -> About:
             about=None,
         )
     # The header is the fullest row above the first that names a file. A title has fewer cells.
+    # R leaves the first name out.
     first = next(n for n, row in enumerate(grid) if names.find(row[key]))
-    filled = [sum(map(bool, row)) + (not row[key]) for row in grid[:first]]
+    filled = [
+        (
+            sum(map(bool, row)) + (key == 0 and not row[0]),
+            bool(_FILE_COLUMN.search(caseless(row[key]))),
+        )
+        for row in grid[:first]
+    ]
     top = filled.index(max(filled)) if filled else -1
     header = unique_names(grid[top] if filled else [""] * width)
     columns = [n for n in range(width) if any(row[n] for row in grid[top + 1 :])]

@@ -123,7 +123,9 @@ class Field:
         """Either end may be left open."""
         ends = low.strip(), high.strip()
         # 20240305 and the seconds since 1970 are dates before they are numbers.
-        is_code = self.numbers is not None and np.nanmin(self.numbers) > 1e7 and self.days is not None
+        is_code = (
+            self.numbers is not None and np.nanmin(self.numbers) > 1e7 and self.days is not None
+        )
         are_numbers = all(np.isfinite(_number(end)) for end in ends if end)
         if self.numbers is not None and are_numbers and not is_code:
             least, most = _number(ends[0] or "-inf"), _number(ends[1] or "inf")

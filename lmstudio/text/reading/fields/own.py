@@ -45,7 +45,7 @@ class OwnFields:
         self._gathered: dict[str, Field] = {}
 
     @functools.cached_property
-    def _of_files(self) -> list[dict[str, str]]:
+    def of_files(self) -> list[dict[str, str]]:
         return list(map(_of_file, self.files))
 
     @functools.cached_property
@@ -61,8 +61,8 @@ class OwnFields:
     def names(self) -> list[str]:
         chapters = [chapter for file in self.files for chapter in file.chapters]
         names = [n for n, part in OF_CHAPTERS.items() if any(getattr(c, part) for c in chapters)]
-        of_files = dict.fromkeys(name for own in self._of_files for name in own)
-        names += sorted(of_files, key=("year", "date").__contains__)
+        from_names = dict.fromkeys(name for own in self.of_files for name in own)
+        names += sorted(from_names, key=("year", "date").__contains__)
         taken = set(map(caseless, self.columns))
         return self.columns + [name for name in names if name not in taken]
 
@@ -126,7 +126,7 @@ class OwnFields:
         parts: list[Field | str] = []
         wanted, books = caseless(name), sum(bool(file.chapters) for file in self.files)
         spellings: dict[str, str] = {}  # Austen_Emma and austen_persuasion have one author
-        for file, own in zip(self.files, self._of_files, strict=True):
+        for file, own in zip(self.files, self.of_files, strict=True):
             columns = list(file.rows.columns) if file.rows and name in self.columns else []
             if file.rows and (column := find_name(columns, name)) is not None:
                 parts.append(file.rows.columns[columns[column]].field())

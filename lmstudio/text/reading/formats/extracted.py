@@ -18,12 +18,11 @@ class ColumnTaken(Remark):
 
 
 class Preview(NamedTuple):
-    """The top of a table, and the parts that its columns play."""
+    """The top of a table, and which of its columns is the text."""
 
     names: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     text: int | None  # None while it is unclear
-    group: int | None
     has_pairs: bool = False  # whether it looks like questions with their answers
     pair: tuple[int, ...] = ()  # the two columns from which examples were taken
 

@@ -137,14 +137,14 @@ def read_tables(tables: Sequence[Table], options: TextOptions, source: Extracted
         source,
         pieces=(),
         rows=itertools.chain.from_iterable(rows),
-        preview=preview(main, text, main.group),
+        preview=preview(main, text),
     )
 
 
-def preview(table: Table, text: int | None = None, group: int | None = None) -> Preview:
+def preview(table: Table, text: int | None = None) -> Preview:
     rows = (tuple(cell[:_PREVIEW_CELL] for cell in row) for row in table.sample[:_PREVIEW_ROWS])
     paired = table.text is None and has_pairs(table.names, table.sample)
-    return Preview(tuple(table.names), tuple(rows), text, group, paired)
+    return Preview(tuple(table.names), tuple(rows), text, paired)
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
