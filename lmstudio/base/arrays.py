@@ -21,6 +21,11 @@ def chunks(length: int, size: int = CHUNK) -> Iterator[slice]:
 
 def tally(ids: Ints, size: int) -> Ints:
     """How often each id occurs. `bincount` alone would widen all of `ids` to 64 bits at once."""
+    if ids.dtype == np.uint8 and len(ids) > CHUNK and ids.flags.contiguous:  # two at a time
+        pairs = tally(ids[: len(ids) // 2 * 2].view(np.uint16), 1 << 16).reshape(256, 256)
+        last = np.bincount(ids[len(ids) // 2 * 2 :], minlength=max(size, 256))
+        last[:256] += pairs.sum(axis=0) + pairs.sum(axis=1)
+        return last[:size]
     counts = np.zeros(size, np.int64)
     for part in chunks(len(ids), max(CHUNK, size)):
         counts += np.bincount(ids[part], minlength=size)

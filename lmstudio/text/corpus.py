@@ -249,7 +249,8 @@ def _part_of(
     yield Progress(tr("Numbering tokens"))
     kept, lengths = np.zeros(len(whole.starts) - 1, bool), np.diff(whole.starts)
     kept[library.documents.kept] = True
-    unranked = whole.ids[kept.repeat(lengths)]
+    runs = whole.starts[np.flatnonzero(np.diff(kept, prepend=False, append=False))].reshape(-1, 2)
+    unranked = whole.gather(runs) if len(runs) < 10_000 else whole.ids[kept.repeat(lengths)]
     if not len(unranked):
         raise erased(library, tokenizer)
     types, counts, new_ids = rank(whole.types.tokens, whole.types.specials, unranked)

@@ -36,9 +36,9 @@ def fit_to_selection(
     are learnt from what it leaves. `of_whole` spares the fitting to all that was read."""
     whole, fitted = library.whole, of_whole
     if len(library.documents) < len(whole.documents):
-        languages = {
-            options.language or _language(each, _passages(each)) for each in (library, whole)
-        }
+        known = {of_whole.language} if of_whole and not of_whole.lemmas else set()
+        unknown = [library] if known else [library, whole]
+        languages = known | {options.language or _language(e, _passages(e)) for e in unknown}
         if len(languages) > 1 or options.tokens == "subword" or options.clean == "textbook":
             whole, fitted = library, None
     fitted = fitted or (yield from fit_tokenizer(whole, options))

@@ -104,6 +104,11 @@ def rank(tokens: Sequence[str], specials: int, ids: Ints) -> tuple[Vocabulary, I
 
 def renumber(ids: Ints, new_ids: Ints) -> Ints:
     result = np.empty(len(ids), new_ids.dtype)
+    are_bytes = ids.dtype == new_ids.dtype == np.uint8  # Python translates those faster
+    table = new_ids[:256].tobytes().ljust(256)
     for part in chunks(len(ids)):
-        result[part] = new_ids.take(ids[part])
+        if are_bytes:
+            result[part] = np.frombuffer(ids[part].tobytes().translate(table), np.uint8)
+        else:
+            result[part] = new_ids.take(ids[part])
     return result

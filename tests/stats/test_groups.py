@@ -105,7 +105,7 @@ def test_sentences_are_counted_across_blocks_and_inside_rows(monkeypatch):
 def test_hand_worked_keywords_in_both_directions():
     corpus = books("sea sea sea sea ship the the the", "land the the sea")
     keyness = against_rest(corpus, documents_named(corpus, "0.TXT"), StatsOptions())
-    more, less = ({k.token: k[1:] for k in keyness.keywords(side)} for side in (True, False))
+    more, less = ({k.token: k[1:5] for k in keyness.keywords(side)} for side in (True, False))
     test = chi2_contingency([[4, 1], [4, 3]], correction=False, lambda_="log-likelihood")
     assert more["sea"] == (4, 1, pytest.approx(test.statistic), 1)  # 4/8 against 1/4
     assert more["ship"][3] == 0  # 1/8 against 0.5/4

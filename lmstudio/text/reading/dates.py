@@ -52,6 +52,7 @@ _YEAR = re.compile(r"(?<![\d:+])\d{4}(?!\d)|(?<=^-)\d\d$")
 _CLOCK = re.compile(r"(?<![\d+])(\d\d?)[:.](\d\d)(?:[:.](\d\d))?")
 _PM = re.compile(r"(?<![a-z])p\.? ?m|下午|晚上|午後|오후")
 _AM = re.compile(r"(?<![a-z])a\.? ?m|上午|凌晨|午前|오전")
+_HOUR = re.compile(r"\d\d?:00|(?<=\d{4}-\d\d-\d\d)[T ]\d\d?$|(?<=\d{4}),? \d\d?$")
 _LETTERS = re.compile(r"[^\W\d]{3}")
 _NUMBER = re.compile(r"[-+]?\d{1,18}(?:\.\d+)?")
 
@@ -72,6 +73,7 @@ def _is_day_first(distinct: Sequence[str]) -> bool:
         return -len(days), sum(abs(a - b) for a, b in itertools.pairwise(days))
 
     judged = distinct[:: len(distinct) // 2000 + 1]
+    judged = [cell for cell in judged if not re.match(r"\d{4}", cell)]  # the year comes first
     return min((True, False), key=lambda first: faults([_timestamp(c, first) for c in judged]))
 
 
@@ -88,8 +90,11 @@ def days_of(cells: Sequence[str]) -> Ints | None:
     if sum(bool(_day(cell, True) or _day(cell, False)) for cell in sample) <= len(sample) / 2 - 0.1:
         return None
     # A million moments are only some thousand hours, so the minutes go before any is looked at.
-    hours = re.sub(r":\d\d(?::\d\d(?:[.,]\d+)?)?", ":00", "\0".join(cells)).split("\0")
-    days = {hour: re.sub(r"\d\d?:00", "0:00", hour) for hour in dict.fromkeys(hours)}
+    if all(_day(cell, True) == _day(cell.partition(":")[0], True) for cell in sample):
+        hours = [cell.partition(":")[0] for cell in cells]
+    else:  # the year follows the time
+        hours = re.sub(r":\d\d(?::\d\d(?:[.,]\d+)?)?", ":00", "\0".join(cells)).split("\0")
+    days = {hour: _HOUR.sub("", hour) for hour in dict.fromkeys(hours)}
     distinct = list(dict.fromkeys(days.values()))
     day_first = _is_day_first(distinct)
     known = {day: _day(day, day_first) for day in distinct}
@@ -99,7 +104,8 @@ def days_of(cells: Sequence[str]) -> Ints | None:
 
 def span_of(typed: str, column: Sequence[str]) -> tuple[int, int] | None:
     """The first and last day of a year, a month or a day that is written as in the column."""
-    if not (day := _day(typed, _is_day_first(column))):
+    either = _day(typed, True), _day(typed, False)
+    if not (day := either[0] if either[0] == either[1] else _day(typed, _is_day_first(column))):
         return None
     return day, day + (0 if day % 100 else 99 if day % 10_000 else 9999)
 

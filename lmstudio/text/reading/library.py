@@ -3,8 +3,8 @@
 import functools
 import hashlib
 import re
+import weakref
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from lmstudio.base.language import tr
 from lmstudio.text.reading.documents import Documents, File
@@ -29,7 +29,6 @@ class Skipped:
 class Selection:
     """How a library was made from all that was read; see selection.py."""
 
-    asked: dict[str, Any]  # the options that did it
     as_read: "Library"
     whole: "Library"  # before the filter, and perhaps in chapters
     every: Documents  # of that, with the user's fields
@@ -58,6 +57,11 @@ class Library:
     @functools.cached_property
     def in_chapters(self) -> "Library":
         return replace(self, files=tuple(file.in_chapters() for file in self.files))
+
+    @functools.cached_property
+    def selections(self) -> weakref.WeakValueDictionary[str, "Library"]:
+        """Those of it that are in use, since corpora with other units ask for the same."""
+        return weakref.WeakValueDictionary()
 
     @functools.cached_property
     def own_fields(self) -> OwnFields:

@@ -20,12 +20,15 @@ from lmstudio.text.reading.library import Library, Selection
 
 def selected(library: Library, options: TextOptions) -> Library:
     """In chapters, with the user's fields, filtered and grouped."""
-    asked = options.selecting()
-    if asked == (library.selection.asked if library.selection else {}):
-        return library
-    read = library.as_read
+    read, asked = library.as_read, options.selecting()
     if not asked:
         return read
+    if (known := read.selections.get(repr(asked))) is None:
+        known = read.selections[repr(asked)] = _select(read, options)
+    return known
+
+
+def _select(read: Library, options: TextOptions) -> Library:
     about = about_files(options.about, read.files) if options.about else About({}, [], [])
     given = set(map(caseless, [*read.own_fields.columns, *about.values]))
     implied = (OF_CHAPTERS.keys() - given) & set(map(caseless, options.fields_named()))
@@ -44,7 +47,7 @@ def selected(library: Library, options: TextOptions) -> Library:
     remarks = [*whole.general, *about.remarks]
     if whole is not read:
         remarks += _on_chapters(read)
-    selection = Selection(asked, read, whole, every, documents)
+    selection = Selection(read, whole, every, documents)
     return replace(whole, files=files, general=tuple(remarks), selection=selection)
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout, QMenu, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QGridLayout, QMenu
 
 from lmstudio.base.display import byte_size, percent
 from lmstudio.base.errors import StudioError
@@ -28,11 +28,10 @@ from lmstudio.gui.widgets.layout import (
     button,
     holding,
     label,
-    panel,
     row,
     tooltip,
 )
-from lmstudio.gui.widgets.panels import Card, Fold, Page
+from lmstudio.gui.widgets.panels import Card, Fold, Page, Switch
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.options import TextOptions
@@ -114,19 +113,20 @@ class CorpusTab(Page):
         grid.setHorizontalSpacing(20)  # or two figures read as one
         grid.setContentsMargins(0, 0, 0, 0)
         self._files_card = Card(tr("Files"), self.files, self.files.export_button())
-        self.documents, self._views = DocumentsView(workspace), QStackedWidget()
+        self.documents = DocumentsView(workspace)
         figures = beside((Card(tr("Totals"), holding(grid)), 1), (self._files_card, 3))
         parts = (self.encodings, 9), (self.preview, 7), (self.pipeline, 7), (figures, 3)
         listing = Card("", self.documents)
         listing.header.hide()
         listing.layout().setContentsMargins(GAP, GAP, GAP, GAP)  # type: ignore[union-attr]
-        self._views.addWidget(above(*parts))
-        self._views.addWidget(listing)
-        self.bar = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
-        self.bar.setObjectName("switch")
-        self.bar.setAccessibleName(tr("View"))
-        self.bar.addTab(tr("Text and tokens"))
-        self.bar.addTab(tr("Documents and fields"))
+        self.views = Switch(
+            {
+                "tokens": (tr("Text and tokens"), above(*parts)),
+                "documents": (tr("Documents and fields"), listing),
+            }
+        )
+        self.views.setObjectName("clear")  # its views are cards themselves
+        self.views.layout().setContentsMargins(0, 0, 0, 0)  # type: ignore[union-attr]
         self.arrange(
             [
                 label(tr("Open a text"), "heading"),
@@ -138,10 +138,9 @@ class CorpusTab(Page):
                 Fold("corpus.advanced", tr("Advanced"), self.advanced),
             ],
             [],
-            panel(self.bar, self._views, gap=4, stretch=self._views),
+            self.views,
         )
-        keep("corpus", view=self.bar)
-        self.bar.currentChanged.connect(self._views.setCurrentIndex)
+        keep("corpus", view=self.views)
         workspace.described.connect(self._show_documents)
         for form in (self.form, self.advanced, self.structure):
             form.keep("corpus", "text").changed.connect(self._apply)
@@ -153,7 +152,7 @@ class CorpusTab(Page):
         workspace.corpus_failed.connect(self._explain)
 
     def _show_documents(self) -> None:
-        self.bar.setCurrentIndex(1)
+        self.views.restore("documents")
         self._workspace.tab_wanted.emit("corpus")
 
     def _open(self, paths: list[str]) -> None:
@@ -232,7 +231,7 @@ class CorpusTab(Page):
         cause = error.__cause__
         self.encodings.offer(cause.readings if isinstance(cause, EncodingUnclear) else {})
         if isinstance(cause, EncodingUnclear):
-            self.bar.setCurrentIndex(0)
+            self.views.restore("tokens")
         self.notice.show_error(error, keep_the_text(error, self._workspace))
 
 

@@ -94,34 +94,44 @@ class Field:
 
     def matching(self, wanted: str) -> Bools:
         """[documents] that have a value, either of `a|b`, or one in the range `a..b`."""
-        if (whole := self._equal(wanted)).any():  # a value may itself hold a bar or two dots
+        if re.search(r"\||\.\.", wanted) and (whole := self._equal(wanted)).any():  # as it stands
             return whole[self.of]
         found = np.zeros(len(self.names), bool)
-        for one in wanted.split("|"):
-            ends = _RANGE.fullmatch(one.strip())
-            equal = self._equal(one)
-            found |= equal if equal.any() else self._between(*ends.groups() if ends else (one, one))
+        for one in map(str.strip, wanted.split("|")):
+            ends = _RANGE.fullmatch(one)
+            found |= self._equal(one) | self._between(*ends.groups() if ends else (one, one))
         return found[self.of]
 
     @functools.cached_property
-    def _caseless(self) -> np.ndarray:
-        folded = unicodedata.normalize("NFKC", "\0".join(self.names)).casefold().split("\0")
-        if self.counted:  # a chapter, with its book's name or without
-            folded = [name.rpartition(": ")[2] for name in folded]
-        return np.array(folded, object)
+    def _caseless(self) -> str:
+        """All of them in one text, which is searched far faster than a million are compared."""
+        return unicodedata.normalize("NFKC", "\0".join(["", *self.names, ""])).casefold()
 
     def _equal(self, wanted: str) -> Bools:
-        wanted = caseless(wanted) or BLANK
-        if self.counted and ": " in wanted:
-            books = np.array([caseless(name) == wanted for name in self.names])
-            return books if books.any() else self._equal(wanted.rpartition(": ")[2])
-        if self.counted and wanted.isdecimal():  # it is counted, even where it is a heading too
-            return np.zeros(len(self.names), bool)
-        return np.asarray(self._caseless == wanted)
+        wanted, found = caseless(wanted) or BLANK, np.zeros(len(self.names), bool)
+        if self.counted and not wanted.isdecimal():  # a chapter, with its book's name or without
+            names = list(map(caseless, self.names))
+            books = np.array([name == wanted for name in names])
+            own = np.array(
+                [name.rpartition(": ")[2] == wanted.rpartition(": ")[2] for name in names]
+            )
+            return books if books.any() else own
+        number = passed = 0
+        for match in (
+            () if self.counted else re.finditer(f"\0{re.escape(wanted)}(?=\0)", self._caseless)
+        ):
+            number, passed = (
+                number + self._caseless.count("\0", passed, match.start()),
+                match.start(),
+            )
+            found[number] = True
+        return found
 
     def _between(self, low: str, high: str) -> Bools:
         """Either end may be left open."""
-        ends = low.strip(), high.strip()
+        ends = low, high
+        if not (low or high):
+            return np.zeros(len(self.names), bool)
         # 20240305 and the seconds since 1970 are dates before they are numbers.
         is_code = (
             self.numbers is not None and np.nanmin(self.numbers) > 1e7 and self.days is not None
@@ -130,9 +140,10 @@ class Field:
         if self.numbers is not None and are_numbers and not is_code:
             least, most = _number(ends[0] or "-inf"), _number(ends[1] or "inf")
             return (least <= self.numbers) & (self.numbers <= most)
-        spans = [span_of(end, self.names) if end else (1, 10**8) for end in ends]
-        if spans[0] and spans[1] and self.days is not None:
-            return (spans[0][0] <= self.days) & (self.days <= spans[1][1])
+        if self.days is not None:
+            first, last = (span_of(end, self.names) if end else (1, 10**8) for end in ends)
+            if first and last:
+                return (first[0] <= self.days) & (self.days <= last[1])
         if low == high or self.days is not None or (self.numbers is not None and not self.counted):
             return np.zeros(len(self.names), bool)
         every = Field(self.names, np.arange(len(self.names)), self.in_order).ordered()
@@ -140,8 +151,8 @@ class Field:
         if len(places[0]) and len(places[1]):  # as from March to May
             found = (places[0].min() <= every.of) & (every.of <= places[1].max())
         else:
-            first, last = natural(ends[0])[0], natural((ends[1] or "\uffff") + "\uffff")[0]
-            found = np.array([first <= natural(name)[0] <= last for name in self.names])
+            lowest, highest = natural(ends[0])[0], natural((ends[1] or "\uffff") + "\uffff")[0]
+            found = np.array([lowest <= natural(name)[0] <= highest for name in self.names])
         return np.asarray(found & ~self._equal(""))
 
 
@@ -154,12 +165,14 @@ def _number(text: str) -> float:
         return np.nan
 
 
-def tidied(values: Sequence[str]) -> list[str]:
+def tidied(values: Sequence[str]) -> Sequence[str]:
     """With one kind of space and of accent. All are done at once, as there may be a million."""
-    joined = " ".join(normalise(printable("\0".join(values))).split())
-    return [
-        value or BLANK for value in joined.replace(" \0", "\0").replace("\0 ", "\0").split("\0")
-    ]
+    written = "\0".join(values)
+    joined = " ".join(normalise(printable(written)).split())
+    joined = joined.replace(" \0", "\0").replace("\0 ", "\0")
+    if joined == written and all(values):
+        return values
+    return [value or BLANK for value in joined.split("\0")]
 
 
 class PackedColumn:
@@ -190,7 +203,7 @@ class PackedColumn:
     def field(self) -> Field:
         written = Field.of_values(self)
         names = tidied(written.names)
-        return written if tuple(names) == written.names else written.renamed(names)
+        return written if names is written.names else written.renamed(names)
 
 
 @functools.lru_cache(32)
