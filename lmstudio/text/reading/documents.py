@@ -167,7 +167,7 @@ class Documents:
             places = {caseless(value): n for n, value in enumerate(names)}
             for documents, value in changes:
                 of[documents] = places.setdefault(caseless(value) or BLANK, len(names))
-                names += tidied([value]) * (places[caseless(value) or BLANK] == len(names))
+                names += [*tidied([value])] * (places[caseless(value) or BLANK] == len(names))
             self._with_given[name] = replace(before, names=tuple(names), of=of)
         return self._with_given[name]
 

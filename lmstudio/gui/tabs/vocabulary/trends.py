@@ -161,8 +161,8 @@ class BySegment(_Rates):
     def _offer(self, corpus: Corpus) -> None:
         (names, usual, scale), options = self._measured, self.state.options
         equal = tr("Equal segments")
-        choices: dict[str | None, str] = {None: tr("auto: {name}", name=usual or equal)}
-        choices |= {name: name for name in (*names, options.along) if name} | {SEGMENTS: equal}
+        fields = {name: name for name in (*names, options.along) if name}
+        choices = {None: tr("auto: {name}", name=usual or equal), **fields, SEGMENTS: equal}
         self.form.fields["along"].offer(choices)
         self.form.set_values({"along": options.along})
         shown = {"through": len(groups_of(corpus)) > 1, "along": len(choices) > 2}
