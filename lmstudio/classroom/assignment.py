@@ -20,8 +20,8 @@ from lmstudio.runs.saved import open_model
 from lmstudio.runs.sharing import shared_bytes, shown_name
 from lmstudio.runs.store import model_file
 from lmstudio.runs.store.migrations import FORMAT, experiment_from_2
+from lmstudio.runs.texts import read_to_train
 from lmstudio.text.options import COLUMNS, TextOptions
-from lmstudio.text.reading.files import read_library
 from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.samples import PREFIX
 from lmstudio.text.reading.selection import selected_alike
@@ -124,7 +124,9 @@ def open_assignment(path: Path) -> Assignment:
 def _settings(experiment: Experiment) -> dict[str, Any]:
     """The columns and the documents have been picked out, and the text is now in UTF-8."""
     is_whole = any(map(_samples, filter(None, (experiment.source, experiment.valid))))
-    used = {*COLUMNS, "about", "edits"} | (set() if is_whole else {"where"})
+    used = {*COLUMNS, "question", "answer", "reply_as", "about", "edits"} | (
+        set() if is_whole else {"where"}
+    )
     values = {name: value for name, value in experiment.values().items() if name not in used}
     return values | {"encoding": "utf-8"} if "encoding" in values else values
 
@@ -138,8 +140,8 @@ def _own_files(source: Source, experiment: Experiment) -> Task[Library]:
     if own == Source():
         return Library(own, (), ())
     if source is experiment.source:
-        return (yield from read_library(own, experiment.options))
-    library = yield from read_library(own, experiment.options.unselected())
+        return (yield from read_to_train(own, experiment.options))[0]
+    library, _ = yield from read_to_train(own, experiment.options.unselected())
     return selected_alike(library, experiment.options)
 
 

@@ -10,6 +10,7 @@ from lmstudio.base.display import counted
 from lmstudio.base.language import sentences, tr
 from lmstudio.text.reading.fields.field import Field
 from lmstudio.text.reading.formats import handout, is_structured
+from lmstudio.text.reading.formats.pairs.turns import as_json
 from lmstudio.text.reading.formats.tables.table import listed
 from lmstudio.text.reading.library import Library
 
@@ -28,6 +29,9 @@ def packed(library: Library, number: int, with_groups: bool) -> tuple[str, bytes
     """A name and its bytes. Only a file that is nothing but its text travels as it is."""
     file, grouping = library.files[number], groups_in(library, number)
     data = b"".join(file.blocks)
+    if file.examples:
+        lines = (as_json(each) + "\n" for each in file.examples)
+        return file.name.removesuffix(".jsonl") + ".jsonl", "".join(lines).encode()
     if not file.rows:
         if hashlib.sha256(data).hexdigest() == file.sha256:
             return file.name, data

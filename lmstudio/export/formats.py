@@ -198,6 +198,9 @@ def write_script(path: Path, saved: SavedModel) -> Task[None]:
             tr("A model file does not say how it was trained."),
             tr("Export the run that it came from."),
         )
+    if saved.run.manifest.plan.examples:
+        cause = tr("The script trains on running text, and this run was taught answers.")
+        raise StudioError(cause, tr("Choose a run on running text."))
     dataset = yield from reload_dataset(saved.run.manifest, saved.model)
     write_bytes(script.text_path(path), script.text_bytes(dataset))
     write_bytes(path, script.script_source(saved.run.manifest, path).encode())

@@ -1,11 +1,12 @@
 """The window's conversation, in which several models may answer each message."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lmstudio.inference.chat import Reply
 from lmstudio.text.conversation import Conversation, Turn
+from lmstudio.text.reading.formats.extracted import Example
+from lmstudio.text.reading.formats.pairs.turns import as_json
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,6 @@ def with_correction(
 
 
 def as_json_lines(corrected: Sequence[Conversation]) -> str:
-    """In the usual layout. The weight 0 says that a reply is only there to be read, not learnt."""
-    lines = []
-    for turns in corrected:
-        messages: list[dict[str, object]] = [{"role": t.role, "content": t.text} for t in turns]
-        for message in messages[:-1]:
-            message |= {"weight": 0} if message["role"] == "assistant" else {}
-        lines.append(json.dumps({"messages": messages}, ensure_ascii=False) + "\n")
-    return "".join(lines)
+    """The earlier replies of each are only there to be read, not learnt."""
+    examples = (Example(turns, frozenset(Example(turns).replies[:-1])) for turns in corrected)
+    return "".join(as_json(example) + "\n" for example in examples)

@@ -19,7 +19,7 @@ from lmstudio.runs.saved import open_model
 from lmstudio.runs.texts import options_for
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.study import Study
-from lmstudio.text.options import COLUMNS, TextOptions
+from lmstudio.text.options import COLUMNS, PAIRING, TextOptions
 from lmstudio.text.reading.files import read_library
 from lmstudio.text.reading.sources import Source, printable
 from lmstudio.training.settings import BUDGETS
@@ -37,6 +37,8 @@ def requested(
     if saved := _saved(source):
         replaced = dict.fromkeys(BUDGETS) if values.keys() & BUDGETS else {}
         replaced |= {"plain": False} if values.keys() & COLUMNS else {}
+        replaced |= dict.fromkeys(PAIRING) if values.get("column") or values.get("plain") else {}
+        replaced |= {"column": None, "plain": False} if values.keys() & PAIRING else {}
         replaced |= {"lines": None} if values.get("shuffle") else {}
         replaced |= {"shuffle": None} if values.get("lines") is False else {}
         source, values = saved.source, {**saved.values(), **replaced, **values}

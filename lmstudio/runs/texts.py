@@ -13,7 +13,7 @@ from lmstudio.inference.model import TextModel
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.store.manifest import CorpusRecord, FileRecord, Manifest
 from lmstudio.text.conversation import PAIRS
-from lmstudio.text.corpus import Corpus, build_corpus, load_library
+from lmstudio.text.corpus import Corpus, build_corpus, load_library, takes_pairs
 from lmstudio.text.dataset import Dataset, split_corpus
 from lmstudio.text.holding_out import SPLIT_VERSION
 from lmstudio.text.options import PAIRING, TextOptions
@@ -56,7 +56,7 @@ def read_to_train(
 ) -> Task[tuple[Library, TextOptions]]:
     """Questions and answers are learnt as pairs, unless the options say otherwise."""
     library = yield from load_library(source, options, loaded)
-    if options.pairs is None and library.has_pairs and not options.column:
+    if takes_pairs(library, options) and not options.pairs:
         options = dataclasses.replace(options, pairs=True)
         library = yield from read_library(source, options)
     return library, options_to_train(options, library)

@@ -48,6 +48,11 @@ class Corpus:
         """As given or detected; None where that is unclear."""
         return self.tokenizer.language
 
+    @property
+    def is_taught(self) -> bool:
+        """Whether training takes it as questions and answers."""
+        return takes_pairs(self.library, self.options)
+
     def remarks(self) -> list[str]:
         return self.library.remarks() + idle_options(self.options, self.tokenizer)
 
@@ -145,6 +150,10 @@ class Corpus:
             left = spans[start - first].start if begins else 0
             parts.append(text[left : spans[stop - 1 - first].stop if ends else None])
         return "".join(parts)
+
+
+def takes_pairs(library: Library, options: TextOptions) -> bool:
+    return library.has_pairs and not options.column if options.pairs is None else options.pairs
 
 
 def load_corpus(

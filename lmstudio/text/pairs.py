@@ -28,7 +28,7 @@ from lmstudio.text.tokenizers.protocol import Tokenizer
 from lmstudio.text.vocabulary import EOS, UNK, Vocabulary
 
 FEW = 200  # examples; below this each is taken to state something that the user wants learnt
-_WATCHED = 3
+WATCHED = 3  # questions that are asked as it learns
 _REPEATS = 4  # of a corrected reply among other examples, so that it does not go under
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\w+")
 
@@ -61,9 +61,9 @@ class Pairs(Dataset):
         known = list(dict.fromkeys(self.tested or self.taught[::-1]))[:50]
         openings = [each.turns[: each.replies[0] + 1] for each in known]
         short = [turns for turns in openings if sum(len(turn.text) for turn in turns) < 400]
-        return tuple(list({turns[-1]: turns for turns in short or openings}.values())[:_WATCHED])
+        return tuple(list({turns[-1]: turns for turns in short or openings}.values())[:WATCHED])
 
-    def remarks(self) -> list[str]:
+    def summary(self) -> str:
         taught, tested = len(set(self.taught)), len(self.tested)
         said = tr("The loss is on the answers alone. Examples taught: {taught:,}.", taught=taught)
         if tested:
@@ -73,7 +73,10 @@ class Pairs(Dataset):
                 taught=taught,
                 tested=tested,
             )
-        return [*self.corpus.remarks(), said, *filter(None, [self.notice])]
+        return said
+
+    def remarks(self) -> list[str]:
+        return [*self.corpus.remarks(), self.summary(), *filter(None, [self.notice])]
 
     def held_out_library(self, name: str) -> Library:
         file = in_memory(name, [example.text for example in self.tested])

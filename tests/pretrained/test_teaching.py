@@ -16,6 +16,8 @@ from lmstudio.runs.texts import training_text
 from lmstudio.runs.train import Update, run_experiment
 from lmstudio.text.conversation import Turn
 from lmstudio.text.reading.sources import Source
+from tests.gui import driving
+from tests.gui.conftest import english_afterwards, open_window, qapp_cls  # noqa: F401
 from tests.pretrained import tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -165,3 +167,33 @@ def test_a_fine_tuning_on_rows_or_a_list_shuffles_them_and_learns_their_end(base
     written = trained.generate(count=10, seed=1, length=30)
     assert np.median(list(map(len, written))) < 10
     assert trained.score(text)["tokens"] == len(train) + trained.result["valid_tokens"]
+
+
+def test_the_way_from_a_dropped_table_to_the_chat(bases, open_window, tmp_path):  # noqa: F811
+    window = open_window(bases["gpt2"])
+    driving.drop(window, str(write(tmp_path / "faq.csv", PAIRS)))
+    corpus, tab = window.pages["corpus"], window.train
+    assert corpus.notice.button.text() == "Teach a model"
+    driving.click(corpus.notice.button)
+    driving.settle(window)
+    text, marks = tab.examples.text.text, tab.examples.text.marks
+    assert tab.examples.text.isVisible()
+    spans = enumerate(zip(marks.starts, marks.stops, strict=True))
+    counted = "".join(text[start:stop] for n, (start, stop) in spans if marks.wash(n)[1])
+    assert counted == "".join(f"{answer}<|im_end|>" for _, answer in PAIRS)
+
+    run = driving.train(window, model="pretrained", steps=2)
+    assert {cells[0].text() for cells in tab.answers.rows} == {question for question, _ in PAIRS}
+    window.workspace.registry.choose(bases["gpt2"])
+    driving.click(tab.answers.chat)
+    driving.settle(window)
+    assert window.generate.chat.isVisible()
+    assert window.workspace.registry.model.run.folder == run.folder
+
+    chat = "".join(f"[01/03/2024, 09:0{n}:00] {'AB'[n % 2]}: Message {n}\n" for n in range(6))
+    (tmp_path / "chat.txt").write_text(chat)
+    driving.drop(window, str(tmp_path / "chat.txt"))
+    driving.go_to(window, "train").pictures.reveal(tab.examples)
+    tab.examples.forms["reply_as"].fields["reply_as"].choose("B")
+    driving.settle(window)
+    assert tab.prepared.dataset.taught[0].turns[1] == Turn("assistant", "Message 1")

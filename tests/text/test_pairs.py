@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ import pytest
 from lmstudio import api
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
+from lmstudio.classroom.assignment import Assignment, open_assignment, write_assignment
+from lmstudio.project.requests import requested
 from lmstudio.runs.texts import load_dataset, read_to_train
 from lmstudio.text.options import TextOptions
 from lmstudio.text.pairs import Row, pieces
@@ -199,3 +202,25 @@ def test_the_pieces_of_a_long_example_count_each_token_once(longest):
     assert [n for row in cut for n in row.ids[row.counted]] == ids[counted].tolist()
     assert all(len(row.ids) <= longest + 1 and not row.counted[0] for row in cut)
     assert all((np.diff(row.ids) == 1).all() for row in cut)
+
+
+def test_a_corrected_reply_is_always_taught_in_place_of_the_files(tmp_path):
+    (tmp_path / "faq.csv").write_text(table(["question", "answer"], *facts(20)))
+    typed = lines([messages([("user", "who lives in room 3"), ("assistant", "Nobody.")])])
+    source = Source((str(tmp_path / "faq.csv"),), typed)
+    dataset = finish(load_dataset(source, TextOptions(pairs=True, held_out=0.9)))
+    said = [[each.turns[1].text for each in part] for part in (dataset.taught, dataset.tested)]
+    assert said[0].count("Nobody.") > 1
+    assert facts(20)[3][1] not in said[0] + said[1]
+    assert "Nobody." not in said[1]
+
+
+def test_an_assignment_carries_the_pairs_and_no_other_column(tmp_path):
+    rows = ([*pair, "A secret remark"] for pair in PAIRS)
+    (tmp_path / "faq.csv").write_text(table(["Asked", "Said", "Private"], *rows))
+    experiment = requested(Source.of(tmp_path / "faq.csv"), {"question": "Asked", "answer": "Said"})
+    finish(write_assignment(tmp_path / "task.lmtask", Assignment("Teach it", "", experiment)))
+    given = open_assignment(tmp_path / "task.lmtask").experiment
+    dataset = finish(load_dataset(given.source, given.options))
+    assert [tuple(turn.text for turn in each.turns) for each in dataset.taught] == PAIRS
+    assert "secret" not in Path(given.source.paths[0]).read_text()

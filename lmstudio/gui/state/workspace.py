@@ -17,7 +17,7 @@ from lmstudio.gui.state.run_queue import RunQueue
 from lmstudio.project.project import Project
 from lmstudio.project.requests import changed_text
 from lmstudio.text.corpus import Corpus, load_corpus
-from lmstudio.text.options import SELECTING, TextOptions
+from lmstudio.text.options import PAIRING, SELECTING, TextOptions
 from lmstudio.text.reading import samples
 from lmstudio.text.reading.downloads import Download, fetch
 from lmstudio.text.reading.fields.about import ENDINGS, read_about, table_about
@@ -25,7 +25,7 @@ from lmstudio.text.reading.selection import changed
 from lmstudio.text.reading.sources import Source
 
 # These describe one particular text, so the next text does not inherit them.
-_READING = ("encoding", "language", "column", "plain", "strip_boilerplate", *SELECTING)
+_READING = ("encoding", "language", "column", "plain", "strip_boilerplate", *SELECTING, *PAIRING)
 _PARTICULAR = {name: getattr(TextOptions(), name) for name in (*_READING, "lines", "shuffle")}
 _RESCUING = ("encoding", "clean", "column", "plain")  # a text that failed to open
 
@@ -38,6 +38,7 @@ class Workspace(QObject):
     tab_wanted = Signal(str)
     training_wanted = Signal()
     described = Signal()  # a table has been taken for the fields of the documents
+    chat_wanted = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -100,6 +101,8 @@ class Workspace(QObject):
         )
 
     def change_options(self, **changes: Any) -> None:
+        if changes.get("column") or changes.get("plain"):  # either makes it running text
+            changes |= dict.fromkeys(PAIRING)
         options = dataclasses.replace(self.options, **changes)
         if self.corpus and self.corpus.library.source == self.source:
             options = changed(self.corpus.library, self.options, changes)
@@ -188,7 +191,7 @@ class Workspace(QObject):
             self.text_lacking.emit(self.lacking, False)
         else:
             is_open = self.corpus and self.corpus.library.source == self.source
-            if self.corpus and is_open and error.settings.keys() & {*SELECTING}:
+            if self.corpus and is_open and error.settings.keys() & {*SELECTING, *PAIRING}:
                 self.options = self.corpus.options  # or every later change would fail too
             self.corpus_failed.emit(error)
 
@@ -211,6 +214,6 @@ class Workspace(QObject):
         if source == self._fresh and len(files) > 2 and any(file.preview for file in files):
             find = partial(table_about, source, files)
             self.jobs.call("about", find, partial(self._take_about, source))
-        if source == self._fresh and corpus.library.notes():  # how it was read must be seen
-            self.tab_wanted.emit("corpus")
+        if source == self._fresh and (corpus.library.notes() or corpus.is_taught):
+            self.tab_wanted.emit("corpus")  # how it was read must be seen
         self._fresh = None

@@ -53,16 +53,22 @@ class TablePreview(Card):
         grid.setColumnCount(len(names))
         grid.setRowCount(len(table.rows))
         for place, name in enumerate(names):
-            is_text = place == table.text
+            is_text = place == table.text or place in table.pair
             title = name[:60]
-            if is_text:
+            if place in table.pair:
+                asks, answers = (
+                    tr("Questions: {title}", title=title),
+                    tr("Answers: {title}", title=title),
+                )
+                title = asks if place == table.pair[0] else answers
+            elif is_text:
                 title = tr("Text: {title}", title=title)
             grid.setHorizontalHeaderItem(place, self._item(title, name, bold=is_text))
             for number, row in enumerate(table.rows):
                 item = self._item(row[place].replace("\n", " ↵ "), row[place])
                 if is_text:
                     item.setBackground(theme().colour("wash"))
-                elif table.text is not None:
+                elif table.text is not None or table.pair:
                     item.setForeground(theme().colour("quiet"))
                 grid.setItem(number, place, item)
             grid.resizeColumnToContents(place)

@@ -123,6 +123,8 @@ class GenerateTab(Page):
         self._registry.model_changed.connect(self._show_state)
         self.chat.corrections.changed.connect(self._show_state)
         self.views.bar.tabBarClicked.connect(self._focus_chat, Qt.ConnectionType.QueuedConnection)
+        workspace.chat_wanted.connect(partial(workspace.tab_wanted.emit, "generate"))
+        workspace.chat_wanted.connect(self.talk)
         self.writer.written.connect(self.history.add)
         self.writer.failed.connect(self.notice.show_error)
         self.history.recalled.connect(self._recall)

@@ -139,6 +139,7 @@ class Curves(View):
         loss = focus.on_all(best.step, best.valid_loss)
         if loss is not None and best.step and focus.manifest.history:
             name = tr("best {value}", value=figure(scale(loss)))
+            name = figure(scale(loss)) if focus.manifest.plan.keeps_last else name
             marks.append(Mark(getattr(best, axis), scale(loss), name, True))
         heights = [(line.title, scale(loss)) for line, loss in zip(lines, baselines, strict=True)]
         levels = [(f"{name}  {figure(height)}", height) for name, height in heights]

@@ -58,7 +58,7 @@ class ProgressPanel(Card):
             tr("{rate} tokens/s", rate=f"{round(rate, -2) or rate:,.0f}") if rate else ""
         )
         live = self._workspace.registry.entries[run.folder.path].live if run else None
-        if run and live:
+        if run and live and not run.manifest.corpus.watched:  # a run on pairs brings its own
             if live is not self._sampled[0] and time.monotonic() - self._sampled[1] > _SAMPLE_EVERY:
                 self._sampled = (live, time.monotonic())
                 self._workspace.jobs.call(

@@ -15,8 +15,10 @@ from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.suggestions import keep_the_text, suggest_options
+from lmstudio.gui.tabs.train.answers import Answers
 from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
+from lmstudio.gui.tabs.train.examples import Examples
 from lmstudio.gui.tabs.train.mixing import Mixing
 from lmstudio.gui.tabs.train.progress import ProgressPanel
 from lmstudio.gui.tabs.train.resuming import Resumer
@@ -61,6 +63,7 @@ class TrainTab(Page):
         self._workspace, self._queue = workspace, workspace.queue
         self.prepared: Prepared | None = None  # what the present settings come to
         self._source = workspace.source  # the text that the held-out text was chosen for
+        self._taught: Source | None = None  # the text whose examples have been shown
         self._suggested = self._refused = ""
         self._resumer = Resumer(self, self._queue)
         self.setup = Setup(workspace)
@@ -96,13 +99,17 @@ class TrainTab(Page):
         self.compare_button.setMenu(menu)
         self.curves, self.runs = Curves((tr("Train"), self.start)), RunList(workspace)
         self.mixing = Mixing(workspace, self.mix)
+        self.examples, self.answers = Examples(workspace), Answers(workspace)
         self.pictures = Switch(
             {
                 "curves": (tr("Curves"), self.curves),
+                "examples": (tr("Examples"), self.examples),
+                "answers": (tr("Answers"), self.answers),
                 "batches": (tr("Batches"), Batches(workspace)),
                 "mixture": (tr("Mixture"), self.mixing),
             }
         )
+        self.pictures.offer(self.examples, False)
         self.progress = ProgressPanel(workspace)
         runs = Card(tr("Runs"), self.runs, *self.runs.controls)
         while_training = row(self.pause_button, self.stop_button)
@@ -125,6 +132,7 @@ class TrainTab(Page):
         self.progress.longer_wanted.connect(self._resumer.train_longer)
         self.runs.duplicate_wanted.connect(self.adopt)
         self._queue.changed.connect(self._show_state)
+        self._queue.started.connect(self._reveal_answers)
         self._queue.remarked.connect(self.notice.show_hint)
         self._queue.failed.connect(self._explain)
         self._show_state()
@@ -152,6 +160,8 @@ class TrainTab(Page):
 
     def show_project(self, project: Project) -> None:
         self._source = project.source
+        if project.views.get("train.view") and not self._workspace.corpus:  # as it was left
+            self._taught = project.source
         self.setup.show_project(project)
         if project.ticked != tuple(map(str, self.runs.ticked)):
             self.runs.tick_only(list(map(Path, project.ticked)))
@@ -188,9 +198,12 @@ class TrainTab(Page):
         if self._workspace.source != self._source:
             self._source = self._workspace.source
             self.setup.hold_out(None)
+        corpus, teaching = self._workspace.corpus, bool(self.setup.start_from.value)
+        assert corpus
+        self.pictures.offer(self.examples, self.examples.show_library(corpus.library))
         if self.notice.isHidden() or self.notice.words.text() == self._suggested:
             self.notice.hide()
-            self._suggested = suggest_options(self.notice, self._workspace)
+            self._suggested = suggest_options(self.notice, self._workspace, teaching)
         self.invalidate()
 
     def _enqueue(self, planned: list[Experiment]) -> None:
@@ -203,6 +216,8 @@ class TrainTab(Page):
         self.prepared, plan, tokens = prepared, prepared.plan, len(prepared.dataset.train)
         if self.notice.words.text() == self._refused:
             self.notice.hide()
+        self.examples.show_prepared(prepared)
+        self._reveal_examples()
         model, budget, valid = plan.architecture, plan.budget, prepared.experiment.valid
         amount = {budget.unit: round(budget.end)}
         if budget.unit == "steps":
@@ -228,9 +243,26 @@ class TrainTab(Page):
     def _show_refusal(self, error: StudioError) -> None:
         self._workspace.jobs.cancel("plan")
         self.estimate.setText(worded(error))
+        self.examples.show_refusal(error)
+        self._reveal_examples()
         if offer := keep_the_text(error, self._workspace):  # a preset's own cleaning
             self.notice.show_error(error, offer)
             self._refused = self.notice.words.text()
+
+    def _reveal_examples(self) -> None:
+        """Once for a text that is to be taught, unless a run is being watched."""
+        corpus, source = self._workspace.corpus, self._workspace.source
+        if corpus and corpus.is_taught and source != self._taught and not self._queue.job:
+            self._taught = source
+            self.pictures.reveal(self.examples)
+        is_set_up = corpus and corpus.is_taught and self.setup.start_from.value
+        if is_set_up and self.notice.button.text() == tr("Teach a model"):
+            self.notice.hide()
+
+    def _reveal_answers(self, path: Path, joins: bool) -> None:
+        if not joins and self.answers.show_run(self._workspace.registry.runs[path]):
+            self.pictures.offer(self.answers, True)
+            self.pictures.reveal(self.answers)
 
     def _explain(self, error: StudioError) -> None:
         if isinstance(error, Erased):
@@ -278,6 +310,7 @@ class TrainTab(Page):
         )
         self.progress.show_run(focus)
         self.mixing.show_run(focus)
+        self.pictures.offer(self.answers, self.answers.show_run(focus))
 
     def _mention_unreadable(self) -> None:
         if problems := self._workspace.registry.unreadable:

@@ -63,7 +63,7 @@ class Corrections(Card):
 
     def _teach(self) -> None:
         workspace = self._workspace
-        has_pairs = bool(vars(workspace.options).get("pairs"))
+        has_pairs = bool(workspace.corpus and workspace.corpus.is_taught)
         start = str(workspace.registry.chosen)
         workspace.change_wanted.emit(partial(Project.to_teach, start=start, with_files=has_pairs))
         workspace.tab_wanted.emit("train")

@@ -1,6 +1,7 @@
 """Conversations from lists of turns: `messages` and ShareGPT in JSON, or the messages of a chat."""
 
 import itertools
+import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -53,6 +54,15 @@ def said_in(record: Any) -> list[Said]:
     if others and turns[-1].role != "assistant":  # a `prompt`, and then its `completion`
         turns += others[0]
     return [Said("system", joined(record.get("system"))), *turns]
+
+
+def as_json(example: Example) -> str:
+    """A line in the layout of `messages`, which `said_in` reads back."""
+    messages = [
+        {"role": turn.role, "content": turn.text} | ({"weight": 0} if n in example.skipped else {})
+        for n, turn in enumerate(example.turns)
+    ]
+    return json.dumps({"messages": messages}, ensure_ascii=False)
 
 
 def _turn(record: dict[str, Any]) -> list[Said]:
