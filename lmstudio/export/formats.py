@@ -3,17 +3,19 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import cast
 
 import msgspec
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.files import REPORT_OPENING, replacing, write_bytes, writing
-from lmstudio.base.language import mark, tr
+from lmstudio.base.files import REPORT_OPENING, replacing, staging, write_bytes, writing
+from lmstudio.base.language import mark, sentences, tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.export import checksum, merged, modelfile, script
 from lmstudio.export.report import disclose_report, report_html
+from lmstudio.export.web_page import web_page
 from lmstudio.inference.model import TextModel
 from lmstudio.models.architecture import Architecture
 from lmstudio.models.neural.architecture import NetworkArchitecture
@@ -33,6 +35,7 @@ FORMATS = {
     ".py": mark("PyTorch script and its text"),
     ".html": mark("HTML report"),
 }
+PAGE = "page"  # an .html that runs a network. Every other format goes by its ending.
 # What stands near the start of a file that an export may replace.
 _MARKS = {
     ".safetensors": rb'"lmstudio":"\{',
@@ -46,6 +49,9 @@ _MARKS = {
 }
 _KENLM_ORDER = 6  # the highest that KenLM loads, unless it is compiled for more
 _LIMITS = {
+    PAGE: mark(
+        "A web page runs the networks that this app trains. Choose the run of one of those."
+    ),
     ".gguf": mark(
         "llama.cpp has no design like this model's. Fine-tune a pretrained model, or export this "
         "one as .safetensors."
@@ -73,6 +79,32 @@ def unfit_for(ending: str, architecture: Architecture) -> str:
     return "" if ending in architecture.exports else tr(_LIMITS.get(ending, ""))
 
 
+def why_not(kind: str, saved: SavedModel) -> str:
+    """As `unfit_for`, with what only the saved model itself can tell."""
+    if reason := unfit_for(kind, saved.model.architecture):
+        return reason
+    if kind == ".py" and not saved.run:
+        cause = tr("A model file does not say how it was trained.")
+        return sentences(cause, tr("Export the run that it came from."))
+    if kind == ".py" and saved.run and saved.run.manifest.plan.examples:
+        cause = tr("The script trains on running text, and this run was taught answers.")
+        return sentences(cause, tr("Choose a run on running text."))
+    if kind == ".gguf":
+        from lmstudio.export.gguf import describe
+
+        try:
+            describe(saved.model)
+        except StudioError as error:
+            return str(error)
+    return ""
+
+
+def format_of(out: Path, page: bool = False) -> str:
+    if page and out.suffix.lower() != ".html":
+        raise StudioError(tr("A web page's name must end in .html."), tr("Choose another name."))
+    return PAGE if page else out.suffix.lower()
+
+
 def files_of(out: Path) -> list[Path]:
     """All that an export to `out` writes."""
     if out.suffix.lower() == ".gguf":
@@ -81,12 +113,12 @@ def files_of(out: Path) -> list[Path]:
 
 
 def disclose(ending: str, runs: Sequence[Path], checkpoint: str | None = None) -> Task[Disclosure]:
-    """What the user should know before `export` writes a file with this ending."""
+    """What the user should know before `export` writes a file with this ending, or a PAGE."""
     yield Progress(tr("Loading the models"))
     models = [open_model(path, checkpoint) for path in runs]
     if ending == ".html":
         return disclose_report([saved.run for saved in models if saved.run])
-    if len(models) != 1 or ending not in FORMATS or unfit_for(ending, models[0].model.architecture):
+    if len(models) != 1 or ending not in (*FORMATS, PAGE) or why_not(ending, models[0]):
         return Disclosure()  # `export` says why not
     saved = models[0]
     if ending == ".py":
@@ -95,13 +127,9 @@ def disclose(ending: str, runs: Sequence[Path], checkpoint: str | None = None) -
             "{name} can be read from it.",
             name=saved.run.manifest.corpus.source.name if saved.run else "",
         )
-        return Disclosure((words,), not saved.origin.text) if saved.run else Disclosure()
-    if ending == ".gguf":
-        from lmstudio.export.gguf import describe
-
-        describe(saved.model)  # another design is refused before anyone waits
+        return Disclosure((words,), not saved.origin.text)
     said = yield from disclose_model(saved)
-    if ending == ".safetensors" and (name := public_name(saved)):
+    if ending in (".safetensors", PAGE) and (name := public_name(saved)):
         said += Disclosure((tr("The file gives the model's name as “{name}”.", name=name),))
     if ending == ".arpa" and cast(HasCounts, saved.model.core).order > _KENLM_ORDER:
         words = tr(
@@ -114,11 +142,15 @@ def disclose(ending: str, runs: Sequence[Path], checkpoint: str | None = None) -
 
 
 def export(
-    out: Path, runs: Sequence[Path], checkpoint: str | None = None, notes: str = ""
+    out: Path,
+    runs: Sequence[Path],
+    checkpoint: str | None = None,
+    notes: str = "",
+    page: bool = False,
 ) -> Task[str]:
     """Gives a notice if a damaged checkpoint had to be passed over."""
-    ending = out.suffix.lower()
-    if ending not in FORMATS:
+    ending = format_of(out, page)
+    if ending not in (*FORMATS, PAGE):
         raise StudioError(
             tr("The ending of {name} picks the format.", name=out.name),
             tr("End it in one of {formats}.", formats=", ".join(FORMATS)),
@@ -137,15 +169,18 @@ def export(
     yield Progress(tr("Writing {name}", name=out.name))
     models = [open_model(path, checkpoint) for path in runs]
     saved = models[0]
-    if taken := _in_the_way(out, ending):
+    if taken := _in_the_way(out, out.suffix.lower()):
         raise StudioError(
             tr("{path} is a file of your own, or an export that you have changed.", path=taken),
             tr("Choose another name, or delete it first."),
         )
-    if reason := unfit_for(ending, saved.model.architecture):
+    if reason := why_not(ending, saved):
         raise StudioError(reason)
+    name = public_name(saved) or printable(out.stem)
     if ending == ".html":
         write_bytes(out, report_html(models, notes).encode())
+    elif ending == PAGE:
+        write_bytes(out, (yield from web_page(saved.model, name)).encode())
     elif ending == ".arpa":
         yield from write_arpa(out, saved.model)
     elif ending == ".gguf":
@@ -155,15 +190,11 @@ def export(
     elif ending == ".hf":
         yield from merged.write_merged(out, saved.model)
     elif ending == ".peft":
-        files = saved.model.architecture.adapter_files(saved.model.weights)
-        with writing(out):
-            out.mkdir(exist_ok=True)
-        for name, content in files.items():
-            write_bytes(out / name, content)
+        write_adapter(out, saved.model)
     elif ending == ".py":
         yield from write_script(out, saved)
     elif ending == ".safetensors":
-        write_bytes(out, shared_bytes(saved, public_name(saved) or printable(out.stem)))
+        write_bytes(out, shared_bytes(saved, name))
     else:
         write_bytes(out, onnx_bytes(saved.model))
     return saved.notice
@@ -193,17 +224,20 @@ def is_users_own(path: Path, ending: str) -> bool:
 
 
 def write_script(path: Path, saved: SavedModel) -> Task[None]:
-    if not saved.run:
-        raise StudioError(
-            tr("A model file does not say how it was trained."),
-            tr("Export the run that it came from."),
-        )
-    if saved.run.manifest.plan.examples:
-        cause = tr("The script trains on running text, and this run was taught answers.")
-        raise StudioError(cause, tr("Choose a run on running text."))
+    assert saved.run
     dataset = yield from reload_dataset(saved.run.manifest, saved.model)
-    write_bytes(script.text_path(path), script.text_bytes(dataset))
-    write_bytes(path, script.script_source(saved.run.manifest, path).encode())
+    with replacing(script.text_path(path)) as text:  # it appears only if the script does
+        text.write(script.text_bytes(dataset))
+        text.flush()
+        write_bytes(path, script.script_source(saved.run.manifest, path).encode())
+
+
+def write_adapter(out: Path, model: TextModel) -> None:
+    """A folder that is there already keeps its other files."""
+    with nullcontext(out) if out.is_dir() else staging(out) as folder:
+        folder.mkdir(exist_ok=True)
+        for name, content in model.architecture.adapter_files(model.weights).items():
+            write_bytes(folder / name, content)
 
 
 def write_arpa(path: Path, model: TextModel) -> Task[None]:

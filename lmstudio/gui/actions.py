@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from lmstudio.base.display import byte_size
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Task
-from lmstudio.export.formats import FORMATS, disclose, export, files_of
+from lmstudio.export.formats import FORMATS, PAGE, disclose, export, files_of
 from lmstudio.export.report import disclose_report
 from lmstudio.gui import dialogs
 from lmstudio.gui.state.jobs import Jobs
@@ -45,10 +45,9 @@ def export_model(parent: QWidget, path: Path, ending: str, checkpoint: str | Non
     def save(found: tuple[Disclosure, str]) -> None:
         said, name = found
         if dialogs.consent(parent, said):
-            kinds = {ending: tr(FORMATS[ending])}
-            dialogs.save_as(
-                parent, name, kinds, lambda out: export(out, [path], checkpoint), files_of
-            )
+            kinds = {".html": tr("Web page")} if ending == PAGE else {ending: tr(FORMATS[ending])}
+            write = partial(export, runs=[path], checkpoint=checkpoint, page=ending == PAGE)
+            dialogs.save_as(parent, name, kinds, write, files_of)
 
     Jobs.of(parent).start("export", look(), save)
 

@@ -110,7 +110,7 @@ def ask(parent: QWidget, title: str, prompt: str, *fields: QWidget) -> bool:
     dialog.setWindowTitle(title)
     dialog.setMinimumWidth(480)
     buttons = QDialogButtonBox(
-        QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, dialog
     )
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)

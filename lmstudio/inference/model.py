@@ -30,13 +30,13 @@ class TextModel:
         return self.architecture.build(self.weights)
 
     @functools.cached_property
-    def _alphabet(self) -> frozenset[str]:
+    def alphabet(self) -> frozenset[str]:
         """As the text had them: a word's token has a straight apostrophe for any kind."""
         decode, tokens = self.tokenizer.decode, self.vocabulary.tokens
         return frozenset("".join(decode([token]) if "'" in token else token for token in tokens))
 
     @functools.cached_property
-    def _reader(self) -> Tokenizer:
+    def reader(self) -> Tokenizer:
         """A model writes the end of a row as a line end, and must read one so. Unless its rows
         had many line ends of their own, which it has learnt."""
         own = self.tokenizer
@@ -86,16 +86,16 @@ class TextModel:
         """With the kind of quotation marks that the model knows."""
         if self.vocabulary.unknown is None:
             return typed
-        return match_quotes(typed, self._alphabet)
+        return match_quotes(typed, self.alphabet)
 
     def encode(self, text: str, closed: bool = True) -> Ints:
-        reader = self._reader
+        reader = self.reader
         return reader.encode(
             self.respell(text), self.vocabulary, closed and reader is self.tokenizer
         )
 
     def read(self, text: str, closed: bool = True) -> tuple[list[Span], Ints]:
         """Tokens with their places in the text as typed, and their ids."""
-        reader = self._reader
+        reader = self.reader
         spans = reader.spans_as_typed(self.respell(text), closed and reader is self.tokenizer)
         return spans, self.vocabulary.encode(span.token for span in spans)

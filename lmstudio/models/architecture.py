@@ -71,7 +71,7 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 
     @property
     def exports(self) -> tuple[str, ...]:
-        """The endings of other programs' formats that can hold it."""
+        """The formats of export/formats.py that can hold it, beside our own."""
         return ()
 
     @property

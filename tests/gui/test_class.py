@@ -1,6 +1,7 @@
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QPlainTextEdit, QRadioButton
 
-from lmstudio.gui import actions, dialogs
+from lmstudio.export.formats import FORMATS, PAGE
+from lmstudio.gui import actions, dialogs, exporting
 from lmstudio.training.settings import TrainSettings
 from tests.gui.driving import click, drop, settle, train
 
@@ -87,3 +88,22 @@ def test_the_dialog_that_saves_an_experiment_names_its_text(window, tmp_path, mo
     monkeypatch.setattr(QFileDialog, "exec", lambda dialog: titles.append(dialog.windowTitle()))
     window.train.save_experiment()
     assert titles == ["Save the settings, with the name “Bob.txt”"]
+
+
+def test_the_export_dialog_offers_what_applies_and_says_why_not(window, tmp_path, monkeypatch):
+    seen = []
+
+    def accept(dialog):
+        places = [each.text() for each in dialog.findChildren(QRadioButton)]
+        seen.append((places, [each.text() for each in dialog.findChildren(QLabel)]))
+        return True
+
+    monkeypatch.setattr(dialogs, "_accepted", accept)
+    monkeypatch.setattr(dialogs, "choose_target", lambda *given: tmp_path / f"a{min(given[2])}")
+    exporting.ask_and_export(window, window.workspace.registry.chosen, "Mine")
+    settle(window)
+    [(places, words)] = seen
+    assert places == ["A web page", "This app, on another computer", "ONNX Runtime"]
+    assert "KenLM and speech recognisers: only for a Kneser-Ney count model." in words
+    assert '<div id="text"' in (tmp_path / "a.html").read_text("utf-8")
+    assert {*exporting.DESTINATIONS, ".html"} == {*FORMATS, PAGE}

@@ -12,8 +12,7 @@ import lmstudio
 from lmstudio.base.language import languages, tr
 from lmstudio.base.places import home
 from lmstudio.base.system import system_details
-from lmstudio.export.formats import FORMATS, unfit_for
-from lmstudio.gui import actions, dialogs, keys
+from lmstudio.gui import actions, dialogs, exporting, keys
 from lmstudio.gui.shell.classroom import Classroom
 from lmstudio.gui.shell.frame import Frame
 from lmstudio.gui.shell.locales import language_name
@@ -92,14 +91,12 @@ def _edit(menu: QMenu, window: Frame, commands: Commands) -> None:
 def _fill_exports(menu: QMenu, window: Frame) -> None:
     menu.clear()
     registry = window.workspace.registry
-    entry = registry.entries[registry.chosen]
-    for ending, kind in FORMATS.items():
-        if ending != ".html" and registry.model:
-            save = partial(actions.export_model, window, entry.path, ending, registry.checkpoint)
-            action = add_action(
-                menu, f"{tr(kind)} ({ending})…", save, help=tr("Export {name}", name=entry.name)
-            )
-            allow(action, unfit_for(ending, registry.model.model.architecture))
+    entry, saved = registry.entries[registry.chosen], registry.model
+    export = partial(exporting.ask_and_export, window, entry.path, entry.name, registry.checkpoint)
+    allow(
+        add_action(menu, tr("The &model…"), export),
+        saved.model.architecture.unexportable if saved else tr("Choose a model first."),
+    )
     menu.addSeparator()
     add_action(menu, tr("The corpus and its queries (.lmcorpus)…"), window.vocabulary.save)
     add_action(menu, tr("The experiment (.lmexp)…"), window.train.save_experiment)

@@ -115,7 +115,7 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
 
     @property
     def exports(self) -> tuple[str, ...]:
-        return (".onnx", ".py")
+        return (".onnx", ".py", "page")
 
     def memory(self, tokens: int) -> int:
         return 4 * (8 * self.parameters + tokens)  # with gradients, optimizer and saved copies
