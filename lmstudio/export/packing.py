@@ -59,4 +59,4 @@ def _base85(data: bytes) -> str:
     """Five characters for four bytes, where base64 takes a fifteenth more. None of them is <."""
     words = np.frombuffer(data + bytes(-len(data) % 4), "<u4")
     digits = (words[:, None] // 85 ** np.arange(4, -1, -1, dtype=np.uint32) % 85).astype(np.uint8)
-    return (digits + 40).tobytes().replace(b"<", b"~").decode()
+    return bytes((digits + 40).data).replace(b"<", b"~").decode()

@@ -83,7 +83,8 @@ def _ask_where(parent: QWidget, name: str, reasons: dict[str, str]) -> str | Non
     for number, (kind, place) in enumerate(DESTINATIONS.items()):
         if not reasons[kind]:
             title, about = tr(place.title), quiet_text(tr(place.about))
-            choice = named(QRadioButton(title, checked=not group.buttons()), title)
+            choice = named(QRadioButton(title), title)
+            choice.setChecked(not group.buttons())
             choice.setAccessibleDescription(about.text())
             group.addButton(choice, number)
             about.setIndent(25)
