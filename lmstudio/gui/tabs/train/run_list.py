@@ -12,8 +12,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from lmstudio.base.display import duration, figure, percent, perplexity
 from lmstudio.base.language import mark, tr
-from lmstudio.export.formats import unfit_for
-from lmstudio.gui import actions, dialogs
+from lmstudio.gui import actions, dialogs, exporting
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.widgets.layout import Action, add_action, allow, button
 from lmstudio.gui.widgets.panels import View
@@ -130,7 +129,6 @@ class RunList(View):
         busy = tr("Stop this run first.") if path == self._workspace.queue.path else ""
         stuck = busy or _why_not_longer(run)
         finished = tr("It has finished.") if run.manifest.status == "finished" else ""
-        export = partial(actions.export_model, self, path)
 
         def add(title: str, action: Action, why_not: str = "") -> None:
             item = add_action(self.menu, title, action)
@@ -154,11 +152,7 @@ class RunList(View):
         add(tr("Notes…"), partial(self._annotate, run))
         add(tr("Copy the command"), partial(self._copy_command, run))
         add(tr("Show the folder"), lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
-        add(tr("Export the model…"), partial(export, ".safetensors"))
-        no_script = unfit_for(".py", architecture)
-        add(tr("Export as a PyTorch script and its text…"), partial(export, ".py"), no_script)
-        if ".peft" in architecture.exports:
-            add(tr("Export the adapter…"), partial(export, ".peft"))
+        add(tr("Export the model…"), partial(exporting.ask_and_export, self, path, run.name))
         add(tr("Report on the ticked runs…"), partial(actions.export_report, self, self.shown()))
         self.menu.addSeparator()
         add(tr("Move to the trash…"), partial(self._delete, run), busy)
