@@ -8,7 +8,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lmstudio.api import Model, export_run, load, mark, mix, rank, resume, statistics, train
+    from lmstudio.api import (
+        Model,
+        attribute,
+        export_run,
+        load,
+        mark,
+        mix,
+        rank,
+        resume,
+        statistics,
+        train,
+    )
     from lmstudio.base.errors import StudioError
 
 
@@ -16,6 +27,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Model",
     "StudioError",
+    "attribute",
     "export_run",
     "load",
     "mark",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, overload
 
+from lmstudio.authorship.case import attribute_study
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.places import user_path
@@ -139,6 +140,19 @@ def statistics(
     corpus, other = finish(study.load())
     _warn(corpus_remarks(corpus, study.options, other))
     return finish(corpus_report(corpus, study.options, study.queries, other))
+
+
+def attribute(
+    *paths: Paths, unknown: Paths = (), unknown_text: str = "", **options: Any
+) -> dict[str, Any]:
+    """What `attribute --json` prints. The groups of the texts at `paths` are the candidates."""
+    require_known(options, TextOptions, StatsOptions)
+    source = _source(paths)
+    asked = _source([unknown], unknown_text) if unknown or unknown_text else None
+    study = requested_study(source, _with_files(options, source), unknown=asked)
+    corpus, found = finish(attribute_study(study))
+    _warn([*corpus.remarks(), *found.remarks])
+    return found.summary()
 
 
 def train(

@@ -46,6 +46,13 @@ def stats_lines(report: dict[str, Any], by_character: bool) -> Iterator[str]:
         yield f"{count:>11,}  {shown(text)}"
     if len(report["groups"]) > 1:
         yield from _groups(report["groups"])
+    if "names" in report:
+        yield "\n      count  Name" if report["names"] else "\nNo names were found."
+        yield from (f"{each['count']:>11,}  {each['name']}" for each in report["names"])
+    if links := report.get("links"):
+        yield "\n   together  Pair"
+        for link in links[: len(report["names"])]:
+            yield f"{link['together']:>11,}  {link['a']} – {link['b']}"
     if usage := report.get("concordance"):
         yield f"\nConcordance: {usage['count']:,} in all"
         yield from _lines(usage["lines"])

@@ -18,6 +18,7 @@ from lmstudio.base.tasks import Task
 from lmstudio.export.chart import Curve, chart
 from lmstudio.export.formats import is_users_own
 from lmstudio.export.page import page, table, tag
+from lmstudio.export.study_sections import authors_section, likeness_section, names_section
 from lmstudio.stats.along import AUTO, SEGMENTS, scale_of, usual_field
 from lmstudio.stats.groups import documents_in, groups_of
 from lmstudio.stats.keyness import against_rest
@@ -59,6 +60,9 @@ def write_corpus_report(
         (tr("Keywords"), _keywords(report, study, reference) or _of_each_group(corpus, options)),
         (tr("Trends"), along + _trends(report, options.segments) if answers else ""),
         *((f"“{answer['query']}”", _answer(answer, study)) for answer in answers),
+        (tr("People and places"), (yield from names_section(study, corpus, options.top))),
+        (tr("Likeness"), (yield from likeness_section(corpus))),
+        (tr("Who wrote this?"), (yield from authors_section(study, corpus))),
         (tr("Zipf's law"), _zipf(corpus)),
         (tr("How it was counted"), _settings(study, corpus)),
     ]

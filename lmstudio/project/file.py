@@ -81,7 +81,7 @@ def write_study(path: Path, study: Study) -> None:
             tr("End it in {ending}.", ending=STUDY),
         )
     asked = Project(study.source, text=study.text, stats=study.options, queries=study.queries)
-    write_project(path, replace(asked, reference=study.reference))
+    write_project(path, replace(asked, reference=study.reference, unknown=study.unknown))
 
 
 def read_project(path: Path) -> Project:

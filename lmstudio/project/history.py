@@ -7,7 +7,7 @@ from lmstudio.project.project import Project
 _UNDONE = (
     *("source", "text", "insisted", "counting", "stats", "queries", "query", "reference"),
     *("training", "valid", "start", "sampling", "rivals", "scored", "assignment", "controls"),
-    "corrected",
+    *("corrected", "unknown"),
 )
 _MOST_STEPS = 200
 

@@ -58,6 +58,7 @@ class Project:
     queries: tuple[str, ...] = ()
     query: str = ""
     reference: Source | None = None
+    unknown: Source | None = None  # the texts whose author is asked for
     # The next run
     training: TrainSettings = TrainSettings()
     valid: Source | None = None
@@ -96,7 +97,7 @@ class Project:
     def study(self) -> Study:
         text = replace(self.text, **{name: getattr(self.counting, name) for name in COUNTING})
         queries = tuple(filter(None, dict.fromkeys((*self.queries, self.query))))
-        return Study(self.source, text, self.stats, queries, self.reference)
+        return Study(self.source, text, self.stats, queries, self.reference, self.unknown)
 
     def with_experiment(self, experiment: Experiment) -> "Project":
         usual, options = TEXT_OPTIONS.get(experiment.settings.preset), experiment.options
@@ -126,6 +127,7 @@ class Project:
             queries=study.queries,
             query="".join(study.queries[-1:]),
             reference=study.reference,
+            unknown=study.unknown,
         )
 
     def with_text(self, source: Source, options: TextOptions) -> "Project":
@@ -143,6 +145,7 @@ class Project:
             self,
             source=moved(self.source),
             reference=self.reference and moved(self.reference),
+            unknown=self.unknown and moved(self.unknown),
             valid=self.valid and moved(self.valid),
             scored=self.scored and moved(self.scored),
             start=self.start and change(self.start),
@@ -155,7 +158,7 @@ class Project:
         )
 
     def texts(self) -> list[str]:
-        sources = filter(None, (self.source, self.reference, self.valid, self.scored))
+        sources = filter(None, (self.source, self.reference, self.unknown, self.valid, self.scored))
         return list(dict.fromkeys(path for source in sources for path in source.paths))
 
     def models(self) -> list[str]:

@@ -69,16 +69,19 @@ def requested_study(
     values: Mapping[str, Any],
     queries: Sequence[str] = (),
     reference: Source | None = None,
+    unknown: Source | None = None,
 ) -> Study:
     """Statistics. What is given beside a saved project wins over it."""
     if saved := _saved(source):
         study = saved.study()
         source, values = study.source, vars(study.text) | vars(study.options) | dict(values)
         queries, reference = queries or study.queries, reference or study.reference
+        unknown = unknown or study.unknown
     if reference and (other := _saved(reference)):
         reference = other.source
     text = TextOptions.pick({"tokens": "word", **values})
-    return Study(source, text, StatsOptions.pick(values), (*map(printable, queries),), reference)
+    queries = (*map(printable, queries),)
+    return Study(source, text, StatsOptions.pick(values), queries, reference, unknown)
 
 
 def _saved(source: Source) -> Project | None:

@@ -7,6 +7,8 @@ from lmstudio.base.settings import Settings, setting
 
 AUTO, OWN = "auto", "own"  # stop lists: that of the text's language, and the user's words alone
 MEASURES = {"log_dice": "logDice", "mi": "MI", "g2": "G²"}
+METHODS = {"delta": "Cosine Delta", "model": "Count models", "network": "Networks (slow)"}
+ATTRIBUTING = ("method", "disputed")  # the options of `attribute`
 
 
 @dataclass(frozen=True)
@@ -78,4 +80,18 @@ class StatsOptions(Settings):
     )
     segments: int = setting(
         10, "Segments", "A trend cuts the text into this many equal parts.", bounds=(1, 100_000)
+    )
+    names: bool = setting(False, "Names", "List the people and places, and who appears with whom.")
+    method: str = setting(
+        "delta",
+        "Method",
+        "Delta compares the commonest words. The others train a model of characters for each "
+        "candidate, and the least surprised wins.",
+        choices=METHODS,
+    )
+    disputed: str | None = setting(
+        None,
+        "Disputed",
+        "Hold back a group, file or document of this name, or those with FIELD=VALUE, and ask who "
+        "wrote them.",
     )

@@ -15,6 +15,7 @@ from lmstudio.stats.collocates import collocates, neighbours
 from lmstudio.stats.concordance import ONE_LINE, concordance
 from lmstudio.stats.growth import coverage_curve, sparsity, vocabulary_growth
 from lmstudio.stats.keyness import compared
+from lmstudio.stats.names import find_names
 from lmstudio.stats.ngrams import count_ngrams
 from lmstudio.stats.options import AUTO, OWN, StatsOptions
 from lmstudio.stats.query import Hits, find, literal, plain_answer, tokens_in
@@ -56,6 +57,8 @@ def corpus_report(
     scale = None
     if options.along not in (None, SEGMENTS):
         scale = yield from scale_of(corpus, options.along, options.by)
+    if options.names:
+        report |= (yield from find_names(corpus, options.stop_words)).summary(options.top)
     if queries:
         report["queries"] = []
     for query in queries:

@@ -18,6 +18,7 @@ class Study:
     options: StatsOptions
     queries: tuple[str, ...] = ()
     reference: Source | None = None
+    unknown: Source | None = None  # the texts whose author is asked for
 
     def values(self) -> dict[str, Any]:
         return {"tokens": self.text.tokens} | self.text.changed() | self.options.changed()

@@ -182,9 +182,10 @@ def test_a_control_that_is_out_of_sight_is_kept_too(window):
     fields = {"Model", "Checkpoint", "Models to compare", "Start from", "Held-out text"}
     fields |= {"Kept queries", "Hide stop words", "Against", "Keywords of", "Language"}
     fields |= {"Unit", "Fold case", "Words only", "Lemmas", "Temperature", "Top-k", "Top-p"}
+    fields |= {"Chapters are documents", "Group by", "Unknown text"}
 
     def is_kept(widget):
-        owner = widget.parent().parent() if isinstance(widget, QTabBar) else widget
+        owner = widget.parent().parent() if widget.objectName() == "switch" else widget
         return owner.findChildren(Kept, options=Qt.FindChildOption.FindDirectChildrenOnly)
 
     found = (each for page in window.pages.values() for each in controls(page, hidden=True))

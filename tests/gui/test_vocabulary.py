@@ -62,6 +62,9 @@ def show(tab, key):
 
 
 def tick(tab, box):
+    if not box.isVisible():
+        click(tab.advanced.toggle)
+        rest(tab)
     click(box, QPoint(8, box.height() // 2))
     rest(tab)
 
@@ -228,15 +231,20 @@ def test_tables_export_whole(explore, tmp_path, saved):
     assert [row[:2] for row in read_csv(saved)[1:]] == [
         ["t.txt", str(n)] for n in range(1, 1200, 2)
     ]
-    type_into(tab.frequencies.form.fields["search"], "p*")
+    tab.look_up.field.clear()
+    QTest.keyClicks(tab.look_up.field, "p*")
+    rest(tab)
     tab.frequencies.table.sort_by(2)
     rest(tab)
     click(tab.frequencies.controls[0])
     rest(tab)
     assert [row[:3] for row in read_csv(saved)[1:]] == [["2", "plum", "301"], ["1", "pear", "600"]]
-    type_into(tab.frequencies.form.fields["search"], "plum app")
+    tab.look_up.field.clear()
+    QTest.keyClicks(tab.look_up.field, "plum app")
     rest(tab)
     assert cells(tab.frequencies.table, 1) == ["plum apple"]
+    ask(tab, "fig")  # Enter looks it up, and the whole list is back
+    assert cells(tab.frequencies.table, 1) == ["apple", "fig", "plum", "pear"]
 
 
 def test_a_saved_corpus_reopens_with_its_queries(open_window, registry, saved, monkeypatch):
@@ -304,6 +312,7 @@ def test_words_are_mended_by_a_right_click_and_remembered_for_their_text(
         workspace.open(Source.of(path))
         rest(tab)
         assert tab.state.corpus.tokenizer.words == words
+    click(tab.advanced.toggle)
     answers, shown = iter(["whale =", ""]), []
     monkeypatch.setattr(dialogs, "ask_text", lambda *given: shown.append(given[3]) or next(answers))
     click(tab.dictionary.edit)

@@ -35,7 +35,7 @@ def test_a_dropped_file_gives_its_picture_and_no_goal_loses_it(open_window, tmp_
     window = open_window(welcome=True)
     (file := tmp_path / "mine.txt").write_text(TEXT)
     drop(window, file)
-    assert window.vocabulary.pictures.isVisible()
+    assert window.vocabulary.questions.isVisible()
     assert "rug" in window.vocabulary.state.corpus.types.tokens
     window.generate.writer.editor.replace("typed by me")
     work = work_digest(window.keeper.current())

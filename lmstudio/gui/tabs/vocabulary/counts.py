@@ -15,8 +15,7 @@ from lmstudio.gui.tabs.vocabulary.charts import shown_gram
 from lmstudio.gui.tabs.vocabulary.query_state import ORDERS, STOP_OPTIONS, QueryState
 from lmstudio.gui.tabs.vocabulary.stats_view import StatsView
 from lmstudio.gui.widgets.cloud import MOST_WORDS, Cloud
-from lmstudio.gui.widgets.layout import label, panel, section
-from lmstudio.gui.widgets.panels import debounced
+from lmstudio.gui.widgets.layout import label, panel, row, text_tool
 from lmstudio.gui.widgets.table import MOST_ROWS, Column, Table, number
 from lmstudio.stats.lexicon import is_word
 from lmstudio.stats.ngrams import NgramTable
@@ -152,14 +151,12 @@ class Frequencies(StatsView):
         ]
         self.table = Table(tr("Frequencies"), *columns, sorts_itself=False)
         self.count = label(role="quiet")
-        self.arrange(panel(self.table, self.count, gap=6), self.table.export_button())
-        self.form = state.form(
-            ["ngram", "search"], {"ngram": {n: tr("{order}-grams", order=n) for n in ORDERS}}
-        )
-        self.settings = section(tr("Frequencies"), self.form)
-        search = self.form.fields["search"]
-        typing = debounced(self, 150, search.commit)
-        search.textEdited.connect(lambda: typing.start())
+        self.everything = text_tool(tr("Show all"), self._show_all, tr("Show all"))
+        foot = row(self.count, None, self.everything)
+        self.arrange(panel(self.table, foot, gap=6), self.table.export_button())
+        orders = {n: tr("{order}-grams", order=n) for n in ORDERS}
+        self.settings = self.form = state.form(["ngram"], {"ngram": orders})
+        self._raised: tuple[int, int] | None = None  # the order before and after, by a phrase
         self.table.sort_wanted.connect(self.invalidate)
         self.table.chosen.connect(self._choose)
 
@@ -170,8 +167,14 @@ class Frequencies(StatsView):
             self._mark()
         if "search" in changed and corpus and corpus.tokenizer.unit != "char":
             words = len((options.search or "").split())
-            if options.ngram < words <= ORDERS[-1]:
-                self.state.set(ngram=words)  # a phrase can only be found among n-grams
+            raised = self._raised and self._raised[1] == options.ngram
+            before = self._raised[0] if self._raised and raised else options.ngram
+            # A phrase can only be found among n-grams.
+            self._raised = before, words if before < words <= ORDERS[-1] else before
+            self.state.set(ngram=self._raised[1])
+
+    def _show_all(self) -> None:
+        self.state.set(search=None)
 
     def show_corpus(self, corpus: Corpus) -> None:
         if listing := self._counts.listing:
@@ -191,10 +194,12 @@ class Frequencies(StatsView):
                 order=n,
             )
         )
+        self.everything.setVisible(bool(self.state.options.search))
         if not len(table):
             self.show_message(tr("The text is too short for n-grams of this order."))
         elif not len(rows):
-            self.show_message(tr("Nothing matches. Change the search or the stop words."))
+            offer = (tr("Show all"), self._show_all) if self.state.options.search else None
+            self.show_message(tr("Nothing matches. Change the search or the stop words."), offer)
 
     def _mark(self) -> None:
         if self._rows is not None and self._rows.listing is self._counts.listing:

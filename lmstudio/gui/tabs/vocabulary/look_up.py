@@ -1,6 +1,6 @@
-"""The query field, with the way back and the queries that are kept."""
+"""The one search box: typing narrows the list, and Enter looks the query up."""
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QKeySequence, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
@@ -8,7 +8,8 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr
 from lmstudio.gui.tabs.vocabulary.query_state import MOST_KEPT, QueryState
 from lmstudio.gui.theme import icon, theme
-from lmstudio.gui.widgets.layout import allow, column, elided, label, named, row, tool, tooltip
+from lmstudio.gui.widgets.layout import allow, column, elided, named, row, tool, tooltip
+from lmstudio.gui.widgets.panels import debounced
 from lmstudio.stats.query import LONGEST
 
 _HELP = mark(
@@ -18,11 +19,14 @@ _HELP = mark(
 
 
 class LookUp(QWidget):
+    asked = Signal()
+    narrows = False  # whether a list is on show that typing narrows
+
     def __init__(self, state: QueryState) -> None:
         super().__init__()
         self._state = state
         self.field = named(QLineEdit(maxLength=LONGEST), tr("Query"), tr(_HELP))
-        self.field.setPlaceholderText(tr("whale*|sperm whale"))
+        self.field.setPlaceholderText(tr("Look up a word"))
         self.back = tool("left", state.back, tr("Back to the last selection"))
         self.back.setShortcut(QKeySequence(QKeySequence.StandardKey.Back))
         self.keep = tool(
@@ -34,10 +38,9 @@ class LookUp(QWidget):
         self.kept.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.kept.setIconSize(QSize(10, 10))
         self.kept.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        heading = label(tr("Look up"), "heading")
-        self.setLayout(
-            column(heading, row(self.back, self.field, self.keep, gap=2), self.kept, gap=6)
-        )
+        self.setLayout(column(row(self.back, self.field, self.keep, gap=2), self.kept, gap=6))
+        self._typing = debounced(self, 200, self._narrow)
+        self.field.textEdited.connect(self._note_typing)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.field.returnPressed.connect(self._look_up)
         for chosen in (self.kept.itemClicked, self.kept.itemActivated):
@@ -54,9 +57,21 @@ class LookUp(QWidget):
         if event.size().width() != event.oldSize().width():
             self._list()
 
+    def _note_typing(self) -> None:
+        if self.narrows and self.field.isModified():  # and not merely put back
+            self._typing.start()
+
+    def _narrow(self) -> None:
+        typed = self.field.text().strip()
+        self._state.set(search=typed if typed and "|" not in typed else None)
+
     def _look_up(self) -> None:
-        if self.field.text().strip():
-            self._state.select(self.field.text().strip())
+        typed = self.field.text().strip()
+        self._typing.stop()
+        self._state.set(search=None)
+        if typed:
+            self._state.select(typed)
+            self.asked.emit()
 
     def _keep(self) -> None:
         self._look_up()  # what was typed counts, with or without Enter

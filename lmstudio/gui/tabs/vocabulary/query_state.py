@@ -70,6 +70,7 @@ class QueryState(QObject):
         self.group: int | None = None  # None is the whole corpus
         self.awaited_group: str | None = None  # named by a project whose text is not yet counted
         self.reference: Source | None = None
+        self.unknown: Source | None = None  # the texts whose author is asked for
 
     @property
     def queries(self) -> tuple[str, ...]:
@@ -109,6 +110,7 @@ class QueryState(QObject):
             "queries": self.kept,
             "query": "" if self.selection.suggested else self.selection.query,
             "reference": self.reference,
+            "unknown": self.unknown,
         }
 
     def show_project(self, project: Project) -> None:
@@ -117,12 +119,13 @@ class QueryState(QObject):
         group = _group_named(self.corpus, name) if self.corpus and same_text else None
         self.awaited_group = None if same_text else name
         values = vars(project.stats) | {"ngram": min(project.stats.ngram, ORDERS[-1])}
-        self.set(**values, kept=project.queries, reference=project.reference, group=group)
+        others = {"reference": project.reference, "unknown": project.unknown}
+        self.set(**values, **others, kept=project.queries, group=group)
         if project.query != self.project_fields()["query"]:
             self.select(project.query)
 
     def set(self, **values: Any) -> None:
-        """Options, or `kept`, `group` and `reference`."""
+        """Options, or `kept`, `group`, `reference` and `unknown`."""
         before = vars(self.options) | vars(self)
         if different := {name: value for name, value in values.items() if value != before[name]}:
             self.options = StatsOptions.pick(vars(self.options) | different)
@@ -140,7 +143,7 @@ class QueryState(QObject):
     def forget_selection(self) -> None:
         """For another text, in which the last word may not occur. Back still leads to it."""
         self._move_to(Selection())
-        self.set(keywords=None, against=None, along=None, by=None)
+        self.set(keywords=None, against=None, along=None, by=None, disputed=None)
 
     def back(self) -> None:
         if self.history:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from lmstudio.base.language import listed, tr
+from lmstudio.base.language import listed, sentences, tr
 from lmstudio.base.tasks import Task, as_task
 from lmstudio.export.corpus_report import write_corpus_report
 from lmstudio.gui import dialogs
@@ -20,7 +20,7 @@ def save(parent: QWidget, study: Study) -> None:
         return as_task(lambda: write_study(path, study))
 
     kinds = {STUDY: tr("Corpus with its options and queries")}
-    title = disclosed(study.source, study.reference)
+    title = disclosed(study.source, study.reference, study.unknown)
     dialogs.save_as(parent, study.source.name, kinds, write, title=title)
 
 
@@ -33,11 +33,12 @@ def report(parent: QWidget, study: Study, corpus: Corpus, loaded: Corpus | None)
             second = yield from load_reference(study.reference, corpus, loaded)
         yield from write_corpus_report(out, study, corpus, second, notes or "")
 
-    others = [study.reference.name] if study.reference else []
+    others = [other.name for other in (study.reference, study.unknown) if other]
     names = dict.fromkeys([corpus.name, *others, *corpus.library.documents.group_names[:50]])
     holds = tr(
         "The report quotes lines of the text around your queries. It names {names}.",
         names=listed(f"“{name}”" for name in names),
     )
-    if (notes := dialogs.ask_report_notes(parent, holds)) is not None:
+    more = tr("It lists the people and places in the text, and quotes any text of unknown author.")
+    if (notes := dialogs.ask_report_notes(parent, sentences(holds, more))) is not None:
         dialogs.save_as(parent, corpus.name, {".html": tr("HTML report")}, write)

@@ -1,16 +1,15 @@
-"""What the tab's views have in common, and the list that switches within a group of them."""
+"""What the tab's views have in common."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.display import visible
 from lmstudio.base.language import mark, tr
 from lmstudio.gui.tabs.vocabulary.query_state import Found, QueryState
 from lmstudio.gui.widgets.job_view import JobView
-from lmstudio.gui.widgets.layout import Choice, holding, panel, quiet_text, row
+from lmstudio.gui.widgets.layout import Choice, panel, quiet_text
 from lmstudio.gui.widgets.plot import Plot
 from lmstudio.stats.groups import groups_of
 from lmstudio.text.corpus import Corpus
@@ -81,37 +80,6 @@ class PlotView(StatsView):
             self.plot.draw([])
             self.plot.reset_view()
         super().follow(changed)
-
-
-class ViewGroup(QWidget):
-    """Views that answer one question, with a list in the card's header to choose among them."""
-
-    switched = Signal()
-
-    def __init__(self, views: Mapping[str, tuple[str, StatsView]]) -> None:
-        super().__init__()
-        self.views = {key: view for key, (_, view) in views.items()}
-        titles = {key: title for key, (title, _) in views.items()}
-        self.choice = Choice(
-            tr("Picture"), tr("Another picture of the same kind."), titles
-        ).fitted()
-        self._tools = {key: holding(row(*view.controls)) for key, view in self.views.items()}
-        self.controls = [holding(row(self.choice, *self._tools.values()))]
-        self._stack = QStackedLayout(self)
-        for view in self.views.values():
-            self._stack.addWidget(view)
-        self.choice.currentIndexChanged.connect(self._switch)
-        self._switch()
-
-    @property
-    def current(self) -> StatsView:
-        return self.views[self.choice.value]
-
-    def _switch(self) -> None:
-        for key, tools in self._tools.items():
-            tools.setVisible(key == self.choice.value)
-        self._stack.setCurrentWidget(self.current)
-        self.switched.emit()
 
 
 class GroupChoice(Choice):

@@ -1,4 +1,4 @@
-"""The word statistics of the open text: a picture, a list and the lines, around one selection."""
+"""The reader's questions about the open text. Each is answered by a picture, a list and lines."""
 
 import dataclasses
 from collections.abc import Callable
@@ -10,27 +10,41 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from lmstudio.base.language import tr
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.vocabulary import laws, saving
+from lmstudio.gui.tabs.vocabulary.authors import Authors
 from lmstudio.gui.tabs.vocabulary.collocates import Collocates, Neighbours
 from lmstudio.gui.tabs.vocabulary.concordance import Concordance, heading
 from lmstudio.gui.tabs.vocabulary.counting import Counting
 from lmstudio.gui.tabs.vocabulary.counts import Counts, Frequencies, WordCloud
 from lmstudio.gui.tabs.vocabulary.dictionary import Dictionary
+from lmstudio.gui.tabs.vocabulary.document_options import DocumentOptions
 from lmstudio.gui.tabs.vocabulary.groups import GroupCurves, GroupTable
 from lmstudio.gui.tabs.vocabulary.keywords import Keywords
+from lmstudio.gui.tabs.vocabulary.likeness.views import Comparison, Map, Parting, Tree
 from lmstudio.gui.tabs.vocabulary.look_up import LookUp
+from lmstudio.gui.tabs.vocabulary.names.lists import NameList, PairList
+from lmstudio.gui.tabs.vocabulary.names.pictures import Appearances, Cast, Network
 from lmstudio.gui.tabs.vocabulary.query_state import QueryState
+from lmstudio.gui.tabs.vocabulary.questions import QUESTIONS, Questions
 from lmstudio.gui.tabs.vocabulary.reader import Reader
-from lmstudio.gui.tabs.vocabulary.stats_view import PlotView, StatsView, ViewGroup
+from lmstudio.gui.tabs.vocabulary.stats_view import PlotView, StatsView
 from lmstudio.gui.tabs.vocabulary.stop_words import StopWords
 from lmstudio.gui.tabs.vocabulary.surprise import Surprises
 from lmstudio.gui.tabs.vocabulary.trends import ByGroup, BySegment, Dispersion
 from lmstudio.gui.widgets.kept import Kept, keep
-from lmstudio.gui.widgets.layout import above, beside, button, column, label, panel, quiet_text, row
-from lmstudio.gui.widgets.panels import Fold, Page, Switch
+from lmstudio.gui.widgets.layout import above, beside, button, label, panel, quiet_text, row
+from lmstudio.gui.widgets.panels import Card, Fold, Page, Switch
 from lmstudio.project.project import Project
 from lmstudio.stats.study import Study
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.reading.sources import Source
+
+# The list that a question opens with.
+_LISTS = {
+    "counts": "frequencies",
+    "cloud": "frequencies",
+    "trends": "collocates",
+    "groups": "keywords",
+}
 
 
 class VocabularyTab(Page):
@@ -54,7 +68,6 @@ class VocabularyTab(Page):
             tr("Add a file's lines to your dictionary."),
         )
         self.stop_top = state.form(["stop_top"])
-        self._with_settings = [view for view in self.views.values() if view.settings]
         self.save_button = button(
             tr("Save…"),
             self.save,
@@ -63,26 +76,35 @@ class VocabularyTab(Page):
         self.report_button = button(
             tr("Report…"), self.report, tr("Write a web page about this corpus and your queries.")
         )
-        advanced = panel(self.counting.language, self.stop_top, load, words)
+        self.documents = DocumentOptions(state, workspace)
+        every = dict.fromkeys(view.settings for view in self.views.values() if view.settings)
+        finer = [self.views["zipf"].settings, self.collocates.settings]
+        self._settings = list(every)
+        counting = self.counting.form, self.counting.language, self.stop_top, self.dictionary
+        advanced = panel(*finer, label(tr("Count"), "heading"), *counting, load, words)
+        self.advanced = Fold("vocabulary.advanced", tr("Advanced"), advanced)
         self.arrange(
             [
+                self.questions,
                 self.look_up,
-                label(tr("Count"), "heading"),
-                column(self.counting.form, self.stop_words, self.dictionary, gap=2),
-                *(view.settings for view in self._with_settings),
-                Fold("vocabulary.advanced", tr("Advanced"), advanced),
+                self.stop_words,
+                self.documents,
+                *(settings for settings in every if settings not in finer),
+                self.advanced,
             ],
             [self._caption, row(self.save_button, self.report_button)],
-            above((beside((self.pictures, 14), (self._side, 9)), 13), (self.usage, 7)),
+            above((beside((self._pictures, 14), (self._side, 9)), 13), (self._below, 7)),
         )
         self._connect()
-        for name, group in zip(("counts", "trends", "groups"), self._view_groups, strict=True):
-            keep(f"vocabulary.{name}", view=group.choice)
-        keep("vocabulary", view=self.pictures, direction=self.keywords.direction)
+        keep("vocabulary", view=self.questions, direction=self.keywords.direction)
+        for question, switch in self.pictures.items():
+            keep(f"vocabulary.{question}", view=switch)
         keep("vocabulary.list", view=self.lists)
+        keep("vocabulary.names.list", view=self.name_lists)
         keep("vocabulary.usage", view=self.usage, end=self.surprise.passages.end)
         Kept("vocabulary.query", self.look_up.field, usual=lambda project: project.query)
-        self._switch()
+        Kept("vocabulary.names.chosen.view", self.names, lambda: self.cast.spelt, self.cast.restore)
+        self._ask()
 
     def _make_views(self) -> None:
         state, counts = self.state, self.counts
@@ -91,38 +113,49 @@ class VocabularyTab(Page):
         self.concordance, self.neighbours = Concordance(state), Neighbours(state)
         self.cloud, self.reader = WordCloud(state, counts), Reader(state)
         self.surprise = Surprises(state, self._workspace.registry)
-        counted = {
-            "zipf": (tr("Zipf"), laws.Zipf(state, counts)),
-            "growth": (tr("Growth"), laws.Growth(state, counts)),
-            "coverage": (tr("Coverage"), laws.Coverage(state, counts)),
-            "sparsity": (tr("Sparsity"), laws.NgramSparsity(state, counts)),
+        self.cast, comparison = Cast(state, self._workspace), Comparison(state)
+        self.names, self.authors = NameList(state, self.cast), Authors(state)
+        self.parting, self.questions = Parting(state, comparison), Questions()
+        pictures: dict[str, dict[str, tuple[str, StatsView]]] = {
+            "counts": {
+                "zipf": (tr("Zipf"), laws.Zipf(state, counts)),
+                "growth": (tr("Growth"), laws.Growth(state, counts)),
+                "coverage": (tr("Coverage"), laws.Coverage(state, counts)),
+                "sparsity": (tr("Sparsity"), laws.NgramSparsity(state, counts)),
+            },
+            "cloud": {"cloud": (tr("Cloud"), self.cloud)},
+            "trends": {
+                "by_segment": (tr("By segment"), BySegment(state)),
+                "by_group": (tr("By group"), ByGroup(state)),
+                "dispersion": (tr("Dispersion"), Dispersion(state)),
+            },
+            "names": {
+                "network": (tr("With whom"), Network(state, self.cast)),
+                "appearances": (tr("Where"), Appearances(state, self.cast)),
+            },
+            "groups": {
+                "groups": (tr("Table"), self.groups),
+                "group_zipf": (tr("Zipf"), GroupCurves(state, growth=False)),
+                "group_growth": (tr("Growth"), GroupCurves(state, growth=True)),
+            },
+            "likeness": {
+                "map": (tr("Map"), Map(state, comparison)),
+                "tree": (tr("Tree"), Tree(state, comparison)),
+            },
+            "authors": {"authors": (tr("Verdict"), self.authors)},
+            "surprise": {"surprise": (tr("Surprise"), self.surprise)},
         }
-        trends = {
-            "by_segment": (tr("By segment"), BySegment(state)),
-            "by_group": (tr("By group"), ByGroup(state)),
-            "dispersion": (tr("Dispersion"), Dispersion(state)),
+        self.pictures = {question: Switch(views) for question, views in pictures.items()}
+        of_names = {
+            "names": (tr("Names"), self.names),
+            "pairs": (tr("Pairs"), PairList(state, self.cast)),
         }
-        groups: dict[str, tuple[str, StatsView]] = {
-            "groups": (tr("Table"), self.groups),
-            "group_zipf": (tr("Zipf"), GroupCurves(state, growth=False)),
-            "group_growth": (tr("Growth"), GroupCurves(state, growth=True)),
-        }
-        self._view_groups = [ViewGroup(views) for views in (counted, trends, groups)]
-        self.pictures = Switch(
-            {
-                "counts": (tr("Counts"), self._view_groups[0]),
-                "cloud": (tr("Cloud"), self.cloud),
-                "trends": (tr("Trends"), self._view_groups[1]),
-                "groups": (tr("Groups"), self._view_groups[2]),
-                "surprise": (tr("Surprise"), self.surprise),
-            }
-        )
         lists = {
             "frequencies": (tr("Frequencies"), self.frequencies),
             "collocates": (tr("Collocates"), self.collocates),
             "keywords": (tr("Keywords"), self.keywords),
         }
-        self.lists = Switch(lists)
+        self.lists, self.name_lists = Switch(lists), Switch(of_names)
         self.usage = Switch(
             {
                 "concordance": (tr("Concordance"), self.concordance),
@@ -130,12 +163,13 @@ class VocabularyTab(Page):
                 "passages": (tr("Passages"), self.surprise.passages),
             }
         )
-        self._side = QStackedWidget()
-        self._side.addWidget(self.lists)
-        self._side.addWidget(self.reader)
-        self.views = {key: view for each in self._view_groups for key, view in each.views.items()}
-        self.views |= {"cloud": self.cloud, "surprise": self.surprise}
-        self.views |= {key: view for key, (_, view) in lists.items()}
+        parting = Card(tr("Words that part them"), self.parting, *self.parting.controls)
+        self._sides = {"names": self.name_lists, "likeness": parting, "authors": self.authors.side}
+        self._pictures = _stacked(*self.pictures.values())
+        self._side = _stacked(self.lists, *self._sides.values(), self.reader)
+        self._below = _stacked(self.usage, self.authors.below)
+        every = (*pictures.values(), lists, of_names)
+        self.views = {key: view for views in every for key, (_, view) in views.items()}
         self.plots = {key: v.plot for key, v in self.views.items() if isinstance(v, PlotView)}
 
     def _connect(self) -> None:
@@ -148,15 +182,18 @@ class VocabularyTab(Page):
         self.concordance.counted.connect(self._note_lines)
         self.groups.table.chosen.connect(lambda: self.show_view("keywords"))
         self.reader.opened.connect(partial(self._side.setCurrentWidget, self.reader))
-        self.reader.closed.connect(partial(self._side.setCurrentWidget, self.lists))
+        self.reader.closed.connect(self._show_list)
         self._side.currentChanged.connect(self._switch)
         for view, word in self._words_in_views():
             self.stop_words.offer_on(view, word)
             self.dictionary.offer_on(view, word)
-        self.pictures.switched.connect(self._switch_picture)
+        self.stop_words.offer_on(self.names.table, partial(self.names.table.selected_cell, 0))
+        self.questions.currentChanged.connect(self._ask)
+        self.questions.tabBarClicked.connect(self._suggest_list)
+        self.look_up.asked.connect(self._make_room_for_lines)
         self.usage.switched.connect(self._name_selection)
-        for switched in (self.lists.switched, *(each.switched for each in self._view_groups)):
-            switched.connect(self._switch)
+        for switch in (self.lists, self.name_lists, *self.pictures.values()):
+            switch.switched.connect(self._switch)
         self.usage.offer(self.surprise.passages, False)
         self.surprise.plot.picked.connect(lambda: self.usage.reveal(self.surprise.passages))
         self.usage.title.setIndent(16)
@@ -174,16 +211,17 @@ class VocabularyTab(Page):
         ]
 
     def show_view(self, key: str) -> None:
-        view: QWidget = self.views[key]
+        """With a question that it answers."""
+        view = self.views[key]
+        for question, switch in (*self.pictures.items(), ("names", self.name_lists)):
+            if key in switch.views:
+                self.questions.restore(question)
+                switch.reveal(view)
         if key in self.lists.views:
-            self._side.setCurrentWidget(self.lists)
+            if self.questions.stored() in self._sides:
+                self.questions.restore("counts")
             self.lists.reveal(view)
-            return
-        for group in self._view_groups:
-            if key in group.views:
-                group.choice.choose(key)
-                view = group
-        self.pictures.reveal(view)
+            self._show_list()
 
     def project_fields(self, project: Project) -> dict[str, Any]:
         return self.state.project_fields() | {"counting": self.counting.options()}
@@ -206,6 +244,8 @@ class VocabularyTab(Page):
 
     def report(self) -> None:
         if (study := self.study()) and self.state.corpus:
+            whole = dataclasses.replace(study.options, names=True)
+            study = dataclasses.replace(study, options=whole)
             saving.report(self, study, self.state.corpus, self.keywords.loaded)
 
     def refresh(self) -> None:
@@ -249,22 +289,46 @@ class VocabularyTab(Page):
             hit_filter = selection.hit_filter if self.usage.current is self.concordance else None
             self.usage.title.setText(heading(found, hit_filter, self._lines))
 
-    def _switch_picture(self) -> None:
-        """The passages are offered only beside the plot that they belong to."""
-        surprising = self.pictures.current is self.surprise
-        if not surprising and self.usage.current is self.surprise.passages:
+    def _ask(self) -> None:
+        question, passages = self.questions.stored(), self.surprise.passages
+        self._pictures.setCurrentWidget(self.pictures[question])
+        self._below.setCurrentWidget(self.authors.below if question == "authors" else self.usage)
+        self._below.setVisible(question != "likeness")
+        # The passages are offered only beside the plot that they belong to.
+        if question != "surprise" and self.usage.current is passages:
             self.usage.reveal(self.concordance)
-        self.usage.offer(self.surprise.passages, surprising)
-        if surprising:
-            self.usage.reveal(self.surprise.passages)
+        self.usage.offer(passages, question == "surprise")
+        if question == "surprise":
+            self.usage.reveal(passages)
+        self._show_list()
         self._switch()
+
+    def _suggest_list(self, index: int) -> None:
+        if index >= 0 and (key := _LISTS.get(list(QUESTIONS)[index])):
+            self.lists.reveal(self.views[key])
+
+    def _show_list(self) -> None:
+        self._side.setCurrentWidget(self._sides.get(self.questions.stored(), self.lists))
+
+    def _make_room_for_lines(self) -> None:
+        if self.questions.stored() in ("likeness", "authors"):
+            self.questions.restore("trends")
 
     def _switch(self) -> None:
         """The sidebar has the settings of the picture and the list on show, and no others."""
-        picture: Any = self.pictures.current
-        picture = picture.current if isinstance(picture, ViewGroup) else picture
+        question, side = self.questions.stored(), self._side.currentWidget()
+        picture: Any = self.pictures[question].current
+        listed: Any = side.current if isinstance(side, Switch) else picture
         self._caption.setText(tr(picture.caption))
-        listed = self.lists.current if self._side.currentWidget() is self.lists else None
-        for view in self._with_settings:
-            assert view.settings
-            view.settings.setVisible(view in (picture, listed))
+        for settings in self._settings:
+            settings.setVisible(settings in (picture.settings, listed.settings))
+        self.stop_words.setVisible(question not in self._sides)
+        self.documents.offer(question)
+        self.look_up.narrows = listed in (self.frequencies, self.names)
+
+
+def _stacked(*widgets: QWidget) -> QStackedWidget:
+    stack = QStackedWidget()
+    for widget in widgets:
+        stack.addWidget(widget)
+    return stack

@@ -1,0 +1,1 @@
+"""Who wrote a text: by Cosine Delta, or by a model for each candidate."""

@@ -1,0 +1,67 @@
+"""Attribution by Cosine Delta: to a candidate's mean, or to the nearest of their documents."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lmstudio.authorship.known import NOTHING, Known
+from lmstudio.base.arrays import Floats, Ints
+from lmstudio.base.tasks import Task
+from lmstudio.stats.delta import CommonWords, Text, directions
+
+# Tokens. A shorter document is swayed by its subject, so its nearest neighbour may only share that.
+_LONG = 10_000
+_MOST_NEIGHBOURS = 500
+_GRAMMAR = 100  # the commonest words, which any subject needs
+
+
+class ByDelta:
+    reads = math.inf
+
+    def __init__(self, known: Known, common: CommonWords, frequencies: Floats) -> None:
+        self._authors, self._common, self._known = known.authors, common, frequencies
+        self._nearest = np.median(known.sizes) >= _LONG and len(frequencies) <= _MOST_NEIGHBOURS
+        self.rules = 1 + int(self._nearest)
+        everyone = range(len(known.candidates))
+        self.folds = [fold for n in everyone for fold in known.folds(n, len(frequencies))]
+        self._sums = np.array([frequencies[known.rows_of(n)].sum(axis=0) for n in everyone])
+        self._squares = (frequencies**2).sum(axis=0)
+
+    def distances(
+        self, texts: Sequence[Text], without: Ints = NOTHING, whole: Text | None = None
+    ) -> Task[Floats]:
+        sums, counts, gone = self._sums.copy(), np.bincount(self._authors), self._known[without]
+        np.subtract.at(sums, self._authors[without], gone)
+        np.subtract.at(counts, self._authors[without], 1)
+        total, squares = sums.sum(axis=0), self._squares - (gone**2).sum(axis=0)
+        means, found = sums / counts[:, None], []
+        shares = yield from self._common.frequencies([whole or texts[0], *texts])
+        for text in shares[1:]:
+            # Each text is standardised with the known ones alone, so no other sways its verdict.
+            own = shares[0] if whole else text
+            mean, square = np.array([total + own, squares + own**2]) / (counts.sum() + 1)
+            deviation = np.sqrt((square - mean**2).clip(0))
+            # The mean of a prolific author lies close to the centre. If the text moved the centre
+            # towards itself, that mean would point away from it.
+            scale = total / counts.sum(), deviation
+            found.append([1 - directions(means, *scale) @ directions(text, *scale)])
+            if self._nearest:
+                scale = mean, deviation
+                each = 1 - directions(self._known, *scale) @ directions(text, *scale)
+                each[without], nearest = 2, np.full(len(sums), 2.0)
+                np.minimum.at(nearest, self._authors, each)
+                found[-1].append(nearest)
+            # A cosine sees only a direction, so a text in another language may seem near someone.
+            found[-1].append(np.linalg.norm(_roots(means) - _roots(text), axis=1))
+        return np.array(found)
+
+
+def _roots(frequencies: Floats) -> Floats:
+    """Between these, the plain distance is Hellinger's."""
+    return np.asarray(np.sqrt(frequencies[..., :_GRAMMAR].clip(0)))
+
+
+def by_delta(known: Known) -> Task[ByDelta]:
+    common = CommonWords(known.corpus, known.documents)
+    return ByDelta(known, common, (yield from common.frequencies(known.texts)))

@@ -1,0 +1,44 @@
+"""The two choices of the Corpus tab that a question can depend on, where it is asked."""
+
+from PySide6.QtWidgets import QWidget
+
+from lmstudio.base.language import tr
+from lmstudio.base.settings import describe
+from lmstudio.gui.state.workspace import Workspace
+from lmstudio.gui.tabs.vocabulary.query_state import QueryState
+from lmstudio.gui.widgets.layout import Choice, column, holding, labelled, tick
+from lmstudio.text.options import TextOptions
+
+_BY_CHAPTER = ("trends", "names", "groups", "likeness", "authors")
+_BY_GROUP = ("groups", "authors")
+
+
+class DocumentOptions(QWidget):
+    def __init__(self, state: QueryState, workspace: Workspace) -> None:
+        super().__init__()
+        self._state, self._question = state, ""
+        chapters, group = (describe(TextOptions)[name] for name in ("chapters", "group"))
+        self.chapters, self.group = (
+            tick(chapters.label, chapters.help),
+            Choice(group.label, group.help),
+        )
+        self._group_row = holding(labelled(self.group))
+        self.setLayout(column(self.chapters, self._group_row, gap=6))
+        self.chapters.clicked.connect(lambda wanted: workspace.change_options(chapters=wanted))
+        self.group.activated.connect(lambda: workspace.change_options(group=self.group.value))
+        state.changed.connect(self._follow)
+
+    def _follow(self, changed: set[str]) -> None:
+        if "corpus" in changed:
+            self.offer(self._question)
+
+    def offer(self, question: str) -> None:
+        self._question, corpus = question, self._state.corpus
+        self.setVisible(bool(corpus) and question in _BY_CHAPTER)
+        if corpus:
+            documents, files = corpus.library.documents, corpus.library.as_read.files
+            self.chapters.setChecked(corpus.options.chapters)
+            self.chapters.setVisible(any(file.outline for file in files))
+            self.group.offer({None: tr("auto")} | {name: name for name in documents.fields})
+            self.group.choose(documents.grouped_by)
+            self._group_row.setVisible(question in _BY_GROUP)

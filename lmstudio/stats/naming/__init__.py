@@ -1,0 +1,1 @@
+"""Telling names from other words, with nothing to download."""
