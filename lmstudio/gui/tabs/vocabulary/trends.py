@@ -161,7 +161,7 @@ class BySegment(_Rates):
     def _offer(self, corpus: Corpus) -> None:
         (names, usual, scale), options = self._measured, self.state.options
         equal = tr("Equal segments")
-        fields = {name: name for name in (*names, options.along) if name}
+        fields: dict[str | None, str] = {name: name for name in (*names, options.along) if name}
         choices = {None: tr("auto: {name}", name=usual or equal), **fields, SEGMENTS: equal}
         self.form.fields["along"].offer(choices)
         self.form.set_values({"along": options.along})
