@@ -18,18 +18,27 @@ HALVES = {"first half": mark("The first half"), "second half": mark("The second 
 
 
 def is_no_group(name: str) -> bool:
-    return "=" in name or ".." in name or "|" in name or caseless(name) in HALVES
+    return "=" in name or ".." in name or "|" in name or bool(half_in(name))
+
+
+def half_in(name: str) -> str:
+    """Which half it names, as in "first half" or "emma.txt: second half"."""
+    half = caseless(name.rpartition(": ")[2]).replace("-", " ")
+    return half if half in HALVES else ""
 
 
 def title_of(name: str) -> str:
     """A side in the reader's words."""
+    if half := half_in(name):
+        whose = name.rpartition(": ")[0]
+        return (
+            tr("{half} of {name}", half=tr(HALVES[half]), name=whose) if whose else tr(HALVES[half])
+        )
     field, sign, values = name.partition("=")
     low, dots, high = values.partition("..")
     if dots and bool(low) != bool(high) and "|" not in values:
         values = f"≥ {low}" if low else f"≤ {high}"
-    if sign:
-        return f"{field}: {values.replace('..', '–')}"
-    return tr(HALVES[name]) if name in HALVES else name
+    return f"{field}: {values.replace('..', '–')}" if sign else name
 
 
 def ranges_named(corpus: Corpus, name: str, setting: str = "keywords") -> Task[Ints]:
@@ -39,8 +48,11 @@ def ranges_named(corpus: Corpus, name: str, setting: str = "keywords") -> Task[I
         return document_ranges(corpus)[documents_named(corpus, name)]
     except StudioError as error:
         unknown = StudioError(error.cause, error.remedy, **{setting: None})
-    if (half := caseless(name).replace("-", " ")) in HALVES:
-        return _half(corpus, second=half == "second half")
+    if half := half_in(name):
+        ranges = _half(corpus, second=half == "second half")
+        if whose := name.rpartition(": ")[0]:
+            ranges = ranges[documents_named(corpus, whose)]
+        return ranges[ranges[:, 1] > ranges[:, 0]]
     if "=" in name:
         parts = yield from parts_with(corpus, name.partition("=")[0], setting)
         return parts.ranges[parts.documents.meeting(name, setting=setting)]
@@ -55,7 +67,7 @@ def ranges_named(corpus: Corpus, name: str, setting: str = "keywords") -> Task[I
 
 
 def _half(corpus: Corpus, second: bool) -> Ints:
-    """Of each file, by its tokens. Rows that have dates are taken from the oldest on."""
+    """[documents, 2] for half of each file. Rows with dates are taken from the oldest on."""
     documents, ranges = corpus.library.documents, document_ranges(corpus)
     order = np.arange(len(documents)) if documents.by_date is None else documents.by_date
     order = order[documents.files[order].argsort(kind="stable")]
@@ -64,4 +76,4 @@ def _half(corpus: Corpus, second: bool) -> Ints:
     places[order] = lengths[order].cumsum() - lengths[order]
     middles = ((edges[:-1] + edges[1:]) // 2)[documents.files]
     ranges[:, int(not second)] = ranges[:, 0] + (middles - places).clip(0, lengths)
-    return ranges[ranges[:, 1] > ranges[:, 0]]
+    return ranges

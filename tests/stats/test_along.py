@@ -74,6 +74,7 @@ def test_keywords_of_any_part_against_any_other(posts, novel):
     assert keywords(novel, keywords="chapter=3..4", against="chapter=1")["wine"] == (12, 0, 2)
     halves = keywords(novel, keywords="first half", against="second half")
     assert (halves["soup"], "wine" in halves) == ((9000, 0, 1), False)
+    assert keywords([posts, novel], keywords="n.txt: first half")["soup"] == (9000, 6, 1)
     with pytest.raises(StudioError, match=r"called “c”.*“a”, “b”.*--against"):
         keywords(posts, group="who", keywords="a", against="c")
 

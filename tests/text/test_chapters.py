@@ -52,6 +52,8 @@ def test_a_number_in_any_spelling(number, spellings):
         "第一回|第二回|第三回",
         "第１話|第２話|第３話",
         "一|二|三",
+        "第一|第二|第三",
+        "第一卷 风起 第一章|第一卷 风起 第二章",
         "I|II|III",
         "1|2|3",
         "One|Two|Three",
@@ -112,6 +114,23 @@ def test_chapters_stay_distinct_when_their_numbers_start_again():
         (3, "PART TWO, Chapter I"),
     ]
     assert labels(first + second)[2] == "Chapter I (2)"
+
+
+def test_a_part_may_have_one_chapter_and_the_contents_may_list_the_parts():
+    headings = ["BOOK I", "CHAPTER I-A MAN.", "BOOK II", "CHAPTER I Who Is It?", "CHAPTER II"]
+    headings += ["CHAPTER III"]
+    text = "".join(f"{each}\n\n{PROSE * each.startswith('C')}\n" for each in headings)
+    found = in_memory("t", "\n".join(headings) + "\n\n" + text).outline
+    assert [(c.part, c.title) for c in found[:2]] == [
+        ("BOOK I", "A MAN."),
+        ("BOOK II", "Who Is It?"),
+    ]
+    assert len(found) == 4
+    long = "Que trata de la condición y ejercicio del famoso hidalgo don Quijote"
+    assert labels(book(f"Capítulo I. {long}", f"Capítulo II. {long}")) == [
+        "Capítulo I",
+        "Capítulo II",
+    ]
 
 
 def test_a_long_preface_is_kept_and_a_title_page_is_not(tmp_path):

@@ -97,6 +97,8 @@ class DocumentsView(JobView):
         self.summary = quiet_text()
         export = tool("export", self._export, tr("Save as CSV: {name}", name=tr("Documents")))
         top = row(self.group, self.filter_button, self.chapters, None, export, gap=10)
+        for form in (self.group, self.chapters):
+            top.setAlignment(form, Qt.AlignmentFlag.AlignVCenter)
         editing = (self.add_button, self.set_button, self.about_button)
         foot = row(*editing, self.summary, self.train_button, stretch=self.summary)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

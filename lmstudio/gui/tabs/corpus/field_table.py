@@ -18,10 +18,11 @@ from lmstudio.gui.widgets.table import MOST_ROWS, Index
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.reading.fields.edits import Edit
 from lmstudio.text.reading.fields.field import BLANK
+from lmstudio.text.reading.fields.own import OF_CHAPTERS
 
 _ROLE = Qt.ItemDataRole
 _SHOWN = {_ROLE.DisplayRole.value, _ROLE.EditRole.value}
-_WIDEST = 260  # pixels
+_WIDEST = 300  # pixels
 
 
 class _Model(QAbstractTableModel):
@@ -73,7 +74,7 @@ class FieldTable(QTableView):
     sort_wanted = Signal()
 
     def __init__(self) -> None:
-        super().__init__(wordWrap=False)
+        super().__init__(wordWrap=False, textElideMode=Qt.TextElideMode.ElideMiddle)
         named(self, tr("Documents"))
         self.corpus: Corpus | None = None
         self.titles: list[str] = []
@@ -116,6 +117,10 @@ class FieldTable(QTableView):
                 int(starts[document + 1] - starts[document]) if place else documents.name(document)
             )
         value = documents.value(self.titles[place], document)
+        if self.titles[place] in OF_CHAPTERS:  # the first column names the book
+            value = value.removeprefix(
+                self.corpus.library.files[documents.files[document]].name + ": "
+            )
         return "" if value == BLANK else value
 
     def rows(self) -> Iterator[list[str | int]]:

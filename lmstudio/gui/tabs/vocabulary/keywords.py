@@ -18,7 +18,7 @@ from lmstudio.stats.divisions import field_of, fields_of
 from lmstudio.stats.groups import groups_of
 from lmstudio.stats.keyness import compared, load_reference
 from lmstudio.stats.options import StatsOptions
-from lmstudio.stats.sides import HALVES, title_of
+from lmstudio.stats.sides import HALVES, half_in, title_of
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.reading.sources import Source
 
@@ -74,10 +74,10 @@ class Keywords(StatsView):
                 (tr("Compare its two halves"), partial(self._list_for, "first half")),
             )
             return
-        here = _named(side or corpus.name)
+        here = quoted(title_of(side or corpus.name))
         about = tr("{here} against the rest", here=here)
         if other := state.reference.name if state.reference else state.other_side:
-            about = tr("{here} against {name}", here=here, name=_named(other))
+            about = tr("{here} against {name}", here=here, name=quoted(title_of(other)))
         options = replace(state.options, keywords=side, against=state.other_side)
         task = self._compare(corpus, state.reference, options, self.direction.value)
         self.table.setColumnHidden(5, len(corpus.library.documents) == len(groups_of(corpus)))
@@ -110,7 +110,8 @@ class Keywords(StatsView):
         state, groups, side = self.state, groups_of(corpus), self._side(corpus)
         listed = groups.leading(groups.tokens, _MOST_GROUPS).tolist() * (len(groups) > 1)
         sides = {groups.names[n]: groups.names[n] for n in listed} | translated(HALVES)
-        sides |= {name: title_of(name) for name in (side, state.other_side) if name}
+        own = [f"{state.group_name}: {half}" for half in HALVES if state.group_name]
+        sides |= {name: title_of(name) for name in (*own, side, state.other_side) if name}
         self.of.offer(
             ({None: tr("The whole corpus")} if state.reference or not side else {}) | sides
         )
@@ -129,9 +130,11 @@ class Keywords(StatsView):
 
     def _list_for(self, side: str | None) -> None:
         state = self.state
-        against = None if state.options.against in (side, *HALVES) else state.options.against
-        if side in HALVES and not against:
-            against = next(half for half in HALVES if half != side)
+        against = state.options.against
+        if side and (half := half_in(side)):
+            against = side.removesuffix(half) + next(each for each in HALVES if each != half)
+        elif against == side or half_in(against or ""):
+            against = None
         names = groups_of(state.corpus).names if state.corpus else ()
         if side is None or side in names:
             state.set(group=side and names.index(side), keywords=None, against=against)
@@ -151,7 +154,3 @@ class Keywords(StatsView):
                 state.set(against=what)
         if corpus:
             self._offer(corpus)
-
-
-def _named(side: str) -> str:
-    return title_of(side) if side in HALVES else quoted(title_of(side))

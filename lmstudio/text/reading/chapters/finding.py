@@ -1,5 +1,6 @@
 """A book's chapters: from the structure of its file, or from headings that count upwards."""
 
+import bisect
 import itertools
 import statistics
 from collections import Counter, defaultdict
@@ -55,7 +56,7 @@ def _written_chapters(text: bytes, found: dict[str, list[Heading]]) -> list[Head
     best: list[Heading] = []
     for kind, least in _KINDS.items():
         own = _without_contents(_mended(found[kind]), len(text))
-        own = _in_sequence(own, strict=kind != CHAPTER)
+        own = _in_sequence(own, found[PART] * (kind != PART), strict=kind != CHAPTER)
         if len(own) < (2 if kind in (CHAPTER, PART, "roman") else 3):
             continue
         # Page numbers count upwards too, but they cut sentences in two.
@@ -105,20 +106,27 @@ def _without_contents(headings: list[Heading], end: int) -> list[Heading]:
         runs[-1].append((heading, body))
     usual = [statistics.median_low(body for _, body in run) for run in runs]
     longest = max((size for size, run in zip(usual, runs, strict=True) if len(run) > 1), default=0)
-    least = {1: 0, 2: 4}  # by the length of the run; longer ones may have titles and summaries
+    are_thin = [size < max(min(longest / 8, 600), 4) for size in usual]  # with titles, summaries
+    are_lists = [
+        (size < 4 and len(run) > 1) or (is_thin and len(run) > 2)
+        for run, size, is_thin in zip(runs, usual, are_thin, strict=True)
+    ]
     return [
         heading
-        for run, size in zip(runs, usual, strict=True)
-        if size >= least.get(len(run), max(min(longest / 8, 600), 4))
+        for n, run in enumerate(runs)
+        if not (are_thin[n] and any(are_lists[max(n - 1, 0) : n + 2]))
         for heading, _ in run
     ]
 
 
-def _in_sequence(headings: list[Heading], strict: bool) -> list[Heading]:
+def _in_sequence(headings: list[Heading], parts: list[Heading], strict: bool) -> list[Heading]:
     """Without repeats, such as running heads, and strays."""
     kept: list[Heading] = []
     for heading, after in itertools.zip_longest(headings, headings[1:]):
         last, then = kept[-1].number if kept else 0, after.number if after else -1
+        if kept and heading.number == 1 and _between(parts, kept[-1].start, heading.start):
+            kept.append(heading)  # after a part that has one chapter
+            continue
         if kept and heading.number == last and (heading.title == kept[-1].title or strict):
             continue
         if heading.number != last + 1 and then == last + 1 and heading.number:
@@ -127,6 +135,11 @@ def _in_sequence(headings: list[Heading], strict: bool) -> list[Heading]:
         if not strict or goes_on or (then == heading.number + 1 and heading.number < 1000):
             kept.append(heading)
     return kept
+
+
+def _between(headings: list[Heading], start: int, stop: int) -> list[Heading]:
+    first, after = (bisect.bisect_left(headings, (place,)) for place in (start, stop))
+    return headings[first:after]
 
 
 def _prose(text: bytes) -> float:
@@ -145,7 +158,7 @@ def _chapters(
     number = numbers[0] - 1 if numbers and not restarts else 0
     for n, heading in enumerate(headings):
         previous, start = headings[n - 1].stop if n else 0, heading.start
-        for part in (each for each in parts if previous <= each.start < heading.start):
+        for part in _between(parts, previous, heading.start):
             if heading.number <= 1 or heading.start - part.stop < 300:
                 within[part.word] = part.label  # a volume may hold books
                 is_near = n and heading.start - part.stop < _PREFACE

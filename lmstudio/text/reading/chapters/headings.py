@@ -25,7 +25,7 @@ _NAMED = {bare(word): value for word, value in _NAMED.items()}
 _ORNAMENTS = " \t\u3000\u00a0#*_=~-–—[]()（）【】〔〕◆◇■●"
 _NUMERAL = rf"[\d{HAN}]{{1,8}}"
 _EASTERN = re.compile(
-    rf"(?:正文\s*)?(?P<label>第\s*(?P<number>{_NUMERAL})\s*(?P<word>部分|[回章话話节節部卷巻篇編编集])"
+    rf"(?:正文\s*)?(?P<label>第\s*(?P<number>{_NUMERAL})\s*(?P<word>部分|[回章话話节節部卷巻篇編编集]|$)"
     rf"|(?P<first>[卷巻]|その|其の?)[之の第]?(?P<second>{_NUMERAL})|(?P<third>[上中下])[卷巻部篇編])"
 )
 _SENTENCE = re.compile(r"[合的中里裡说說是はのでをにがもと目]|.*[，；「“]|.{31}")
@@ -34,9 +34,10 @@ _SEPARATOR = re.compile(r"[\s_*]*[.:：．、)\]】–—-]")
 _STOP = re.compile(r"[^\W\dA-ZА-Я][.!?][\"”’»]?$")
 # Only these lines are looked at: those that begin with a numeral, those with a word for a chapter
 # at or near their start, and short ones that stand apart.
+_ACCENTED = ("épilogue", "capítulo", "prólogo", "epílogo")
 _OPENERS = "|".join(
     dict.fromkeys(
-        form[:5] for word in (*_KINDS, *_NAMED, "épilogue") for form in (word.title(), word.upper())
+        form[:5] for word in (*_KINDS, *_NAMED, *_ACCENTED) for form in (word.title(), word.upper())
     )
 )
 _LIKELY = re.compile(
@@ -101,9 +102,12 @@ def read_heading(line: str) -> Heading | None:
         written = (
             eastern["number"] or eastern["second"] or str("上中下".index(eastern["third"]) + 1)
         )
-        kind = _KINDS.get(eastern["word"] or eastern["first"] or "卷", SECTION)
+        kind = _KINDS.get(
+            eastern["word"] or eastern["first"] or "卷" * bool(eastern["third"]), SECTION
+        )
         number = read_number(written)
         return _heading(kind, number[0], line[eastern.start("label") :], rest) if number else None
+    line = re.sub(r"^(\w+ (?:[IVXLC]+|\d+))-(?=[A-Z])", r"\1 - ", line)
     words = list(_WORD.finditer(line[:80]))[:7]
     if not words or words[0].start() or line[0].islower():
         return None
@@ -142,12 +146,14 @@ def _is_title(rest: str) -> bool:
     rest = rest.strip()
     if part := re.match(r", (\w+) ", rest):  # Book II, Chapter 3
         return bare(part[1]) in _KINDS
-    return not (rest[:1].islower() or rest.startswith((*",;'’?!",)) or _STOP.search(rest))
+    is_sentence = _STOP.search(rest) and any(len(w) > 3 and w.islower() for w in rest.split())
+    return not (rest[:1].islower() or rest.startswith((*",;'’?!",)) or is_sentence)
 
 
 def _heading(kind: str, number: int, line: str, rest: str) -> Heading:
     title = rest.lstrip(_ORNAMENTS + ".,:：．、")
-    if kind == PART and (inner := read_heading(title)) and inner.kind == CHAPTER:
+    inner = read_heading(title[max(title.find(" 第"), 0) :]) if kind == PART else None
+    if inner and inner.kind == CHAPTER:
         return inner._replace(label=line.removesuffix(inner.title).rstrip(_ORNAMENTS + ".:"))
     return Heading(0, 0, kind, number, line.removesuffix(rest).rstrip(".:．、"), title)
 
