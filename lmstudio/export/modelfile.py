@@ -64,12 +64,14 @@ def _go_template(tokenizer: PretrainedTokenizer) -> str:
         before, after = opening, "\n\n"
     asked = next(ready[:n] for n in range(len(ready), -1, -1) if asking.startswith(ready[:n]))
     gap = _go(asking.removeprefix(asked))  # mostly nothing, or a space that a reply may bring along
-    return (
+    mend = f'[if ne (printf "%.1s" .Content) {gap}][{gap}][end]' * (asking != asked)
+    template = (
         f"[if .System][{_go(before)}][.System][{_go(after)}][else][{_go(opening)}][end]"
         f'[range .Messages][if eq .Role "user"][.Content][{_go(asked)}]'
-        f'[else if eq .Role "assistant"][if ne (printf "%.1s" .Content) {gap}][{gap}][end]'
-        f"[.Content][{_go(between)}][end][end][{_go(ready.removeprefix(asked))}]"
-    ).translate({ord("["): "{{ ", ord("]"): " }}"})
+        f'[else if eq .Role "assistant"]{mend}[.Content][{_go(between)}][end][end]'
+        f"[{_go(ready.removeprefix(asked))}]"
+    )
+    return template.replace('[""]', "").replace("[", "{{ ").replace("]", " }}")
 
 
 def _around(tokenizer: PretrainedTokenizer, *roles: str) -> list[str]:
