@@ -19,10 +19,10 @@ def apart(function, *arguments, **named):
 def _call(function, arguments, named):
     module, name = function.split(".")
     result = getattr(importlib.import_module(f"benchmarks.{module}"), name)(*arguments, **named)
-    return result | {"memory": _peak_memory()}
+    return result | {"memory": peak_memory()}
 
 
-def _peak_memory():
+def peak_memory():
     if (status := Path("/proc/self/status")).exists():
         return 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])
     memory = psutil.Process().memory_info()

@@ -6,60 +6,72 @@ python -m benchmarks.pretrained tuning tinyshakespeare.txt
 xvfb-run python -m benchmarks.pretrained typing
 """
 
-import copy
+import itertools
 import os
 import statistics
 import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
+import numpy as np
+import psutil
+
 import lmstudio
-from benchmarks.apart import apart
+from benchmarks.apart import apart, peak_memory
 from lmstudio.base.hub import Published
+from lmstudio.base.places import bundled
 
 SMALLEST = "distilbert/distilgpt2"
-PREFIX, TOKENS, ROUNDS = "The Time Traveller was expounding a", 16, 3
+PREFIX, TOKENS = "The Time Traveller was expounding a", 64
 
 
 def writing(*names):
     for name in names or (SMALLEST, "HuggingFaceTB/SmolLM2-135M"):
-        _writing(name)
+        found = apart("pretrained.write", name)
+        print(
+            f"{name}\n  8 bits: ready in {found['build']:.1f} s and {found['added'] / 1e6:.0f} MB, "
+            f"{found['peak'] / 1e9:.2f} GB at most; {found['moved']:.1%} of the probability moves"
+        )
+        for way, (wall, processor) in found["speeds"].items():
+            print(
+                f"  {way}: {wall:.1f} tokens/s, {wall / found['speeds']['transformers'][0]:.1f}× "
+                f"({processor:.1f} by processor time)"
+            )
 
 
-def _writing(name):
+def write(name):
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    lmstudio.load(f"hf:{name}").next_tokens()
-    folder = Published(name).folder()
+    from lmstudio.inference.sampling import SampleSettings, draw
+
+    ours, memory = lmstudio.load(f"hf:{name}"), psutil.Process().memory_info
+    ours.next_tokens()
+    before, began = memory().rss, time.perf_counter()
+    ours.generate("A", length=1)
+    found = {"build": time.perf_counter() - began, "added": memory().rss - before}
+    found["peak"], model, folder = peak_memory(), ours._saved.model, Published(name).folder()
     plain = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     inputs = AutoTokenizer.from_pretrained(folder)(PREFIX, return_tensors="pt")
-    with warnings.catch_warnings(action="ignore"):  # torch means to move this to another package
-        eight = torch.ao.quantization.quantize_dynamic(plain, {torch.nn.Linear})
-    models = {"transformers": plain, "bfloat16": copy.deepcopy(plain).bfloat16(), "8 bits": eight}
 
-    def seconds(way):
-        ours = lmstudio.load(f"hf:{name}")  # afresh, so that it remembers nothing of the text
-        ours.next_tokens()
-        began = time.perf_counter()
-        if way == "here":
-            ours.generate(PREFIX, temperature=0, length=TOKENS)
+    def speed(way):
+        began, spent, count = time.perf_counter(), time.process_time(), TOKENS
+        if way == "transformers":
+            plain.generate(**inputs, min_new_tokens=TOKENS, max_new_tokens=TOKENS, do_sample=True)
         else:
-            models[way].generate(**inputs, max_new_tokens=TOKENS, do_sample=False)
-        return time.perf_counter() - began
+            settings = SampleSettings(seed=1, temperature=0.8 * (way == "sampled"))
+            tokens = draw(model, model.encode(PREFIX).astype(int), PREFIX, settings)
+            count = len(list(itertools.islice(tokens, TOKENS)))
+        return count / (time.perf_counter() - began), count / (time.process_time() - spent)
 
-    ways = ["here", *models]
-    rounds = [{way: seconds(way) for way in ways[: 2 if n else None]} for n in range(ROUNDS)]
+    ids = model.encode(bundled("data/stories/low-water-at-five.txt").read_text("utf-8"))[:128]
     with torch.no_grad():
-        chances = {way: model(**inputs).logits.float().softmax(-1) for way, model in models.items()}
-    print(name)
-    for way in ways:
-        speed = TOKENS / min(each[way] for each in rounds if way in each)
-        moved = (chances.get(way, chances["transformers"]) - chances["transformers"]).abs().sum(-1)
-        note = f", {moved.mean() / 2:.1%} of the probability moves" * (way in ways[2:])
-        print(f"  {way}: {speed:.1f} tokens/s{note}")
+        exact = plain(torch.tensor(ids.astype(int))[None]).logits[0].softmax(-1).numpy()
+    stream = model.core.quick_stream(ids[:1].astype(int))
+    quick = np.exp([next(stream), *map(stream.send, ids[1:])])
+    speeds = {way: speed(way) for way in ("transformers", "greedy", "sampled")}
+    return found | {"moved": np.abs(quick - exact).sum(-1).mean() / 2, "speeds": speeds}
 
 
 def chatting(name="HuggingFaceTB/SmolLM2-135M-Instruct", length=48):
@@ -160,6 +172,15 @@ def typing():
         f"Typing: longest stall {1000 * stall:.0f} ms, bars after a median "
         f"{1000 * statistics.median(waits):.0f} ms"
     )
+    writer.editor.replace(PREFIX)
+    window.generate.sampling.form.set_values({"length": TOKENS, "seed": 1})
+    window.generate.sampling.form.changed.emit()
+    settle(window)
+    for attempt in ("first", "second"):  # the first also makes the 8-bit weights
+        gaps.clear()
+        writer.rewrite()
+        took = watch(lambda _: writer.writing)
+        print(f"The {attempt} sample: {took:.1f} s, longest stall {1000 * max(gaps):.0f} ms")
     window.close()
 
 
