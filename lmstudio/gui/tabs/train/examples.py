@@ -14,6 +14,7 @@ from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
 from lmstudio.runs.experiment import Prepared
 from lmstudio.text.options import PAIRING, TextOptions
 from lmstudio.text.pairs import Pairs
+from lmstudio.text.reading.formats.pairs.names import SPEAKERS, bare
 from lmstudio.text.reading.library import Library
 from lmstudio.training.planning.teaching import plan_remarks
 
@@ -45,8 +46,9 @@ class Examples(View):
         senders = self._senders.get(library.source, {})
         if library.is_conversation:
             senders = {name: name for name in library.documents.group_names}
-        elif options.reply_as and tables and tables[0].group is not None:
-            senders |= {each[tables[0].group]: each[tables[0].group] for each in tables[0].rows}
+        elif options.reply_as and tables:
+            places = [n for n, name in enumerate(tables[0].names) if bare(name) in SPEAKERS]
+            senders |= {each[n]: each[n] for n in places[:1] for each in tables[0].rows}
         self._senders = {library.source: senders}
         names = {name: name for table in tables[:1] for name in table.names}
         taken = [tables[0].names[n] for n in tables[0].pair] if tables else []

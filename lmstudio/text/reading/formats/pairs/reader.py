@@ -44,7 +44,7 @@ def read_pairs(source: Extracted, options: TextOptions) -> Extracted:
             said = tr("Left out for lack of a question or an answer: {count:,}.", count=left_out)
             source.remarks.append(Remark(said))
 
-    shown = preview(main, group=main.group)._replace(has_pairs=True, pair=first.pair)
+    shown = preview(main)._replace(has_pairs=True, pair=first.pair)
     return replace(source, rows=rows(), preview=shown, examples=examples, is_conversation=False)
 
 
