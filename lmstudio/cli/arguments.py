@@ -21,7 +21,7 @@ from lmstudio.training.settings import TrainSettings
 _COMMANDS = {
     "stats": "Count a corpus, look words up in it, and compare its texts.",
     "train": "Train a model and save it as a run.",
-    "mix": "Make one model of a run's network and a count model of its text.",
+    "mix": "Make one model of a run's network, counts of its text and a memory.",
     "generate": "Continue a prefix with a saved model.",
     "chat": "Talk to a model.",
     "score": "Say how likely a saved model finds a text.",

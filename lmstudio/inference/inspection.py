@@ -1,15 +1,24 @@
 """Looking inside a model as it reads a text, through whichever protocols it has."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from lmstudio.base.arrays import Floats, Ints
+from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr
 from lmstudio.inference.model import TextModel
-from lmstudio.models.protocol import HasAttention, HasEmbeddings, HasGradients, HasUnits, Trace
+from lmstudio.models.protocol import (
+    HasAttention,
+    HasEmbeddings,
+    HasGradients,
+    HasUnits,
+    Recalls,
+    Trace,
+)
 from lmstudio.text.tokenizers.protocol import Span
 
 TOKEN_LIMIT = 1000
@@ -33,6 +42,11 @@ _QUOTED = regex.compile(
 )
 
 
+class Recollection(NamedTuple):
+    votes: Floats  # [tokens, tokens] after each token, those for each earlier one to come again
+    weights: Floats  # [tokens, 3] of the network, the counts and the memory
+
+
 @dataclass(frozen=True, eq=False)
 class Inspection:
     model: TextModel
@@ -41,6 +55,7 @@ class Inspection:
     ids: Ints
     trace: Trace  # empty if the model has no units to show
     cut: bool  # whether the text was longer than the limit
+    recall: Recollection | None = None  # if the model has a memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +82,7 @@ class UnitMatch:
 
 def inspect_text(model: TextModel, text: str) -> Inspection:
     core = model.core
-    if not isinstance(core, HasEmbeddings):
+    if not isinstance(core, HasEmbeddings | Recalls):
         raise StudioError(
             tr("This model has no hidden state or embeddings to look at."),
             tr("Choose a network. The Evaluate tab shows the working of a count model."),
@@ -76,13 +91,30 @@ def inspect_text(model: TextModel, text: str) -> Inspection:
     if not spans:
         raise StudioError(tr("Type some text to see what the network does with it."))
     trace = core.trace(model.start(), ids[:TOKEN_LIMIT]) if isinstance(core, HasUnits) else []
-    if not all(np.isfinite(layer["hidden"]).all() for layer in trace):
+    recall = None
+    if isinstance(core, Recalls):
+        votes, weights = core.recall(np.concatenate([model.opening, ids[:TOKEN_LIMIT]]))
+        lead = len(model.opening)
+        recall = Recollection(votes[lead:, lead:], weights[lead:])
+    if not all(np.isfinite(x).all() for x in recall or [layer["hidden"] for layer in trace]):
         raise StudioError(
             tr("This network's state overflows on this text."), tr("Try a shorter one.")
         )
-    return Inspection(
-        model, text, spans[:TOKEN_LIMIT], ids[:TOKEN_LIMIT], trace, len(ids) > TOKEN_LIMIT
-    )
+    cut = len(ids) > TOKEN_LIMIT
+    return Inspection(model, text, spans[:TOKEN_LIMIT], ids[:TOKEN_LIMIT], trace, cut, recall)
+
+
+def recalled_places(inspection: Inspection, position: int) -> list[tuple[float, str, str]]:
+    """The places with 1% of the votes or more: the vote, the text up to there, and what came."""
+    assert inspection.recall
+    votes, places = inspection.recall.votes[position], []
+    for n in np.argsort(-votes, kind="stable")[: np.count_nonzero(votes >= 0.01)].tolist():
+        start = inspection.spans[n].start
+        before = "…" * (start > 30) + inspection.text[max(start - 30, 0) : start]
+        places.append(
+            (float(votes[n]), before.replace("\n", visible("\n")), inspection.spans[n].token)
+        )
+    return places
 
 
 def attention_of(inspection: Inspection, layer: int) -> Attention:

@@ -33,6 +33,7 @@ from lmstudio.text.reading.sources import Source, printable
 from lmstudio.training.baselines import Baseline, compute_baselines
 from lmstudio.training.hardware.devices import cpu_memory
 from lmstudio.training.records import Stopwatch
+from lmstudio.training.settings import TrainSettings
 from lmstudio.training.stretches import held_out_files
 
 
@@ -67,6 +68,13 @@ def unmixable(run: Run | None, model: Architecture) -> StudioError | None:
 
 def can_mix(run: Run) -> bool:
     return bool(run.manifest.result) and not unmixable(run, run.manifest.plan.architecture)
+
+
+def is_offered(run: Run) -> bool:
+    """Whether to work out its mixture unasked: the run is finished, and of the default model."""
+    settings = run.manifest.settings.without_budget()
+    usual = TrainSettings(seed=settings.seed, device=settings.device, precision=settings.precision)
+    return settings == usual and run.manifest.status == "finished" and can_mix(run)
 
 
 def mix_run(

@@ -168,6 +168,7 @@ class Run:
 def _weighed(weighing: Weighing) -> dict[str, Any]:
     return {
         "weight": weighing.weight,
+        "memory_weight": weighing.memory,
         "network_perplexity": perplexity(weighing.network_loss),
         "counts_perplexity": perplexity(weighing.counts_loss),
     }

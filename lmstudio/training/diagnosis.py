@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from lmstudio.base.display import figure, perplexity
-from lmstudio.base.language import listed, mark, tr
+from lmstudio.base.language import listed, mark, sentences, tr
 from lmstudio.models.mixture.weighing import Weighing
 from lmstudio.training.records import Point
 
@@ -105,17 +105,18 @@ def explain_defeat(found: Diagnosis, passes: float) -> Diagnosis:
 def diagnose_mixture(weighing: Weighing) -> Diagnosis:
     losses = weighing.loss, weighing.network_loss, weighing.counts_loss
     mixed, network, counts = (figure(perplexity(loss)) for loss in losses)
-    return Diagnosis(
-        "mixed",
-        tr(
-            "Mixed: with {weight:.0%} of the weight on the network, perplexity is {mixed}. Alone, "
-            "the network has {network} and counts have {counts}.",
-            weight=weighing.weight,
-            mixed=mixed,
-            network=network,
-            counts=counts,
-        ),
+    memory = tr(
+        "A memory of what it has just read has {share:.0%} of the weight.", share=weighing.memory
     )
+    sentence = tr(
+        "Mixed: with {weight:.0%} of the weight on the network, perplexity is {mixed}. Alone, "
+        "the network has {network} and counts have {counts}.",
+        weight=weighing.weight,
+        mixed=mixed,
+        network=network,
+        counts=counts,
+    )
+    return Diagnosis("mixed", sentences(sentence, memory) if weighing.memory else sentence)
 
 
 def diagnose_teaching(history: Sequence[Point], finished: bool) -> Diagnosis:

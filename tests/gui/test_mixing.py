@@ -1,4 +1,7 @@
-from tests.gui.driving import click, drop, settle, train
+import math
+
+from lmstudio.base.display import figure
+from tests.gui.driving import click, drop, go_to, settle, train
 from tests.training.support import SMALL, prose
 
 
@@ -22,3 +25,34 @@ def test_a_run_behind_the_counts_is_trained_longer_and_then_mixed(window):
     marks = tab.mixing.editor.marks
     assert marks.underline(20) is not None and marks.underline(64) is None
     assert marks.wash(64)[0] == 0  # counts never saw a t after a t, and the network knows little
+
+
+def test_a_default_run_offers_its_mixture_which_shows_what_it_recalls(window):
+    drop(window, text=prose())
+    network = train(window, steps=5)
+    tab, registry = window.train, window.workspace.registry
+    assert tab.offer.isVisible() and not tab.progress.mix_button.isVisible()
+    assert list(registry.runs) == [network.folder.path] == [registry.chosen]
+    offered = tab.offer.words.text()
+    assert f"Network {figure(math.exp(network.valid_loss))}" in offered
+
+    click(tab.offer.write_button)
+    settle(window)
+    mixed = registry.model.run
+    assert window.tab == "generate" and offered.endswith(figure(math.exp(mixed.valid_loss)))
+
+    inspect = go_to(window, "inspect")
+    inspect.editor.setPlainText("the cat sat on a mat, the cat s")
+    settle(window)
+    inspect.go_to(30)
+    assert inspect.recall.table.rows[0][1:] == ("the cat s", "a")
+    marks = inspect.editor.marks
+    assert max(range(31), key=lambda n: marks.wash(n)[1]) == 8 and marks.underline(9) is not None
+
+
+def test_a_run_without_held_out_text_offers_no_mixture(window):
+    drop(window, text=prose() * 2)
+    tab, run = window.train, train(window, steps=2)
+    assert run.manifest.status == "finished" and not run.manifest.corpus.valid_tokens
+    assert not tab.offer.isVisible() and not tab.progress.mix_button.isVisible()
+    assert [series.name for series in tab.curves.plot.series] == ["Training text"]

@@ -7,11 +7,13 @@ import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QScrollArea, QSpinBox, QWidget
 
-from lmstudio.base.display import visible
+from lmstudio.base.arrays import Floats
+from lmstudio.base.display import percent, visible
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.inspect.attention import AttentionView, describe_share
+from lmstudio.gui.tabs.inspect.recall import RecallView
 from lmstudio.gui.tabs.inspect.unrolled import Diagram, Equations
 from lmstudio.gui.tabs.inspect.views import Finder, Gradients, Neighbours
 from lmstudio.gui.widgets.errors import worded
@@ -40,7 +42,14 @@ from lmstudio.inference.inspection import (
     UnitMatch,
     inspect_text,
 )
-from lmstudio.models.protocol import HasAttention, HasEmbeddings, HasGradients, HasUnits, Unrolls
+from lmstudio.models.protocol import (
+    HasAttention,
+    HasEmbeddings,
+    HasGradients,
+    HasUnits,
+    Recalls,
+    Unrolls,
+)
 from lmstudio.runs.saved import SavedModel
 
 
@@ -73,13 +82,14 @@ class InspectTab(Page):
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setWidget(self.heat_map)
         self.gradients, self.neighbours = Gradients(self._jobs, self.others), Neighbours()
-        self.attention = AttentionView(self._jobs)
+        self.attention, self.recall = AttentionView(self._jobs), RecallView()
         offered: dict[str, tuple[str, QWidget, type]] = {
             "unrolled": (tr("Unrolled"), beside((self.diagram, 7), (self.equations, 4)), Unrolls),
             "attention": (tr("Attention"), self.attention, HasAttention),
             "units": (tr("Heat map"), view_of(self._scroller, *self.heat_map.controls), HasUnits),
             "gradients": (tr("Gradient by distance"), self.gradients, HasGradients),
             "neighbours": (tr("Nearest tokens"), self.neighbours, HasEmbeddings),
+            "recall": (tr("Recall"), self.recall, Recalls),
         }
         self._needs = [protocol for *_, protocol in offered.values()]
         self.views = Switch({key: (title, view) for key, (title, view, _) in offered.items()})
@@ -131,6 +141,9 @@ class InspectTab(Page):
             self.attention.show_token(self.position)
             if self.views.current is self.attention:
                 self._colour_by_attention(inspection)
+            if inspection.recall:
+                self.recall.show_token(inspection, self.position)
+                self._colour_by_vote(inspection, inspection.recall.votes[self.position])
             self.heat_map.chosen = (self.unit.value(), self.position)
             self.heat_map.update()
             self._scroller.ensureVisible(self.heat_map.column_centre(self.position), 0)
@@ -192,6 +205,26 @@ class InspectTab(Page):
                 lambda n: (1, 0.7 * float(shares[n]) / most),
                 lambda n: describe_share(token, spans[n].token, shares[n]),
             )
+
+    def _colour_by_vote(self, inspection: Inspection, votes: Floats) -> None:
+        """A place is the token before the one that it votes for."""
+        spans, places, most = inspection.spans, np.append(votes[1:], 0), float(votes.max()) or 1.0
+
+        def describe(n: int) -> str:
+            if not places[n]:
+                return ""
+            token = visible(spans[n + 1].token)
+            return tr("{share} of the votes, for “{token}”", share=percent(places[n]), token=token)
+
+        self._key.setText(tr("orange: recalled; underlined: what followed"))
+        self.editor.set_marks(
+            Marks(
+                *span_places(inspection.text, spans),
+                lambda n: (1, 0.7 * float(places[n]) / most),
+                describe,
+                lambda n: 0 if votes[n] > most / 4 else None,
+            )
+        )
 
     def _colour_by_unit(self, inspection: Inspection) -> None:
         name, unit = self.quantity.value, self.unit.value()

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import figure
 from lmstudio.base.language import mark, tr, translated
-from lmstudio.gui.widgets.layout import Choice, Offer
+from lmstudio.gui.widgets.layout import Choice, Offer, panel
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.runs.saved import Run
@@ -49,7 +50,7 @@ def _column(run: Run, axis: str, field: str) -> tuple[Floats, Floats]:
 
 
 class Curves(View):
-    def __init__(self, start: Offer) -> None:
+    def __init__(self, start: Offer, below: QWidget) -> None:
         super().__init__()
         self._start = start
         self._runs: Sequence[tuple[Run, int]] = ()
@@ -66,7 +67,8 @@ class Curves(View):
             tr("What runs along the bottom."),
             {"seconds": tr("by seconds"), "step": tr("by steps"), "epoch": tr("by epochs")},
         ).fitted()
-        self.arrange(self.plot, self.quantity, self.axis, *self.plot.controls)
+        body = panel(self.plot, below, gap=4, stretch=self.plot)
+        self.arrange(body, self.quantity, self.axis, *self.plot.controls)
         self.quantity.currentIndexChanged.connect(self.invalidate)
         self.axis.currentIndexChanged.connect(self.invalidate)
 
@@ -121,7 +123,8 @@ class Curves(View):
                 name = tr("Training text") if alone else ""
                 series.append(Series(name, train_x, scale(train), 1 if alone else colour, "faint"))
             name = tr("Held-out text") if alone and manifest.history else run.name
-            series.append(Series(name, valid_x, scale(valid), 0 if alone else colour))
+            if len(valid) or not alone:
+                series.append(Series(name, valid_x, scale(valid), 0 if alone else colour))
             losses += [*train, *valid]
             settled += [*valid[valid_x >= 0.08 * x_range[1]], *valid[-1:]]
         if not alone:

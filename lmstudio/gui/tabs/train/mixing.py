@@ -69,7 +69,11 @@ class Mixing(View):
         ]
         best = tr("{perplexity} at {weight:.2f}", perplexity=figure(mixed), weight=weighing.weight)
         curve = Series("", np.linspace(0, 1, len(heights)), heights, 2)
-        self.plot.draw([curve], levels, [Mark(weighing.weight, mixed, best, ringed=True)])
+        if weighing.memory:  # the curve is what one fixed weight achieves without it
+            curve = Series(tr("One weight, no memory"), curve.x, heights, 2)
+            best = tr("With a memory and a gate  {perplexity}", perplexity=figure(mixed))
+        marks = [Mark(weighing.weight, mixed, best, ringed=True)]
+        self.plot.draw([curve], levels, marks, y_range=(min(mixed, *heights), heights.max()))
 
     def _offer(self, example: str) -> None:
         self.editor.offer_example(example)

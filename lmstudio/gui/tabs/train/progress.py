@@ -12,7 +12,7 @@ from lmstudio.gui.widgets.layout import button, column, holding, label, row
 from lmstudio.gui.widgets.panels import Card
 from lmstudio.gui.widgets.token_text import TokenText
 from lmstudio.inference.sampling import glimpse
-from lmstudio.runs.mix import can_mix
+from lmstudio.runs.mix import can_mix, is_offered
 from lmstudio.runs.saved import Run, SavedModel
 
 _SAMPLE_EVERY = 0.9  # seconds; quicker could not be read, and would slow the training
@@ -33,7 +33,7 @@ class ProgressPanel(Card):
         mix = button(
             tr("Mix with counts"),
             lambda: self.mix_wanted.emit(self._run),
-            tr("Make one model of this network and the best count model of its text."),
+            tr("Make one model of this network, counts of its text and a memory."),
         )
         body = column(sample, diagnosis, row(longer, mix, None), gap=4)
         super().__init__(tr("Sample"), holding(body), speed)
@@ -50,7 +50,7 @@ class ProgressPanel(Card):
         idle = not self._workspace.queue.job
         finished = bool(idle and run and run.manifest.status == "finished")
         self.longer_button.setVisible(finished and bool(found and found.longer))
-        mixable = bool(run and can_mix(run))
+        mixable = bool(run and can_mix(run) and not is_offered(run))
         self.mix_button.setVisible(finished and mixable)
         history = run.manifest.history if run else ()
         rate = history[-1].tokens_per_second if history else None

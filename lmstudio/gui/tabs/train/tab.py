@@ -20,6 +20,7 @@ from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
 from lmstudio.gui.tabs.train.examples import Examples
 from lmstudio.gui.tabs.train.mixing import Mixing
+from lmstudio.gui.tabs.train.offer import MixtureOffer
 from lmstudio.gui.tabs.train.progress import ProgressPanel
 from lmstudio.gui.tabs.train.resuming import Resumer
 from lmstudio.gui.tabs.train.run_list import RunList
@@ -97,7 +98,8 @@ class TrainTab(Page):
         menu.addSeparator()
         add_action(menu, tr("Sweep one setting…"), self._ask_sweep)
         self.compare_button.setMenu(menu)
-        self.curves, self.runs = Curves((tr("Train"), self.start)), RunList(workspace)
+        self.offer = MixtureOffer(workspace)
+        self.curves, self.runs = Curves((tr("Train"), self.start), self.offer), RunList(workspace)
         self.mixing = Mixing(workspace, self.mix)
         self.examples, self.answers = Examples(workspace), Answers(workspace)
         self.pictures = Switch(
@@ -128,6 +130,7 @@ class TrainTab(Page):
         self.runs.changed.connect(self._show_runs)
         self.runs.resume_wanted.connect(self._resumer.ask)
         self.runs.mix_wanted.connect(self.mix)
+        self.offer.kept.connect(partial(self.pictures.reveal, self.mixing))
         self.progress.mix_wanted.connect(self.mix)
         self.progress.longer_wanted.connect(self._resumer.train_longer)
         self.runs.duplicate_wanted.connect(self.adopt)
@@ -295,6 +298,7 @@ class TrainTab(Page):
             )
         if queue.job and not queue.path and not self.runs.shown():
             self.curves.show_message(tr("Preparing the model…"))
+            self.offer.show_run(None)
         else:
             self._show_runs()
 
@@ -311,6 +315,7 @@ class TrainTab(Page):
         self.progress.show_run(focus)
         self.mixing.show_run(focus)
         self.pictures.offer(self.answers, self.answers.show_run(focus))
+        self.offer.show_run(focus if focus in shown else None)
 
     def _mention_unreadable(self) -> None:
         if problems := self._workspace.registry.unreadable:
