@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from lmstudio.base.allocator import keep_freed_memory
 from lmstudio.base.arrays import Weights
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
@@ -92,6 +93,7 @@ def mix_run(
 
 
 def work_out(path: Path, source: Source | None = None, valid: Source | None = None) -> Task[Mixed]:
+    keep_freed_memory()  # every block of votes needs some megabytes
     saved = open_model(path)
     run, network = saved.run, saved.model
     if refusal := unmixable(run, network.architecture):

@@ -51,7 +51,7 @@ def test_a_default_run_offers_its_mixture_which_shows_what_it_recalls(window):
 
 
 def test_a_run_without_held_out_text_offers_no_mixture(window):
-    drop(window, text=prose() * 2)
+    drop(window, text=prose(2000) * 2)
     tab, run = window.train, train(window, steps=2)
     assert run.manifest.status == "finished" and not run.manifest.corpus.valid_tokens
     assert not tab.offer.isVisible() and not tab.progress.mix_button.isVisible()

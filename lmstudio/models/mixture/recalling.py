@@ -20,10 +20,11 @@ Triple = tuple[State, State, Memory]  # of the network, the counts and the memor
 
 
 class Block(NamedTuple):
-    context: State  # of the counts, before these tokens
-    memory: Memory
+    memory: Memory  # before these tokens
     hidden: Floats  # before each token
     ids: Ints
+    counted: Floats  # each token's probability by the counts
+    known: Floats  # how well the counts know its context
 
 
 class Opinions(NamedTuple):
@@ -67,25 +68,23 @@ class Parts:
     def blocks(self, state: Triple, hidden: Floats, ids: Ints) -> Iterator[Block]:
         """The last is empty, and stands after all the tokens."""
         _, context, memory = state
-        for part in chunks(len(ids), BLOCK):
-            yield Block(context, memory, hidden[part], ids[part])
-            context = self.counts.advance(context, ids[part])
+        counted, known = self.counts.weigh_up(context, ids)
+        for part in (*chunks(len(ids), BLOCK), slice(0)):
+            yield Block(memory, hidden[part], ids[part], counted[part], known[part])
             memory = quiet(remember)(memory, hidden[part], ids[part], *self._limits)
-        yield Block(context, memory, hidden[:0], ids[:0])
 
     def consult(self, block: Block) -> Opinions:
-        counted, known = self.counts.weigh_up(block.context, block.ids)
-        log_probs, signs, cast = self.survey(block, known)
-        own = np.exp(log_probs[np.arange(len(counted)), block.ids].clip(-700), dtype=np.float64)
+        log_probs, signs, cast = self.survey(block)
+        own = np.exp(log_probs[np.arange(len(signs)), block.ids].clip(-700), dtype=np.float64)
         right = block.ids[:, None] == cast.candidates
-        return Opinions(np.column_stack([own, counted]), signs, cast, right)
+        return Opinions(np.column_stack([own, block.counted]), signs, cast, right)
 
     @quiet
-    def survey(self, block: Block, known: Floats) -> tuple[Floats, Floats, Ballot]:
+    def survey(self, block: Block) -> tuple[Floats, Floats, Ballot]:
         """The network's predictions, the signs of it and of the counts, and the ballot."""
         log_probs = self.network.decode(block.hidden).astype(np.float32, copy=False)
         entropy = -np.vecdot(np.exp(log_probs), log_probs)
-        signs = np.column_stack([entropy, log_probs.max(axis=1), np.log(known)])
+        signs = np.column_stack([entropy, log_probs.max(axis=1), np.log(block.known)])
         cast = ballot(block.memory, block.hidden, block.ids, log_probs, self._usual, *self._limits)
         return log_probs, signs, cast
 
@@ -102,7 +101,7 @@ class Parts:
                 lambda _, done=done: report(done / len(ids)),  # type: ignore[misc]
             )
             *blocks, last = self.blocks(state, hidden, ids[part])
-            state = network, last.context, last.memory
+            state = network, self.counts.advance(state[1], ids[part]), last.memory
             for block in blocks:
                 opinions = self.consult(block)
                 found.append([quiet(opinions.evidence)(each) for each in strengths])
@@ -130,9 +129,11 @@ class RecallingMixture(LanguageModel):
         """The votes of the last `written` places are thrown away."""
         network, context, memory = state
         unread = np.zeros(1, int)  # any token will do, since nothing may look at it
-        block = Block(context, memory, self._parts.network.hidden(network)[None], unread)
         counted, known = self._parts.counts.outlook(context)
-        log_probs, signs, cast = self._parts.survey(block, known)
+        hidden = self._parts.network.hidden(network)[None]
+        log_probs, signs, cast = self._parts.survey(
+            Block(memory, hidden, unread, counted[unread], known)
+        )
         [votes], [weights] = self._votes_and_shares(signs, cast)
         heeded = slice(max(memory.size - written, 0))
         recalled = np.bincount(cast.candidates[heeded], votes[heeded], len(counted))

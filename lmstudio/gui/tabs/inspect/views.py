@@ -28,6 +28,7 @@ from lmstudio.inference.inspection import (
     gradient_by_distance,
     nearest_tokens,
 )
+from lmstudio.models.protocol import HasEmbeddings
 from lmstudio.runs.saved import SavedModel
 
 
@@ -93,7 +94,7 @@ class Neighbours(View):
         self.invalidate()
 
     def refresh(self) -> None:
-        if self._subject:
+        if self._subject and isinstance(self._subject[0].model.core, HasEmbeddings):
             inspection, position = self._subject
             model = inspection.model
             typed = model.encode(self.query.text(), closed=False)
