@@ -71,7 +71,8 @@ class Mixing(View):
         curve = Series("", np.linspace(0, 1, len(heights)), heights, 2)
         if weighing.memory:  # the curve is what one fixed weight achieves without it
             curve = Series(tr("One weight, no memory"), curve.x, heights, 2)
-            best = tr("With a memory and a gate  {perplexity}", perplexity=figure(mixed))
+            levels.append((tr("Mixture  {perplexity}", perplexity=figure(mixed)), mixed))
+            best = ""
         marks = [Mark(weighing.weight, mixed, best, ringed=True)]
         self.plot.draw([curve], levels, marks, y_range=(min(mixed, *heights), heights.max()))
 
