@@ -114,7 +114,7 @@ class Project:
     def to_teach(self, start: str, with_files: bool) -> "Project":
         """Ready to train `start` on the corrected replies, and on the open files of pairs."""
         source = Source(self.source.paths if with_files else (), as_json_lines(self.corrected))
-        text = TextOptions.pick((self.text.changed() if source.paths else {}) | {"pairs": True})
+        text = replace(self.text if source.paths else TextOptions(), pairs=True)
         return self.with_experiment(Experiment(source, text, TrainSettings(), start=start))
 
     def with_study(self, study: Study) -> "Project":

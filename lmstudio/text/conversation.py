@@ -88,8 +88,7 @@ def _in_form(
         label = {"system": "", "user": form.user, "assistant": form.assistant}[role or "system"]
         end = form.assistant_end if is_reply else form.user_end
         text = " ".join(text.split()) if tokenizer.lines else text
-        given = tokenizer.trimmed(label)  # a space that is left for the model to write is learnt
-        parts += [_Part(given), _Part(label.removeprefix(given) + text, role)]
+        parts += [_Part(label), _Part(text, role)]
         if end != EOS:
             parts.append(_Part(end))
             continue

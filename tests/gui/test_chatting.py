@@ -9,11 +9,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from lmstudio import api
+from lmstudio.base.hub import Published
 from lmstudio.gui import dialogs
-from lmstudio.gui.tabs.generate.chat import view
+from lmstudio.gui.tabs.generate.chat import invitation, view
 from lmstudio.inference.sampling import SampleSettings
 from lmstudio.text.conversation import Turn
 from tests.gui.driving import click, go_to, kill, settle, wait_until
+from tests.pretrained import tiny
 
 
 def speaker(folder, tea, guest):
@@ -142,3 +144,31 @@ def test_enter_waits_for_the_input_method_and_stop_keeps_what_has_come(talking, 
     go_on.set()
     settle(window)
     assert (shown(chat), chat.send_button.text()) == ([["a\n你", "so far"]], "Send")
+
+
+def test_one_click_gets_a_model_and_teach_it_trains_on_the_corrections(
+    open_window, tmp_path, monkeypatch
+):
+    folder = tiny.give_template(tiny.make(tmp_path / "talker", "qwen2"))
+    offered = invitation.FIRST_TO_TALK_TO._replace(base=Published(str(folder)))
+    monkeypatch.setattr(invitation, "FIRST_TO_TALK_TO", offered)
+    (pairs := tmp_path / "pairs.csv").write_text("Wish,Gift\ntea?,green\nwho?,Bo\nwhy?,so\n")
+    window = open_window(pairs)
+    window.workspace.change_options(question="Wish", answer="Gift")
+    chat = open_chat(window)
+    window.generate.sampling.show_settings(SampleSettings(temperature=0, length=2))
+    assert "(272 MB)" in chat.invitation.get.text()
+    click(chat.invitation.get)
+    settle(window)
+    say(window, "a")
+    say(window, "b")
+    monkeypatch.setattr(dialogs, "ask_text", lambda *_: "mine")
+    click(chat.bubbles.rows[1].answers[0].correct)
+    settle(window)
+    click(chat.corrections.teach)
+    settle(window)
+    experiment = window.train.setup.experiment()
+    assert (window.tab, experiment.start) == ("train", str(folder))
+    examples = [each for file in window.workspace.corpus.library.files for each in file.examples]
+    taught = [each.turns[n].text for each in examples for n in each.replies]
+    assert sorted(taught) == ["Bo", "green", "mine", "so"]

@@ -140,6 +140,7 @@ def test_our_models_reply_in_the_form_of_their_text(tmp_path, name, pattern, opt
     assert model.chat(*PAIRS[0], PAIRS[1][0], temperature=0) == PAIRS[1][1]
 
 
+@pytest.mark.filterwarnings("ignore:It is learnt as a list")
 def test_a_model_of_rows_replies_with_one():
     items = ["anna", "bo", "carla"]
     model = api.train(text="\n".join(items * 20), model="ngram", order=4, lines=True)
