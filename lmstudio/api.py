@@ -14,7 +14,7 @@ from lmstudio.base.places import user_path
 from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import finish
 from lmstudio.classroom.work import mark_on
-from lmstudio.export.formats import disclose, export
+from lmstudio.export.formats import disclose, export, format_of
 from lmstudio.inference.chat import reply
 from lmstudio.inference.next_token import next_bars
 from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_items, sample_text
@@ -231,11 +231,14 @@ def mark(*work: Paths, on: Paths = (), text: str = "", **options: Any) -> dict[s
     return marks.summary()
 
 
-def export_run(*runs: Paths, out: PathLike, checkpoint: str | None = None, notes: str = "") -> None:
-    """Write a run in the format that the ending of `out` names. Warns if it recites its text."""
+def export_run(
+    *runs: Paths, out: PathLike, checkpoint: str | None = None, notes: str = "", page: bool = False
+) -> None:
+    """Write a run in the format that the ending of `out` names, or as a web `page` that runs it.
+    Warns if it recites its text."""
     paths = list(map(user_path, _flat(runs)))
-    said = finish(disclose(_path(out).suffix.lower(), paths, checkpoint))
-    notice = finish(export(_path(out), paths, checkpoint, _text(notes or "")))
+    said = finish(disclose(format_of(_path(out), page), paths, checkpoint))
+    notice = finish(export(_path(out), paths, checkpoint, _text(notes or ""), page))
     _warn([str(said) * said.needs_a_yes, notice])
 
 

@@ -139,6 +139,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     export.add_argument("run", nargs="+", metavar="RUN", help=_RUN + "; several for one report")
     export.add_argument("--out", required=True, metavar="FILE", help="its ending picks the format")
+    export.add_argument("--page", action="store_true", help="an .html page that runs the network")
     export.add_argument("--notes", default="", metavar="TEXT", help="your own words, for a report")
 
     for command in (generate, chat, score, rank, export):

@@ -240,9 +240,10 @@ def _print_ranking(summary: dict[str, Any], key: str, as_json: bool) -> None:
 
 def export(given: Namespace) -> None:
     paths, out = list(map(user_path, given.run)), user_path(given.out)
-    if said := str(with_progress(formats.disclose(out.suffix.lower(), paths, given.checkpoint))):
+    kind, notes = formats.format_of(out, given.page), printable(given.notes)
+    if said := str(with_progress(formats.disclose(kind, paths, given.checkpoint))):
         print(said)
-    note(with_progress(formats.export(out, paths, given.checkpoint, printable(given.notes))))
+    note(with_progress(formats.export(out, paths, given.checkpoint, notes, given.page)))
     print("Wrote", " and ".join(map(str, formats.files_of(out))))
 
 
