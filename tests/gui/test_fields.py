@@ -98,5 +98,9 @@ def test_a_trend_finds_its_field_and_keywords_compare_ranges(open_window, tmp_pa
     settle(window)
     assert tab.keywords.about.text() == "“year: ≤ 1890” against “year: ≥ 1950”"
     assert tab.keywords.table.rows[0][:3] == ("coach", 36, 0)
+    tab.show_view("keyword_bars")
+    settle(window)
+    bars = tab.plots["keyword_bars"]
+    assert [bars.up.names[series.y[0]] for series in bars.series] == ["coach", "motor"]
     asked = window.keeper.current().stats
     assert (asked.keywords, asked.against) == ("year=..1890", "year=1950..")

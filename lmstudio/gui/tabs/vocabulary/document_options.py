@@ -39,6 +39,6 @@ class DocumentOptions(QWidget):
             documents, files = corpus.library.documents, corpus.library.as_read.files
             self.chapters.setChecked(corpus.options.chapters)
             self.chapters.setVisible(any(file.outline for file in files))
-            self.group.offer({None: tr("auto")} | {name: name for name in documents.fields})
+            self.group.offer({None: tr("auto")} | {name: name for name in documents.telling_fields})
             self.group.choose(documents.grouped_by)
             self._group_row.setVisible(question in _BY_GROUP)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from lmstudio.base.display import visible
 from lmstudio.base.language import mark, tr, translated
@@ -10,20 +11,28 @@ from lmstudio.base.tasks import Task
 from lmstudio.gui import dialogs
 from lmstudio.gui.tabs.vocabulary.collocates import look_up_token
 from lmstudio.gui.tabs.vocabulary.query_state import STOP_OPTIONS, QueryState
-from lmstudio.gui.tabs.vocabulary.stats_view import StatsView, quoted
+from lmstudio.gui.tabs.vocabulary.stats_view import PlotView, StatsView, quoted
 from lmstudio.gui.widgets.condition import ask_condition
 from lmstudio.gui.widgets.layout import Choice, fields, panel, quiet_text, row, section, tool
+from lmstudio.gui.widgets.plot import Mark, Series
 from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
 from lmstudio.stats.divisions import field_of, fields_of
 from lmstudio.stats.groups import groups_of
-from lmstudio.stats.keyness import compared, load_reference
+from lmstudio.stats.keyness import Keyness, Keyword, compared, load_reference
 from lmstudio.stats.options import StatsOptions
+from lmstudio.stats.query import query_for
 from lmstudio.stats.sides import HALVES, half_in, title_of
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.reading.sources import Source
 
 _OTHERS = {"files": mark("Other files…"), "folder": mark("Another folder…")}
 _MOST_GROUPS = 500  # in a list to choose from
+
+
+class _Comparison(NamedTuple):
+    title: str
+    sides: tuple[str, str]
+    task: Task[Keyness]
 
 
 class Keywords(StatsView):
@@ -66,22 +75,30 @@ class Keywords(StatsView):
         self.table.chosen.connect(partial(look_up_token, state, self.table))
 
     def show_corpus(self, corpus: Corpus) -> None:
+        def listed(task: Task[Keyness], overused: bool) -> Task[ArrayRows]:
+            return ArrayRows(*(yield from task).columns(overused))
+
+        if asked := self.comparison(corpus, self):
+            self.table.setColumnHidden(5, len(corpus.library.documents) == len(groups_of(corpus)))
+            self.work(listed(asked.task, self.direction.value), partial(self._show, asked.title))
+
+    def comparison(self, corpus: Corpus, view: StatsView) -> _Comparison | None:
+        """What the controls ask for, or else a message in that view."""
         state, side = self.state, self._side(corpus)
         self._offer(corpus)
         if not side and not state.reference:
-            self.show_message(
+            view.show_message(
                 tr("Keywords compare one text with another, and this corpus is one text."),
                 (tr("Compare its two halves"), partial(self._list_for, "first half")),
             )
-            return
-        here = quoted(title_of(side or corpus.name))
-        about = tr("{here} against the rest", here=here)
+            return None
+        here, there = title_of(side or corpus.name), tr("The rest")
+        title = tr("{here} against the rest", here=quoted(here))
         if other := state.reference.name if state.reference else state.other_side:
-            about = tr("{here} against {name}", here=here, name=quoted(title_of(other)))
+            there = title_of(other)
+            title = tr("{here} against {name}", here=quoted(here), name=quoted(there))
         options = replace(state.options, keywords=side, against=state.other_side)
-        task = self._compare(corpus, state.reference, options, self.direction.value)
-        self.table.setColumnHidden(5, len(corpus.library.documents) == len(groups_of(corpus)))
-        self.work(task, partial(self._show, about))
+        return _Comparison(title, (here, there), self._compare(corpus, state.reference, options))
 
     def _side(self, corpus: Corpus) -> str | None:
         """Only a part has a rest, so until one is chosen it is the first group."""
@@ -91,15 +108,14 @@ class Keywords(StatsView):
         return groups.names[int(groups.tokens.astype(bool).argmax())]
 
     def _compare(
-        self, corpus: Corpus, source: Source | None, options: StatsOptions, overused: bool
-    ) -> Task[tuple[Corpus | None, ArrayRows]]:
+        self, corpus: Corpus, source: Source | None, options: StatsOptions
+    ) -> Task[Keyness]:
         reference = (yield from load_reference(source, corpus, self.loaded)) if source else None
-        keyness = yield from compared(corpus, options, reference)
+        keyness, self.loaded = (yield from compared(corpus, options, reference)), reference
         assert keyness
-        return reference, ArrayRows(*keyness.columns(overused))
+        return keyness
 
-    def _show(self, about: str, found: tuple[Corpus | None, ArrayRows]) -> None:
-        self.loaded, rows = found
+    def _show(self, about: str, rows: ArrayRows) -> None:
         self.about.setText(about)
         self.table.show_from_top(rows)
         self.table.fit_numbers()
@@ -154,3 +170,42 @@ class Keywords(StatsView):
                 state.set(against=what)
         if corpus:
             self._offer(corpus)
+
+
+class KeywordBars(PlotView):
+    depends = Keywords.depends
+    caption = mark("The words that most surely part the two sides. Click a bar for its lines.")
+
+    def __init__(self, keywords: Keywords) -> None:
+        super().__init__(keywords.state, tr("Keywords"))
+        self._keywords, self.settings = keywords, keywords.settings
+        self._words: list[list[Keyword]] = []
+        self.plot.resized.connect(self.invalidate)
+        self.plot.picked.connect(self._pick)
+
+    def show_corpus(self, corpus: Corpus) -> None:
+        def both(task: Task[Keyness], most: int) -> Task[list[list[Keyword]]]:
+            keyness = yield from task
+            return [keyness.keywords(overused, most) for overused in (True, False)]
+
+        if asked := self._keywords.comparison(corpus, self):
+            self.work(both(asked.task, self.plot.room_for_rows() // 2), partial(self._draw, asked))
+
+    def _draw(self, asked: _Comparison, words: list[list[Keyword]]) -> None:
+        self._words, every, series = words, [*words[0], *words[1]], []
+        for side, own in enumerate(words):
+            rows = [side * len(words[0]) + n for n in range(len(own))]
+            lengths = [word.log_likelihood for word in own]
+            series.append(Series(asked.sides[side], lengths, rows, side, "bars"))
+        self.plot.heading = asked.title
+        self.plot.set_axes(tr("G²: how sure it is that this side uses the word more"), "")
+        longest = max((word.log_likelihood for word in every), default=1)
+        rows_range = self.plot.name_rows([visible(word.token) for word in every])
+        self.plot.draw(series, x_range=(0, longest), y_range=rows_range)
+        if not every:
+            self.show_message(tr("No word differs in this direction."))
+
+    def _pick(self, series: Series, picked: Mark) -> None:
+        if corpus := self.state.corpus:
+            word = self._words[int(series.colour)][series.number_of(picked)]
+            self.state.select(query_for(corpus, [word.token]))

@@ -18,7 +18,7 @@ from lmstudio.gui.tabs.vocabulary.counts import Counts, Frequencies, WordCloud
 from lmstudio.gui.tabs.vocabulary.dictionary import Dictionary
 from lmstudio.gui.tabs.vocabulary.document_options import DocumentOptions
 from lmstudio.gui.tabs.vocabulary.groups import GroupCurves, GroupTable
-from lmstudio.gui.tabs.vocabulary.keywords import Keywords
+from lmstudio.gui.tabs.vocabulary.keywords import KeywordBars, Keywords
 from lmstudio.gui.tabs.vocabulary.likeness.views import Comparison, Map, Parting, Tree
 from lmstudio.gui.tabs.vocabulary.look_up import LookUp
 from lmstudio.gui.tabs.vocabulary.names.lists import NameList, PairList
@@ -125,7 +125,7 @@ class VocabularyTab(Page):
             },
             "cloud": {"cloud": (tr("Cloud"), self.cloud)},
             "trends": {
-                "by_segment": (tr("By segment"), BySegment(state)),
+                "by_segment": (tr("Trend"), BySegment(state)),
                 "by_group": (tr("By group"), ByGroup(state)),
                 "dispersion": (tr("Dispersion"), Dispersion(state)),
             },
@@ -135,6 +135,7 @@ class VocabularyTab(Page):
             },
             "groups": {
                 "groups": (tr("Table"), self.groups),
+                "keyword_bars": (tr("Keywords"), KeywordBars(self.keywords)),
                 "group_zipf": (tr("Zipf"), GroupCurves(state, growth=False)),
                 "group_growth": (tr("Growth"), GroupCurves(state, growth=True)),
             },
