@@ -74,7 +74,8 @@ class FieldTable(QTableView):
     sort_wanted = Signal()
 
     def __init__(self) -> None:
-        super().__init__(wordWrap=False, textElideMode=Qt.TextElideMode.ElideMiddle)
+        super().__init__(wordWrap=False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         named(self, tr("Documents"))
         self.corpus: Corpus | None = None
         self.titles: list[str] = []

@@ -26,6 +26,7 @@ from lmstudio.text.corpus import Corpus
 from lmstudio.text.reading.sources import Source
 
 _OTHERS = {"files": mark("Other files…"), "folder": mark("Another folder…")}
+_MOST_BARS = 30  # of each side, on a tall screen
 _MOST_GROUPS = 500  # in a list to choose from
 
 
@@ -184,14 +185,15 @@ class KeywordBars(PlotView):
         self.plot.picked.connect(self._pick)
 
     def show_corpus(self, corpus: Corpus) -> None:
-        def both(task: Task[Keyness], most: int) -> Task[list[list[Keyword]]]:
+        def both(task: Task[Keyness]) -> Task[list[list[Keyword]]]:
             keyness = yield from task
-            return [keyness.keywords(overused, most) for overused in (True, False)]
+            return [keyness.keywords(overused, _MOST_BARS) for overused in (True, False)]
 
         if asked := self._keywords.comparison(corpus, self):
-            self.work(both(asked.task, self.plot.room_for_rows() // 2), partial(self._draw, asked))
+            self.work(both(asked.task), partial(self._draw, asked))
 
     def _draw(self, asked: _Comparison, words: list[list[Keyword]]) -> None:
+        words = [own[: self.plot.room_for_rows() // 2] for own in words]
         self._words, every, series = words, [*words[0], *words[1]], []
         for side, own in enumerate(words):
             rows = [side * len(words[0]) + n for n in range(len(own))]
