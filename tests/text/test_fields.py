@@ -115,6 +115,10 @@ def test_a_table_about_the_files_as_people_save_it(shelf, encoding, separator):
     assert "no row in about.csv (1): “old/austen_Persuasion_1817.txt”" in said
 
 
+def test_a_table_that_is_read_as_plain_text_needs_no_column_to_group_by(posts):
+    assert groups_of(library_at(posts, plain=True, group="stars")) == ["posts.csv"]
+
+
 def test_edits_of_files_and_rows_reach_the_command(shelf, posts):
     own = library_at(posts).documents.own
     edits = with_edits(

@@ -43,8 +43,11 @@ def _select(read: Library, options: TextOptions) -> Library:
     if not files:
         raise StudioError(tr("There is no text to read."), about=None)
     chosen = None if kept.all() else np.flatnonzero(kept)
-    documents = Documents(files, own, about.values, every.edits, chosen, options.group)
-    remarks = [*whole.general, *about.remarks]
+    group, remarks = options.group, [*whole.general, *about.remarks]
+    if group and options.plain and caseless(group) not in map(caseless, every.fields):
+        unused = tr("No file was read as a table, so the column “{name}” was not used.", name=group)
+        group, remarks = None, [*remarks, Remark(unused)]
+    documents = Documents(files, own, about.values, every.edits, chosen, group)
     if whole is not read:
         remarks += _on_chapters(read)
     selection = Selection(read, whole, every, documents)
