@@ -22,7 +22,7 @@ from tests.pretrained import tiny
 KINDS = ["gpt2", "llama", "qwen2"]
 TEXT = "It's the  tide,\n\n1984: “月” WE'LL see.\n"
 TURNS = [{"role": role, "content": "the tide"} for role in ("system", "user", "assistant", "user")]
-needs_llama = pytest.mark.skipif(not shutil.which("llama-completion"), reason="needs llama.cpp")
+needs_llama = pytest.mark.skipif(not shutil.which("llama-simple"), reason="needs llama.cpp")
 
 
 def make_base(folder, kind, **changes):
@@ -239,5 +239,5 @@ def test_llama_cpp_cuts_a_text_and_goes_on_with_it_as_transformers_does(tuned, k
     assert json.loads(run("llama-tokenize", "--stdin", "--ids")) == tokenizer.encode(TEXT)
     ids = torch.tensor([tokenizer.encode("the tide is out")])
     expected = tokenizer.decode(reference.generate(ids, max_new_tokens=6, do_sample=False)[0])
-    options = ["-p", "the tide is out", "-n", "6", "--temp", "0", "-no-cnv", "-t", "1"]
-    assert run("llama-completion", *options).decode(errors="replace").strip() == expected.strip()
+    written = run("llama-simple", "-n", "6", "the tide is out").decode(errors="replace")
+    assert written.strip() == expected.strip()

@@ -51,7 +51,7 @@ def design_of(config: Any) -> Design | None:
     if rope != {"rope_type": "default"} or size * heads != width:
         return None
     inner, kv_heads = config.intermediate_size, config.num_key_value_heads
-    epsilon = config.rms_norm_eps
+    epsilon = float(config.rms_norm_eps)
     return Design(name, layers, width, inner, heads, kv_heads, size, positions, epsilon, base)
 
 

@@ -4,12 +4,14 @@ It is given the embeddings of some new tokens, adds their keys and values to tho
 before, and gives the prediction after the last.
 """
 
+import functools
+import importlib.util
+import runpy
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
-from scipy.linalg import hadamard
 
 from lmstudio.base.arrays import Floats, chunks
 from lmstudio.models.pretrained.design import Design
@@ -17,8 +19,10 @@ from lmstudio.models.pretrained.design import Design
 BLOCK = 32  # weights that share a scale
 # One large number would coarsen its whole block, so each block is rotated to spread it out. The
 # same rotation of a matrix and of its input leaves their product as it was.
-_ROTATION = (hadamard(BLOCK) / BLOCK**0.5).astype(np.float32)
+_HADAMARD = np.array([[1, 1], [1, -1]]) / 2**0.5
+_ROTATION = functools.reduce(np.kron, [_HADAMARD] * 5).astype(np.float32)
 _MICROSOFT = ("FastGelu", "GroupQueryAttention", "MatMulNBits")  # not in the ONNX standard
+_TYPES = {"float32": 1, "uint8": 2, "int32": 6, "int64": 7}  # as ONNX numbers them
 
 
 def rounded(matrix: Floats, centre: Any = 0, spread: Any = 1) -> tuple[Any, Floats]:
@@ -115,24 +119,49 @@ class QuickGraph:
 
     def _op(self, kind: str, *inputs: str, more: Iterable[str] = (), **settings: Any) -> str:
         output, domain = f"node.{len(self.nodes)}", "com.microsoft" * (kind in _MICROSOFT)
-        self.nodes += [helper.make_node(kind, inputs, [output, *more], domain=domain, **settings)]
+        node = {"op_type": kind, "domain": domain, "input": inputs, "output": [output, *more]}
+        attributes = [
+            {"name": name}
+            | ({"type": "INT", "i": v} if isinstance(v, int) else {"type": "FLOAT", "f": v})
+            for name, v in settings.items()
+        ]
+        self.nodes.append(node | {"attribute": attributes})
         return output
 
     def serialized(self) -> bytes:
         """Without the weights, which would be copied several times on the way."""
-        port, real = helper.make_tensor_value_info, TensorProto.FLOAT
+
+        def ports(kind: str, *names: str) -> list[Any]:
+            tensor = {"tensor_type": {"elem_type": _TYPES[kind]}}
+            return [{"name": name, "type": tensor} for name in names]
+
         cached = [f"{kind}.{n}" for n in range(self.design.layers) for kind in ("keys", "values")]
-        inputs = [port(name, real, None) for name in ("x", *cached)]
-        inputs += [port(name, TensorProto.INT32, None) for name in ("last", "length")]
-        outputs = [port(name, real, None) for name in (self.output, *(f"new_{c}" for c in cached))]
-        named = [numpy_helper.from_array(np.array(v), k) for k, v in self.constants.items()]
-        for name, array in self.arrays.items():
-            kind = helper.np_dtype_to_tensor_dtype(array.dtype)
-            named += [TensorProto(name=name, data_type=kind, dims=array.shape)]
-            named[-1].data_location = TensorProto.EXTERNAL
-            named[-1].external_data.add(key="location", value="memory")
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        graph = helper.make_graph(self.nodes, "quick", inputs, outputs, named)
-        return bytes(
-            helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
-        )
+        outside = {
+            "data_location": "EXTERNAL",
+            "external_data": [{"key": "location", "value": "-"}],
+        }
+        constants = [
+            {"name": name, "data_type": _TYPES["int64"], "dims": [len(ints)], "int64_data": ints}
+            for name, ints in self.constants.items()
+        ]
+        weights = [
+            {"name": name, "data_type": _TYPES[array.dtype.name], "dims": array.shape} | outside
+            for name, array in self.arrays.items()
+        ]
+        graph = {
+            "node": self.nodes,
+            "initializer": constants + weights,
+            "input": ports("float32", "x", *cached) + ports("int32", "last", "length"),
+            "output": ports("float32", self.output, *(f"new_{name}" for name in cached)),
+        }
+        opsets = [{"domain": "", "version": 17}, {"domain": "com.microsoft", "version": 1}]
+        model = _schema()["ModelProto"](ir_version=8, opset_import=opsets, graph=graph)
+        return bytes(model.SerializeToString())
+
+
+@functools.cache
+def _schema() -> dict[str, Any]:
+    """Only this file of onnx: importing the package freezes the window for most of a second."""
+    package = importlib.util.find_spec("onnx")
+    assert package and package.origin
+    return runpy.run_path(str(Path(package.origin).with_name("onnx_ml_pb2.py")))
