@@ -27,8 +27,8 @@ _COMMANDS = {
     "score": "Say how likely a saved model finds a text.",
     "rank": "Rank saved models on one text: the leaderboard.",
     "mark": "Score and rank a class's handed-in work, and show its answers.",
-    "export": "Write a model as .safetensors, .onnx, .arpa or .peft, a run as a .py script, or "
-    "runs as an .html report.",
+    "export": "Write a model as .safetensors, .onnx, .arpa, .gguf, .hf or .peft, a run as a .py "
+    "script, or runs as an .html report.",
 }
 _CORPUS = "a file, a folder or sample:NAME (stories, chinese, names, python, recall, pairs)"
 _QUERY = "a word or phrase, with * for any letters, ? for one and | between alternatives"
