@@ -13,6 +13,7 @@ from lmstudio.gui.tabs.vocabulary.collocates import look_up_token
 from lmstudio.gui.tabs.vocabulary.query_state import STOP_OPTIONS, QueryState
 from lmstudio.gui.tabs.vocabulary.stats_view import PlotView, StatsView, quoted
 from lmstudio.gui.widgets.condition import ask_condition
+from lmstudio.gui.widgets.kept import Kept
 from lmstudio.gui.widgets.layout import Choice, fields, panel, quiet_text, row, section, tool
 from lmstudio.gui.widgets.plot import Mark, Series
 from lmstudio.gui.widgets.table import ArrayRows, Column, Table, number
@@ -74,6 +75,15 @@ class Keywords(StatsView):
         self.against.activated.connect(lambda: self._compare_with(self.against.value))
         self.direction.currentIndexChanged.connect(self.invalidate)
         self.table.chosen.connect(partial(look_up_token, state, self.table))
+        Kept("vocabulary.group", self.of, self._other_group, self._choose_group)
+
+    def _other_group(self) -> str | None:
+        """The project names the chosen group as the side, unless the side is something else."""
+        return None if self.state.side == self.state.group_name else self.state.group_name
+
+    def _choose_group(self, name: str | None) -> None:
+        if (corpus := self.state.corpus) and name in groups_of(corpus).names:
+            self.state.set(group=groups_of(corpus).names.index(name))
 
     def show_corpus(self, corpus: Corpus) -> None:
         def listed(task: Task[Keyness], overused: bool) -> Task[ArrayRows]:
