@@ -21,30 +21,33 @@ class ByDelta:
 
     def __init__(self, known: Known, common: CommonWords, frequencies: Floats) -> None:
         self._authors, self._common, self._known = known.authors, common, frequencies
-        self._nearest = np.median(known.sizes) >= _LONG and len(frequencies) <= _MOST_NEIGHBOURS
+        self._usual = float(np.median(known.sizes))
+        self._nearest = self._usual >= _LONG and len(frequencies) <= _MOST_NEIGHBOURS
         self.rules = 1 + int(self._nearest)
         everyone = range(len(known.candidates))
         self.folds = [fold for n in everyone for fold in known.folds(n, len(frequencies))]
         self._sums = np.array([frequencies[known.rows_of(n)].sum(axis=0) for n in everyone])
         self._squares = (frequencies**2).sum(axis=0)
 
-    def distances(
-        self, texts: Sequence[Text], without: Ints = NOTHING, whole: Text | None = None
-    ) -> Task[Floats]:
+    def distances(self, texts: Sequence[Text], without: Ints = NOTHING) -> Task[Floats]:
         sums, counts, gone = self._sums.copy(), np.bincount(self._authors), self._known[without]
         np.subtract.at(sums, self._authors[without], gone)
         np.subtract.at(counts, self._authors[without], 1)
-        total, squares = sums.sum(axis=0), self._squares - (gone**2).sum(axis=0)
-        means, found = sums / counts[:, None], []
-        shares = yield from self._common.frequencies([whole or texts[0], *texts])
-        for text in shares[1:]:
+        count, means, found = counts.sum(), sums / counts[:, None], []
+        centre = sums.sum(axis=0) / count
+        variance = ((self._squares - (gone**2).sum(axis=0)) / count - centre**2).clip(0)
+        shares = yield from self._common.frequencies(texts)
+        for size, text in zip((each.size for each in texts), shares, strict=True):
             # Each text is standardised with the known ones alone, so no other sways its verdict.
-            own = shares[0] if whole else text
-            mean, square = np.array([total + own, squares + own**2]) / (counts.sum() + 1)
-            deviation = np.sqrt((square - mean**2).clip(0))
+            mean = (count * centre + text) / (count + 1)
+            joint = (variance + (text - centre) ** 2 / (count + 1)) * count / (count + 1)
+            # In a much shorter text, chance makes most of the differences. It would then seem
+            # nearest to whoever uses the fewest of these words.
+            trust = min(2 * size / self._usual, 1)
+            deviation = np.sqrt(trust * joint + (1 - trust) * (variance + centre / size))
             # The mean of a prolific author lies close to the centre. If the text moved the centre
             # towards itself, that mean would point away from it.
-            scale = total / counts.sum(), deviation
+            scale = centre, deviation
             found.append([1 - directions(means, *scale) @ directions(text, *scale)])
             if self._nearest:
                 scale = mean, deviation

@@ -34,7 +34,7 @@ _LEAST_SHARE = 1 / 16  # of the others' amount; with less, a model's figures are
 _RIVALS = 3  # that are trained again at each lower amount
 _ONE_QUOTE = str.maketrans("“”„‘—–", '"""\'--')  # these tell printers apart, and not authors
 _NETWORK = TrainSettings(
-    model="lstm", embedding=32, hidden=128, layers=1, batch=32, bptt=32, steps=600, dropout=0.1
+    model="lstm", embedding=32, hidden=128, layers=1, batch=32, bptt=32, steps=300, dropout=0.1
 )
 
 Train = Callable[[Ints, int], Task[LanguageModel]]  # from a text and the size of its alphabet
@@ -62,9 +62,7 @@ class ByModels:
         self._size = len(letters) + 1
         self._models: dict[tuple[int, int], LanguageModel] = {}
 
-    def distances(
-        self, texts: Sequence[Text], without: Ints = NOTHING, whole: Text | None = None
-    ) -> Task[Floats]:
+    def distances(self, texts: Sequence[Text], without: Ints = NOTHING) -> Task[Floats]:
         """In bits per character."""
         most = self.reads if len(without) else max(self._at_once / len(texts), self.reads)
         spelt = [self._encode(_sample([text], int(most))) for text in texts]
@@ -156,4 +154,5 @@ def _network(ids: Ints, size: int) -> Task[LanguageModel]:
         yield Progress(tr("Training a model for each candidate"))
         with cpu_threads(1):  # more would gain nothing on so small a network
             train_step(learner, step, learning_rate(plan, Position(step), step / steps))
+            learner.average_weights(step)
     return plan.architecture.build(learner.weights())

@@ -76,8 +76,5 @@ class Method(Protocol):
     rules: int  # its first so many measures can rank; the last tells a stranger
     reads: float  # tokens of a text, at most, when the method is tested
 
-    def distances(
-        self, texts: Sequence[Text], without: Ints = NOTHING, whole: Text | None = None
-    ) -> Task[Floats]:
-        """[texts, measures, candidates], knowing nothing of the fold `without`. The texts may
-        be passages of one `whole`."""
+    def distances(self, texts: Sequence[Text], without: Ints = NOTHING) -> Task[Floats]:
+        """[texts, measures, candidates], knowing nothing of the fold `without`."""

@@ -44,8 +44,8 @@ def roll(found: Attribution, verdict: Verdict) -> Task[Rolling]:
     whole, authors = verdict.text, verdict.ranking[:LEADING]
     windows = whole.pieces(int(np.clip(whole.size // 5, *_WIDTHS)), _WINDOWS)
     short = whole.pieces(_PASSAGE, int(np.clip(whole.size // _PASSAGE, 1, _PASSAGES)))
-    distances = (yield from found.method.distances(windows, whole=whole))[:, found.rule, authors]
-    leads = _leads((yield from found.method.distances(short, whole=whole))[:, found.rule, authors])
+    distances = (yield from found.method.distances(windows))[:, found.rule, authors]
+    leads = _leads((yield from found.method.distances(short))[:, found.rule, authors])
 
     def through(text: Text) -> float:
         return (text.start + text.size / 2 - whole.start) / whole.size
@@ -55,6 +55,7 @@ def roll(found: Attribution, verdict: Verdict) -> Task[Rolling]:
         for n in (n for n in np.argsort(-own)[:_EACH] if own[n] > 0):
             yield Progress(tr("Gathering the passages"))
             written = " ".join(whole.corpus.passage(short[n].start, short[n].stop).split())
+            written = written.lstrip(".,;:!?。，；：！？ ")
             passages.append(Evidence(author, float(own[n]), through(short[n]), short[n], written))
     middles = np.array(list(map(through, windows)))
     return Rolling(authors, windows[0].size, windows, middles, distances, passages)

@@ -12,7 +12,7 @@ from lmstudio.gui.tabs.vocabulary.names.pictures import Cast
 from lmstudio.gui.tabs.vocabulary.query_state import QueryState
 from lmstudio.gui.tabs.vocabulary.stats_view import StatsView, quoted
 from lmstudio.gui.theme import theme
-from lmstudio.gui.widgets.layout import Choice, panel, quiet_text
+from lmstudio.gui.widgets.layout import Choice, panel, quiet_text, row, text_tool
 from lmstudio.gui.widgets.table import Column, Table, number
 from lmstudio.stats.names import Link, Names
 from lmstudio.text.corpus import Corpus
@@ -70,7 +70,9 @@ class NameList(StatsView):
         columns = Column(tr("Name")), Column(tr("Also"), help=also), number(tr("Count"), width=6)
         self.table = _Draggable(tr("Names"), *columns)
         hint = quiet_text(tr("Drag one onto another to count them as one, or press =."))
-        self.arrange(panel(self.table, hint, gap=6), self.table.export_button())
+        self.everything = text_tool(tr("Show all"), lambda: state.set(search=None), tr("Show all"))
+        foot = row(hint, self.everything, stretch=hint)
+        self.arrange(panel(self.table, foot, gap=6), self.table.export_button())
         self.same = self.table.addAction(tr("Count as another name…"))
         self.same.setShortcut("=")
         self.same.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
@@ -103,6 +105,7 @@ class NameList(StatsView):
         counts = names.counts[self._listed].tolist()
         self.table.show_rows(list(zip(spelt, also, counts, strict=True)))
         self._mark()
+        self.everything.setVisible(bool(typed))
         if not spelt:
             everything = tr("Show all"), lambda: self.state.set(search=None)
             self.show_message(tr("No name matches what you typed."), everything)
