@@ -10,7 +10,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.places import user_path
 from lmstudio.base.settings import Setting, Settings, describe
 from lmstudio.inference.sampling import SampleSettings
-from lmstudio.stats.options import StatsOptions
+from lmstudio.stats.options import ATTRIBUTING, StatsOptions
 from lmstudio.text.dictionary import tidied
 from lmstudio.text.dictionary_file import read_dictionary
 from lmstudio.text.options import LINE_FLAGS, PAIRING, SELECTING, TextOptions
@@ -20,6 +20,7 @@ from lmstudio.training.settings import TrainSettings
 
 _COMMANDS = {
     "stats": "Count a corpus, look words up in it, and compare its texts.",
+    "attribute": "Say who wrote a text, and how often that method is right.",
     "train": "Train a model and save it as a run.",
     "mix": "Make one model of a run's network, counts of its text and a memory.",
     "generate": "Continue a prefix with a saved model.",
@@ -73,7 +74,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for name, summary in _COMMANDS.items()
     }
-    stats, train, mix, generate, chat, score, rank, mark, export = parsers.values()
+    stats, attribute, train, mix, generate, chat, score, rank, mark, export = parsers.values()
 
     stats.add_argument("corpus", nargs="+", metavar="CORPUS", help=_CORPUS + ", or a saved corpus")
     stats.add_argument("--query", action="append", default=[], metavar="Q", help=_QUERY)
@@ -84,6 +85,16 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     stats.add_argument("--report", metavar="FILE.html", help="write the answers as a web page")
     _add_settings(stats, "statistics", StatsOptions)
     _add_settings(stats, "text (the unit defaults to word)", TextOptions, without={"held_out"})
+
+    attribute.add_argument(
+        "corpus", nargs="+", metavar="CORPUS", help="the known texts: " + _CORPUS
+    )
+    attribute.add_argument(
+        "--unknown", nargs="+", action="extend", metavar="PATH", help="the texts to attribute"
+    )
+    others = describe(StatsOptions).keys() - set(ATTRIBUTING)
+    _add_settings(attribute, "attribution", StatsOptions, without=others)
+    _add_settings(attribute, "text (the groups are the candidates)", TextOptions, {"held_out"})
 
     train.add_argument(
         "corpus", nargs="*", metavar="CORPUS", help=_CORPUS + ", or an experiment file"
@@ -148,7 +159,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         command.add_argument(
             "--base", metavar="FOLDER", help="where the model that was fine-tuned has moved to"
         )
-    for command in (stats, train, mix, generate, chat, score, rank, mark):
+    for command in (stats, attribute, train, mix, generate, chat, score, rank, mark):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     if arguments[0] not in parsers:
         return parser.parse_args(arguments)

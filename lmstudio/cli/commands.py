@@ -7,6 +7,7 @@ from lmstudio.base.display import counted, duration, figure, percent, visible
 from lmstudio.base.errors import StudioError, flag
 from lmstudio.base.places import user_path
 from lmstudio.classroom.work import mark_on
+from lmstudio.cli.attribute import attribute as attribute
 from lmstudio.cli.chat import Talk
 from lmstudio.cli.stats_text import stats_lines
 from lmstudio.cli.terminal import answer_lines, note, print_json, visible_line, with_progress

@@ -6,7 +6,18 @@ import sys
 
 from lmstudio.base.errors import StudioError, out_of_memory
 
-_NOT_THE_WINDOW = ("stats", "train", "mix", "generate", "chat", "score", "rank", "mark", "export")
+_NOT_THE_WINDOW = (
+    "stats",
+    "attribute",
+    "train",
+    "mix",
+    "generate",
+    "chat",
+    "score",
+    "rank",
+    "mark",
+    "export",
+)
 
 
 def main(arguments: list[str] | None = None) -> int:
