@@ -12,7 +12,7 @@ def first_words(model: TextModel, turns: Conversation) -> str:
     """Its likeliest reply in place of the last turn, cut short where it runs far past that."""
     tokenizer = model.tokenizer
     asked, whole = (transcribe(each, tokenizer).tokens for each in (turns[:-1], turns))
-    limit = min(len(whole) - len(asked) + 8, 32 if model.architecture.pretrained else 240)
+    limit = min(len(whole) - len(asked) + 4, 32 if model.architecture.pretrained else 240)
     state = model.core.advance(model.start(), model.vocabulary.encode(asked))
     written = draw(model, state, tokenizer.decode(asked), SampleSettings(temperature=0))
     try:

@@ -30,7 +30,7 @@ SAVE_EVERY = 15.0
 SAVE_SHARE = 0.02  # the most that saving may take of the time
 LAST_SAVE_PATIENCE = 60.0  # seconds to wait for a file that another program has open
 MOMENTS = (0, 0.003, 0.01, 0.03, 0.1, 0.3)  # fractions of the budget; most change comes early
-TEACHING_MOMENTS = (0, 0.3, 0.6)  # fewer, since each answers several questions
+TEACHING_MOMENTS = (0, 0.3)  # fewer, since each answers several questions
 MOMENT_BYTES = 64_000_000  # for all the moments of one run
 _HISTORY_LIMIT = 4000  # points
 

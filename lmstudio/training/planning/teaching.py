@@ -55,6 +55,9 @@ def teaching_plan(
         "sampled_softmax": False,
         "unk_replacement": False,
     }
+    if pretrained:
+        changes["validation_gap"] = 0.16
+        changes["lr"] = given.lr or float(f"{1.4 * plan.lr:.2g}")  # it is to learn by heart
     if plan.schedule == "plateau":
         changes["schedule"] = "linear"
     if not wanted.has_budget:  # a preset's own epochs
@@ -65,10 +68,10 @@ def teaching_plan(
 
 
 def _epochs(dataset: Pairs, pretrained: bool) -> float:
-    """A fact must come some 25 times. One that many examples state needs fewer passes."""
+    """A fact must come some 20 times. One that many examples state needs fewer passes."""
     if not pretrained:
         return 60 if len(dataset.taught) < FEW else 20
-    passes = min(max(28 / repetition(dataset.taught), 5), 14)
+    passes = min(max(30 / repetition(dataset.taught) ** 1.3, 4), 14)
     return min(passes, max(2400 / len(dataset.taught), 2))
 
 
