@@ -10,7 +10,7 @@ from lmstudio.base.language import listed, sentences, tr
 from lmstudio.base.settings import describe
 from lmstudio.export.chart import Curve, chart
 from lmstudio.export.page import page, table, tag
-from lmstudio.inference.sampling import glimpse
+from lmstudio.inference.replies import glimpse_of
 from lmstudio.runs.saved import Run, SavedModel
 from lmstudio.runs.sharing import Disclosure
 from lmstudio.runs.store.manifest import CorpusRecord
@@ -107,7 +107,8 @@ def _samples(saved: SavedModel) -> str:
     stages = [
         (m.step, m.valid_loss, m.sample) for m in saved.run.moments() if m.step < saved.origin.step
     ]
-    last = glimpse(saved.model, saved.run.manifest.corpus.excerpt)
+    corpus = saved.run.manifest.corpus
+    last = glimpse_of(saved.model, corpus.excerpt, corpus.watched[:1])[0]
     stages = [*stages[::2], (saved.origin.step, saved.origin.valid_loss, last)]
     html = tag("h3", saved.run.name)
     for step, loss, text in stages:

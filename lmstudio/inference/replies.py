@@ -1,11 +1,20 @@
-"""How a model does on examples: the probability of their replies, and the replies it gives."""
+"""What a model replies to a few questions while it is being taught."""
 
 import itertools
+from collections.abc import Sequence
 
 from lmstudio.base.errors import StudioError
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.sampling import SampleSettings, draw
+from lmstudio.inference.sampling import SampleSettings, draw, glimpse
 from lmstudio.text.conversation import Conversation, transcribe
+
+
+def glimpse_of(
+    model: TextModel, excerpt: str, watched: Sequence[Conversation]
+) -> tuple[str, tuple[str, ...]]:
+    """A sample to show, and its answers to the questions that are watched, if any are."""
+    answers = tuple(first_words(model, turns) for turns in watched)
+    return f"{watched[0][-2].text}\n{answers[0]}" if watched else glimpse(model, excerpt), answers
 
 
 def first_words(model: TextModel, turns: Conversation) -> str:

@@ -61,6 +61,9 @@ def unmixable(run: Run | None, model: Architecture) -> StudioError | None:
     if not run:
         cause = tr("A model file does not hold the text that has to be counted.")
         return StudioError(cause, tr("Name the folder of its run."))
+    if run.manifest.plan.examples:
+        cause = tr("Counts cannot see a question, so they add nothing to a model of answers.")
+        return StudioError(cause, tr("Choose a run on running text."))
     if not run.manifest.corpus.valid_tokens:
         cause = tr("This run has no held-out text to weigh the two models on.")
         return StudioError(cause, tr("Remove the copies from its text, and train again."))

@@ -69,7 +69,8 @@ class Dataset:
         """How the texts were read, where that is not obvious."""
         held = self.valid_corpus
         remarks = self.corpus.remarks() + (held.library.remarks() if held else [])
-        if self.corpus.options.shuffle and self.corpus.library.looks_like_a_list():
+        is_list = self.corpus.library.looks_like_a_list() or self.corpus.tokenizer.pretrained
+        if self.corpus.options.shuffle and is_list:
             remarks.append(tr("It is learnt as a list: one item to a line, in mixed order."))
         if held and (left_out := len(self.corpus.ids) - int(lengths(self.train_ranges).sum())):
             remarks.append(

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from lmstudio import api
+from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.inference.replies import first_words
 from lmstudio.project.requests import requested
@@ -139,6 +140,8 @@ def test_our_own_networks_learn_every_pair_and_stop(kind, tmp_path):
     replies = [first_words(model, (Turn("user", q), Turn("assistant", a))) for q, a in PAIRS]
     assert replies == [answer for _, answer in PAIRS]
     assert trained.result["valid_loss"] is None
+    with pytest.raises(StudioError, match="cannot see a question"):
+        api.mix(trained)
 
 
 def test_a_reply_of_weight_0_is_read_but_not_learnt():

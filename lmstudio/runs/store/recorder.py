@@ -13,8 +13,7 @@ from lmstudio.base.files import InUse, write_bytes
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.replies import first_words
-from lmstudio.inference.sampling import glimpse
+from lmstudio.inference.replies import glimpse_of
 from lmstudio.runs.store.folder import RunFolder
 from lmstudio.runs.store.manifest import Manifest, Milestone, Moment
 from lmstudio.runs.store.model_file import BundledText, ModelFile, Origin, model_bytes
@@ -93,11 +92,9 @@ class Recorder:
                 self.update(moments=(*moments, self.moment(model, mark, saved)))
 
     def moment(self, model: TextModel, mark: Milestone, saved: bool) -> Moment:
-        watched, at = self.manifest.corpus.watched, (mark.step, mark.seconds, mark.valid_loss)
-        if not watched:
-            return Moment(*at, glimpse(model, self.manifest.corpus.excerpt), saved)
-        answers = tuple(first_words(model, turns) for turns in watched)
-        return Moment(*at, f"{watched[0][-2].text}\n{answers[0]}", saved, answers)
+        corpus = self.manifest.corpus
+        sample, answers = glimpse_of(model, corpus.excerpt, corpus.watched)
+        return Moment(mark.step, mark.seconds, mark.valid_loss, sample, saved, answers)
 
     def set_best(self, model: TextModel, mark: Milestone, saved: bool = False) -> None:
         self.best, self._best_is_saved = model, saved

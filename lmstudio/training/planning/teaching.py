@@ -49,7 +49,7 @@ def teaching_plan(
     plan = make_plan(wanted, roomy, hardware, start)
     changes: dict[str, Any] = {
         "examples": examples,
-        "keeps_last": pretrained or few,
+        "keeps_last": pretrained or few or not dataset.tested,
         "sampling": "random",
         "streams": 1,
         "sampled_softmax": False,
