@@ -168,7 +168,8 @@ def judge(known: Known, unknown: Sequence[tuple[str, Text]], by: str) -> Task[At
 def _leave_out(known: Known, method: Method, pieces: list[int]) -> Task[dict[int, list[Trial]]]:
     """For each length of piece, a trial of each of the method's measures."""
     if not method.folds:
-        return {0: [Trial(known.authors[:0], np.zeros((0, len(known.candidates))))]}
+        untested = Trial(known.authors[:0], np.zeros((0, len(known.candidates))))
+        return {0: [untested] * (method.rules + 1)}
     documents, authors, found = known.texts, defaultdict(list), defaultdict(list)
     each = max(_PIECES // len(documents), 1)
     for done, fold in enumerate(method.folds):

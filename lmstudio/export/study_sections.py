@@ -99,7 +99,7 @@ def authors_section(study: Study, corpus: Corpus) -> Task[str]:
         html += tag("h3", tr("{name}: {value}", name=verdict.name, value=found.author_of(verdict)))
         html += tag("p", sentences(found.reason(verdict), found.record(verdict)))
         ranked = ((name, f"{far:.3f}", right) for name, far, right in found.standings(verdict)[:10])
-        html += table((tr("Candidate"), found.measure, tr("Right")), ranked, "figures")
+        html += table((tr("Author"), found.measure, tr("Right")), ranked, "figures")
         curves = [
             Curve(names[author], list(zip(100 * rolling.through, own, strict=True)), colour)
             for author, own, colour in zip(rolling.authors, rolling.distances.T, cycle(SERIES))

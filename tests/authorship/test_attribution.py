@@ -129,3 +129,16 @@ def test_a_page_among_novels_is_not_given_to_whoever_uses_the_fewest_words(tmp_p
     found = lmstudio.attribute(folder, group="name1", unknown_text=prose(1, 150, 9, habit=1))
     assert found["unknown"][0]["verdict"] == "author1"
     assert found["unknown"][0]["accuracy_at_length"] > 0.9
+
+
+@pytest.mark.parametrize("method", ["delta", "model"])
+@pytest.mark.parametrize("texts", [("Ann", "Bob"), ("so Ann", "so Ann", "so Ann", "so Bob", "?")])
+def test_the_least_of_texts_get_an_answer_and_a_report(tmp_path, method, texts):
+    (folder := tmp_path / "known").mkdir()
+    for n, text in enumerate(texts):
+        (folder / f"author{n % 2}_{n}.txt").write_text(text)
+    found = lmstudio.attribute(folder, group="name1", unknown_text="Bob too", method=method)
+    assert np.isfinite(list(distances(found).values())).tolist() == [True, True]
+    asked = ["--group", "name1", "--names", "--method", method, "--report", tmp_path / "r.html"]
+    assert main(["stats", *map(str, [folder, *asked, "--disputed", "author0_0.txt"])]) == 0
+    assert "Who wrote this?" in (tmp_path / "r.html").read_text("utf-8")

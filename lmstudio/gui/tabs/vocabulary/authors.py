@@ -60,7 +60,7 @@ class Authors(StatsView):
         self.texts = Table(tr("Unknown texts"), Column(tr("Text")), Column(tr("Verdict")))
         self.ranking = Table(
             tr("Candidates"),
-            Column(tr("Candidate")),
+            Column(tr("Author")),
             number(tr("Distance"), "{:.3f}".format, 6, tr("Cosine Delta, or bits per character.")),
             number(tr("Right"), str, 6, tr("Of their known documents, each left out in turn.")),
         )

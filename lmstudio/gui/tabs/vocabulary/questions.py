@@ -37,7 +37,7 @@ class Questions(QTabBar):
         self.setCurrentIndex(list(QUESTIONS).index(key))
 
     def tabSizeHint(self, index: int) -> QSize:
-        return QSize(self.width(), self.fontMetrics().height() + 9)
+        return QSize(self.width(), max(self.fontMetrics().height() + 3, round(25 * theme().zoom)))
 
     def minimumTabSizeHint(self, index: int) -> QSize:
         return self.tabSizeHint(index)
