@@ -168,8 +168,9 @@ def _cut(row: Row, size: int) -> Iterator[Row]:
 
 
 def repetition(examples: Sequence[Example]) -> float:
-    """How often each word of the answers comes, on average."""
-    words = Counter(word for each in examples for word in _answer(each))
+    """How often each word of the answers comes, on average. Any long text repeats its words, so
+    only the first examples are counted."""
+    words = Counter(word for each in examples[:60] for word in _answer(each))
     return words.total() / len(words) if words else 1.0
 
 

@@ -68,10 +68,10 @@ def teaching_plan(
 
 
 def _epochs(dataset: Pairs, pretrained: bool) -> float:
-    """A fact must come some 20 times. One that many examples state needs fewer passes."""
+    """A fact that several examples state needs fewer passes."""
     if not pretrained:
         return 60 if len(dataset.taught) < FEW else 20
-    passes = min(max(30 / repetition(dataset.taught) ** 1.3, 4), 14)
+    passes = min(max(20 / repetition(dataset.taught) ** 1.5, 4), 14)
     return min(passes, max(2400 / len(dataset.taught), 2))
 
 
