@@ -45,13 +45,13 @@ class NgramModel(LanguageModel):
         """Every token's probability, and how well the context is known, as in `weigh_up`."""
         probabilities, known = self.unigram, np.ones((len(self.levels) - 1, 2))
         for length in self._lengths(state):
-            context = self._find(state[-length:])
-            if context >= 0:
-                keys, smoothed = self.levels[length].keys, self.smoothed[length]
-                low, high = keys.searchsorted([context * self._size, (context + 1) * self._size])
-                known[length - 1] = 1 + smoothed.totals[context], smoothed.backoff[context]
-                probabilities = probabilities * smoothed.backoff[context]
-                probabilities[keys[low:high] % self._size] += smoothed.discounted[low:high]
+            if (context := self._find(state[-length:])) < 0:
+                break  # no longer one was seen either
+            keys, smoothed = self.levels[length].keys, self.smoothed[length]
+            low, high = keys.searchsorted([context * self._size, (context + 1) * self._size])
+            known[length - 1] = 1 + smoothed.totals[context], smoothed.backoff[context]
+            probabilities = probabilities * smoothed.backoff[context]
+            probabilities[keys[low:high] % self._size] += smoothed.discounted[low:high]
         return probabilities, known.reshape(1, -1)
 
     def score(self, state: Context, ids: Ints) -> tuple[Floats, Context]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmstudio.base.arrays import Bools, Floats, Ints, Weights, chunks
+from lmstudio.base.cores import map_on_cores
 from lmstudio.base.tasks import Progress, Task, finish
 from lmstudio.models.counts.model import NgramModel
 from lmstudio.models.mixture.gate import shares
@@ -92,6 +93,11 @@ class Parts:
         self, state: Triple, ids: Ints, strengths: list[Floats], report: Report
     ) -> Task[tuple[list[tuple[Floats, Floats]], Triple]]:
         """For each set of strengths, the evidence on some tokens. And the state after them."""
+
+        def judge(block: Block) -> list[tuple[Floats, Floats]]:
+            opinions = self.consult(block)
+            return [quiet(opinions.evidence)(each) for each in strengths]
+
         found = []
         for part in chunks(len(ids), _STRETCH):
             done = part.start
@@ -102,11 +108,9 @@ class Parts:
             )
             *blocks, last = self.blocks(state, hidden, ids[part])
             state = network, self.counts.advance(state[1], ids[part]), last.memory
-            for block in blocks:
-                opinions = self.consult(block)
-                found.append([quiet(opinions.evidence)(each) for each in strengths])
-                done += len(block.ids)
-                yield report(done / len(ids))
+            for number, own in enumerate(map_on_cores(judge, blocks)):
+                found.append(own)
+                yield report((done + number * BLOCK) / len(ids))
         return [gathered(each) for each in zip(*found, strict=True)], state
 
 

@@ -19,7 +19,7 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
     sgd_rate: ClassVar[float] = 1.0
     adam_rate: ClassVar[float] = 0.01
     matrix_rate: ClassVar[float] = 0.03  # for Muon and SOAP
-    tokens_per_weight: ClassVar[float] = 4.5  # that a layer of 256 must read, or it is too big
+    tokens_per_weight: ClassVar[float] = 5.5  # that a layer of 256 must read, or it is too big
     fewest_steps: ClassVar[int] = 2400  # a batch of 64 is faster, but must leave so many updates
     fresh_epochs: ClassVar[float] = 3  # over a text of characters before it needs dropout
     bfloat16_from: ClassVar[int] = 192  # units; smaller products gain less than converting costs

@@ -1,14 +1,12 @@
 """Keeping a run on the disk while it trains: curves, checkpoints and moments to replay."""
 
 import dataclasses
-import functools
 import math
 import time
 from typing import TYPE_CHECKING, Any
 
-from threadpoolctl import ThreadpoolController
-
 from lmstudio.base.arrays import Weights
+from lmstudio.base.cores import one_blas_thread
 from lmstudio.base.files import InUse, write_bytes
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
@@ -32,11 +30,6 @@ MOMENTS = (0, 0.003, 0.01, 0.03, 0.1, 0.3)  # fractions of the budget; most chan
 TEACHING_MOMENTS = (0, 0.3)  # fewer, since each answers several questions
 MOMENT_BYTES = 64_000_000  # for all the moments of one run
 _HISTORY_LIMIT = 4000  # points
-
-
-@functools.cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
 
 
 class Recorder:
@@ -88,7 +81,7 @@ class Recorder:
                     write_bytes(self.folder.moment(point.step), content)
                 except InUse as refusal:
                     saved, self._refusal = False, refusal
-            with _blas().limit(limits=1):  # idle BLAS threads spin, and would hold up torch's
+            with one_blas_thread():
                 self.update(moments=(*moments, self.moment(model, mark, saved)))
 
     def moment(self, model: TextModel, mark: Milestone, saved: bool) -> Moment:

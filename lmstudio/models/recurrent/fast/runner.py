@@ -15,7 +15,7 @@ from lmstudio.models.recurrent.fast.stepping import SteppedLSTM
 from lmstudio.models.recurrent.graph import CELLS, LAYER, Values, forward, layer_weights
 
 LONG_TEXT = 16_384  # tokens; scoring more is worth the wait for torch to load
-_TABLE_LIMIT = 2_000_000  # numbers; past this, the first product is made token by token
+_TABLE_LIMIT = 5_000_000  # numbers; past this, the first product is made token by token
 _SYMBOLS = {"embedding.weight": "E", "decoder.weight": "W_hq", "decoder.bias": "b_q"}
 _SYMBOLS |= {"decoder.projection": "W_p"}
 
