@@ -85,9 +85,12 @@ class Prepared:
         plan = self.plan
         if plan.budget.unit == "seconds":
             return plan.budget.end
-        if not plan.architecture.trainable or plan.architecture.pretrained:
+        if not plan.architecture.trainable:
             return None
-        return plan.budget.end * plan_step_seconds(plan, timed(self.hardware, plan.precision))
+        seconds = plan.budget.end * plan_step_seconds(plan, timed(self.hardware, plan.precision))
+        if plan.examples:  # most are shorter than the longest, and are not padded to it
+            seconds *= len(self.dataset.train) / (plan.examples * plan.bptt)
+        return seconds
 
     def long_wait(self) -> str:
         """What to say first if the run is long and its length is not the user's own choice."""

@@ -17,7 +17,7 @@ from lmstudio.training.plan import Plan
 from lmstudio.training.records import Point, Position, Stopwatch
 from lmstudio.training.schedule import learning_rate, next_validation, reduce_on_plateau
 from lmstudio.training.step import train_step
-from lmstudio.training.teaching import Pupil, Quiz
+from lmstudio.training.teaching import PairLearner, PairValidation
 from lmstudio.training.validation import Validation
 
 # Seconds between points. They thin out after the steep start, since drawing them costs a core.
@@ -31,11 +31,11 @@ class Trainer:
         self._threads = thread_count(plan)
         with cpu_threads(self._threads):
             weights = weights or initial_weights(plan, dataset.counts)
-            self._validation: Validation | Quiz
+            self._validation: Validation | PairValidation
             if isinstance(dataset, Pairs):
-                self.learner: Learner = (pupil := Pupil(plan, dataset, weights))
-                self._validation = Quiz(pupil, dataset, plan.validation_tokens)
-                self._step, self._step_tokens = pupil.step, pupil.step_tokens
+                self.learner: Learner = (learner := PairLearner(plan, dataset, weights))
+                self._validation = PairValidation(learner, dataset, plan.validation_tokens)
+                self._step, self._step_tokens = learner.step, learner.step_tokens
             else:
                 self.learner = Learner(plan, dataset.train, weights)
                 self._validation = Validation(self.learner, dataset, plan.validation_tokens)

@@ -20,7 +20,7 @@ from lmstudio.training.plan import Plan
 from lmstudio.training.step import clip_grad_norm_
 
 
-class Pupil(Learner):
+class PairLearner(Learner):
     def __init__(self, plan: Plan, dataset: Pairs, weights: Weights) -> None:
         if world_size() > 1:
             raise StudioError(
@@ -52,22 +52,22 @@ class Pupil(Learner):
         return torch.stack([loss.detach(), norm])
 
 
-class Quiz:
+class PairValidation:
     """The held-out loss while training, on the replies of the first held-out examples."""
 
-    def __init__(self, pupil: Pupil, dataset: Pairs, most_tokens: int) -> None:
-        rows = pieces(dataset.valid_rows, pupil.plan.bptt, dataset.eos)
+    def __init__(self, learner: PairLearner, dataset: Pairs, most_tokens: int) -> None:
+        rows = pieces(dataset.valid_rows, learner.plan.bptt, dataset.eos)
         before = itertools.accumulate((len(row.ids) for row in rows), initial=0)
         self._rows = [row for row, read in zip(rows, before, strict=False) if read < most_tokens]
-        self._pupil, self.tokens = pupil, counted_tokens(self._rows)
+        self._learner, self.tokens = learner, counted_tokens(self._rows)
 
     def loss(self, threads: int) -> Generator[None, None, float]:
-        network, nats = self._pupil.result, 0.0
-        for part in chunks(len(self._rows), self._pupil.plan.batch):
+        network, nats = self._learner.result, 0.0
+        for part in chunks(len(self._rows), self._learner.plan.batch):
             if part.start:
                 yield None
             network.eval()
-            with cpu_threads(threads), torch.no_grad(), autocast(self._pupil.plan):
+            with cpu_threads(threads), torch.no_grad(), autocast(self._learner.plan):
                 features, labels = network.read_replies(self._rows[part])
                 nats += network.cross_entropy(features, labels).item() * len(labels)
             network.train()

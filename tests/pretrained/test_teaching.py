@@ -60,14 +60,14 @@ def test_the_loss_and_its_gradient_are_those_of_the_replies_and_their_end(bases,
     from transformers import AutoTokenizer
 
     from lmstudio.training.initialisation import initial_weights
-    from lmstudio.training.teaching import Pupil
+    from lmstudio.training.teaching import PairLearner
 
     source = Source.of(write(tmp_path / "faq.csv", PAIRS))
     ready = finish(prepare(requested(source, {"device": "cpu"}, start=str(bases[kind]))))
     weights = initial_weights(ready.plan, ready.dataset.counts)
     weights = {name: array + 0.05 for name, array in weights.items()}
     pupil, own = (
-        Pupil(ready.plan, ready.dataset, weights),
+        PairLearner(ready.plan, ready.dataset, weights),
         AutoTokenizer.from_pretrained(bases[kind]),
     )
     examples = []

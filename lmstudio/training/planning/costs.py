@@ -29,6 +29,8 @@ def weights_per_token(model: NetworkArchitecture, sampled: bool = False) -> int:
 
 def token_cost(model: NetworkArchitecture, sampled: bool = False) -> float:
     """Floating-point operations to train on one token: two a weight forward, four backward."""
+    if model.pretrained:  # its own weights need no gradient
+        return 4.0 * model.parameters
     return 6.0 * (weights_per_token(model, sampled) + _LOGIT * _logits(model, sampled))
 
 
@@ -45,8 +47,10 @@ def step_seconds(cost: float, batch: int, bptt: int, hardware: Hardware, precisi
 
 
 def plan_step_seconds(plan: Plan, hardware: Hardware) -> float:
-    cost = token_cost(plan.neural, plan.sampled_softmax)
-    return step_seconds(cost, plan.batch, plan.bptt, hardware, plan.precision)
+    cost, rows, steps = token_cost(plan.neural, plan.sampled_softmax), plan.batch, plan.bptt
+    if plan.neural.pretrained:  # the cores share all its tokens, not only the rows
+        rows, steps = rows * steps, 1
+    return step_seconds(cost, rows, steps, hardware, plan.precision)
 
 
 def _logits(model: NetworkArchitecture, sampled: bool) -> int:
