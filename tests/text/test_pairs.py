@@ -67,6 +67,9 @@ LAYOUTS = {
     ),
     "chinese.csv": table(["常见问题表", ""], ["问题", "答案"], *PAIRS),
     "japanese.csv": table(["質問", "回答"], *PAIRS),
+    "qualified.csv": table(["Customer question", "Our answer"], *PAIRS),
+    "qualified_chinese.csv": table(["问题", "标准答案"], *PAIRS),
+    "capitals.jsonl": lines([{"Role": r, "Content": text} for r, text in t] for t in TURNS),
     "letters.csv": table(["Q", "A"], *PAIRS, ["No answer here?", ""]),
     "completion.jsonl": lines({"prompt": q, "completion": f" {a}"} for q, a in PAIRS),
     "alpaca.json": json.dumps([{"instruction": q, "input": "", "output": a} for q, a in PAIRS]),
@@ -109,6 +112,16 @@ def test_one_record_a_system_prompt_and_alpacas_input(read):
     record = {"instruction": "Translate.", "input": "Hund", "output": "dog", "system": "Be brief."}
     turns = [whole[0], ("user", "Translate.\n\nHund"), ("assistant", "dog")]
     assert read("one.json", json.dumps(record)) == [turns]
+
+
+def test_one_instruction_for_many_inputs_gives_pairs_and_labelled_reviews_do_not(read):
+    records = ({"instruction": "Double it.", "input": f"{n}", "output": 2 * n} for n in range(40))
+    assert read("same.jsonl", lines(records))[7] == [
+        ("user", "Double it.\n\n7"),
+        ("assistant", "14"),
+    ]
+    reviews = ([f"kettle {n}", f"It broke after {n} days of use.", n % 5] for n in range(40))
+    assert read("reviews.csv", table(["query", "text", "output"], *reviews)) == []
 
 
 def test_unclear_columns_are_named_and_can_be_chosen(read):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lmstudio.base.language import tr
 from lmstudio.text.options import TextOptions
-from lmstudio.text.reading.formats.pairs.names import bare, pair_columns
+from lmstudio.text.reading.formats.pairs.names import bare, pair_columns, subject_column
 from lmstudio.text.reading.formats.pairs.turns import Said
 from lmstudio.text.reading.formats.tables.table import MOST_FIELDS, Table, listed
 from lmstudio.text.reading.formats.tables.text_column import candidates
@@ -23,8 +23,7 @@ def pairs_in(table: Table, options: TextOptions, guess: bool) -> Found:
     """With `guess`, the two columns of a table need not have the usual names."""
     question, answer = _two_columns(table, options, guess)
     asks, system = table.names[question], named(table, ("system", "system_prompt", "system prompt"))
-    # Alpaca and Dolly have what an instruction is about in a column of its own.
-    about = named(table, ("input", "context")) if bare(asks) == "instruction" else None
+    about = subject_column(table.names, question)
     spoken = (system, question, None if about == answer else about, answer)
     others = [n for n in range(min(len(table.names), MOST_FIELDS)) if n not in spoken]
     fields, rows = tuple(table.names[n] for n in others), cells_of(table, (*spoken, *others))

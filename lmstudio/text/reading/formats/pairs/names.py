@@ -30,6 +30,11 @@ ROLES: dict[str, Role] = {
 SPEAKERS = ("role", "from", "sender", "speaker", "author", "user", "name", "发送者", "送信者")
 CHATS = ("chat", "conversation", "conversation_id", "chat_id", "thread", "thread_id")
 _ADDITION = re.compile(r"(?:[ _]?text|[ _]?\d+|\s*\(.*\)|内容)$")  # Answer 1, question_text
+# With a word before the name: Customer question, our_answer, 标准答案.
+_QUALIFIED = (
+    re.compile(r"[^\W_]+[ _]questions?|\w{2}(?:问题|問題|質問)"),
+    re.compile(r"[^\W_]+[ _](?:answers?|response|reply)|\w{2}(?:答案|回答|回复)"),
+)
 
 
 def bare(name: str) -> str:
@@ -48,15 +53,31 @@ def pair_columns(names: Sequence[str]) -> tuple[list[int], list[int]]:
 
     usual = called(QUESTIONS), called(ANSWERS)
     couples = ((called(question), called(answer)) for question, answer in _COUPLES.items())
-    return usual if all(usual) else next(filter(all, couples), usual)
+    questions, answers = (
+        own or [n for n, name in enumerate(known) if pattern.fullmatch(name)]
+        for own, pattern in zip(usual, _QUALIFIED, strict=True)
+    )
+    return next(filter(all, (usual, *couples, (questions, answers))), usual)
+
+
+def subject_column(names: Sequence[str], question: int) -> int | None:
+    """Alpaca and Dolly have what an instruction is about in a column of its own."""
+    known = [bare(name[:200]) for name in names]
+    found = (known.index(name) for name in ("input", "context") if name in known)
+    return next(found, None) if known[question] == "instruction" else None
 
 
 def has_pairs(names: Sequence[str], sample: Sequence[Sequence[str]]) -> bool:
-    """A survey, which puts a few questions to many people, has none."""
+    """A survey, which puts a few questions to many people, has none. Nor has a table of texts
+    whose `output` only labels them."""
     questions, answers = pair_columns(names)
-    if questions and answers:
-        return 20 * len({row[questions[0]] for row in sample}) > len(sample)
-    return has_roles(names, sample)
+    if not (questions and answers):
+        return has_roles(names, sample)
+    subject = subject_column(names, questions[0])
+    asked = {(row[questions[0]], "" if subject is None else row[subject]) for row in sample}
+    are_labels = 4 * len({row[answers[0]] for row in sample}) <= len(sample)
+    has_text = subject is None and not {"text", "review"}.isdisjoint(map(bare, names))
+    return 20 * len(asked) > len(sample) and not (are_labels and has_text)
 
 
 def has_roles(names: Sequence[str], sample: Sequence[Sequence[str]]) -> bool:

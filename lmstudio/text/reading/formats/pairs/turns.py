@@ -66,6 +66,7 @@ def as_json(example: Example) -> str:
 
 
 def _turn(record: dict[str, Any]) -> list[Said]:
+    record = {key.casefold(): value for key, value in record.items()}
     speaker = next((record[key] for key in SPEAKERS[:2] if key in record), None)
     if not isinstance(speaker, str):
         return []
