@@ -20,7 +20,8 @@ from lmstudio.models.protocol import State
 from lmstudio.text.conversation import PROSE, Transcript, Turn, form_of, transcribe
 from lmstudio.text.vocabulary import EOS
 
-_AFTER_A_SENTENCE = r"(?<=[.!?…。！？][\"'”’」』]?)"
+_AFTER_A_SENTENCE = r"(?<=[.!?…。！？][\"'”’」』]?)(?<!\b(?i:mrs?|ms|dr|st|prof)\.)"
+_SENTENCE_END = regex.compile(_AFTER_A_SENTENCE + r"(?:\s|(?<=[。！？”」』])\w)|\n\n")
 _last_read: WeakKeyDictionary[TextModel, tuple[Ints, State]] = WeakKeyDictionary()
 
 
@@ -64,10 +65,12 @@ def reply(
         if names[token.id] in marks:
             ended = True
             break
+        if count == settings.length // 2 and form_of(model.tokenizer) == PROSE:
+            stop = _SENTENCE_END  # a paragraph may well be longer than the room that is left
         held, ended = held + token.text, count + 1 < settings.length
         held = held if shown else held.lstrip()
         # What may yet turn out to be the end of the turn is held back, and so are spaces.
-        before = shown[-2:]
+        before = shown[-6:]
         found = stop and stop.search(before + held, pos=len(before), partial=True)
         piece = held[: found.start() - len(before) if found else None].rstrip()
         shown, held = shown + piece, held[len(piece) :]
@@ -156,7 +159,7 @@ def _stop_of(model: TextModel) -> regex.Pattern[str] | None:
     if not form or form.assistant_end == EOS:
         return None
     if not any("\n" in token for token in model.vocabulary.tokens):
-        return regex.compile(_AFTER_A_SENTENCE + r"(?:\s|(?<=[。！？”」』])\w)")
+        return _SENTENCE_END
     if form == PROSE:  # a line end within a sentence is only the edge of the page
         return regex.compile(_AFTER_A_SENTENCE + r"\n|\n\n")
     labels = ["\n" + label.strip() for label in (form.user, form.assistant)]

@@ -147,6 +147,15 @@ def test_a_model_of_rows_replies_with_one():
     assert model.chat("bo", temperature=0) in items
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("options", [{"order": 13}, {"order": 4, "tokens": "word"}])
+def test_a_reply_from_long_paragraphs_ends_with_a_sentence(options):
+    said = "We all went up the hill to see Mrs. Bell."
+    text = f"Where to?\n{said} Nobody was at home, so that was a long walk back for us.\n" * 12
+    model = api.train(text=text, model="ngram", lines=False, **options)
+    assert model.chat("Where to?", temperature=0, length=60) == said
+
+
 def test_the_next_label_is_never_shown(tmp_path, monkeypatch):
     model = open_model(tiny.make(tmp_path / "base", "gpt2")).model
     whole, pieces = scripted(monkeypatch, model, " a\nQuest b\nQuestion: c")
