@@ -19,6 +19,7 @@ from lmstudio.inference.model import TextModel
 from lmstudio.inference.sampling import SampleSettings, sample_items
 from lmstudio.models.protocol import HasCounts, LanguageModel, Mixes, State
 from lmstudio.text.dataset import Dataset
+from lmstudio.text.pairs import Pairs
 from lmstudio.text.reading.library import Library
 
 _PROMPT = 32  # tokens
@@ -55,7 +56,7 @@ def measure_recital(model: TextModel, dataset: Dataset) -> Task[Recital]:
     """Each part of a mixture is tried alone, since its file holds both."""
     candidates = yield from _find_secrets(dataset.corpus.library)
     passages, secrets, tried = dict[int, str](), dict[int, str](), 0
-    spread = _passages(model, dataset)
+    spread = _answers(model, dataset) if isinstance(dataset, Pairs) else _passages(model, dataset)
     for part in model.core.parts() if isinstance(model.core, Mixes) else (model.core,):
         parameters = 1 if isinstance(part, HasCounts) else model.architecture.parameters
         most = max(_WORK // (_PROMPT * parameters), _FEWEST)
@@ -68,7 +69,7 @@ def measure_recital(model: TextModel, dataset: Dataset) -> Task[Recital]:
                     found[number] = " ".join(probe.shown.split())
                 yield Progress(tr("Looking for what the model recites"))
     given_away = tuple(secrets[number] for number in sorted(secrets))
-    if len(spread) >= _FEWEST or dataset.eos is None:
+    if len(spread) >= _FEWEST or dataset.eos is None or isinstance(dataset, Pairs):
         return Recital(tried, tuple(passages.values()), given_away)
     count = _FEWEST if model.architecture.pretrained else _PASSAGES
     known = []  # items too short to have passages, such as names
@@ -110,6 +111,19 @@ def _passages(model: TextModel, dataset: Dataset) -> list[_Probe]:
             shown = model.tokenizer.decode(model.vocabulary.decode(answer))
             probes.append(_Probe(prompt, answer, shown))
     return probes[:_PASSAGES]
+
+
+def _answers(model: TextModel, pairs: Pairs) -> list[_Probe]:
+    """Only the answers are learnt, and each as the reply to its whole question."""
+    length, probes = shortest_copy(pairs), dict[str, _Probe]()
+    for number in np.random.default_rng(0).permutation(len(pairs.train_rows))[:_PASSAGES]:
+        ids, counted = pairs.train_rows[number]
+        start = int(counted.argmax())
+        stop = start + int(np.append(counted[start:], False).argmin()) - 1  # less the end mark
+        if 2 * len(answer := ids[start:stop][:length]) >= length:
+            shown = model.tokenizer.decode(model.vocabulary.decode(answer))
+            probes[shown] = _Probe(ids[:start], answer, shown)
+    return list(probes.values())
 
 
 def _find_secrets(library: Library) -> Task[list[tuple[str, str, bool]]]:
