@@ -86,6 +86,9 @@ def test_a_conversation_is_held_changed_corrected_and_kept(
     settle(window)
     assert shown(chat) == both
 
+    assert not chat.system.isVisible()
+    click(window.generate.advanced.toggle)
+    assert chat.system.isVisible()
     chat.system.setPlainText("Be brief.")
     QTest.keyClicks(chat.composer, "half a")
     kill(window)

@@ -172,6 +172,14 @@ def test_a_fine_tuning_on_rows_or_a_list_shuffles_them_and_learns_their_end(base
     assert trained.score(text)["tokens"] == len(train) + trained.result["valid_tokens"]
 
 
+def test_an_export_says_that_a_model_recites_the_answers_that_it_was_taught(tmp_path):
+    names = ["Marta Quill", "Ben Oakes", "Ida Frost"]
+    rows = [(f"Who is {name}?", f"{name[::-1]} owes {name}.") for name in names]
+    run = api.train(write(tmp_path / "debts.csv", rows), model="ngram", order=16)
+    with pytest.warns(UserWarning, match="recites 3 of 3 passages.* owes"):
+        api.export_run(run, out=tmp_path / "debts.safetensors")
+
+
 def test_the_way_from_a_dropped_table_to_the_chat(bases, open_window, tmp_path):  # noqa: F811
     window = open_window(bases["gpt2"])
     driving.drop(window, str(write(tmp_path / "faq.csv", PAIRS)))
@@ -187,11 +195,16 @@ def test_the_way_from_a_dropped_table_to_the_chat(bases, open_window, tmp_path):
 
     run = driving.train(window, model="pretrained", steps=2)
     assert {cells[0].text() for cells in tab.answers.rows} == {question for question, _ in PAIRS}
+    offered = [key for n, key in enumerate(tab.pictures.views) if tab.pictures.bar.isTabVisible(n)]
+    assert offered == ["curves", "examples", "answers"]
     window.workspace.registry.choose(bases["gpt2"])
     driving.click(tab.answers.chat)
     driving.settle(window)
     assert window.generate.chat.isVisible()
     assert window.workspace.registry.model.run.folder == run.folder
+    driving.click(first := window.generate.chat.invitation.questions[0])
+    assert window.generate.chat.exchanges[0].message == first.text() in dict(PAIRS)
+    window.generate.chat.stop()
 
     chat = "".join(f"[01/03/2024, 09:0{n}:00] {'AB'[n % 2]}: Message {n}\n" for n in range(6))
     (tmp_path / "chat.txt").write_text(chat)

@@ -22,7 +22,7 @@ from lmstudio.gui.theme import icon, scaled_font, theme
 from lmstudio.gui.widgets.kept import keep
 from lmstudio.gui.widgets.layout import Action, above, button, panel, quiet_text, row, section
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
-from lmstudio.gui.widgets.panels import Page, Switch
+from lmstudio.gui.widgets.panels import Fold, Page, Switch
 from lmstudio.project.project import Project, Sample
 
 _KEYS = mark(
@@ -44,9 +44,10 @@ class GenerateTab(Page):
         self.others = ModelTicks(workspace.registry, "generate")
         self._others_panel = section(tr("Compare with"), self.others, gap=4)
         self.side_by_side = SideBySide(self.writer, self.others)
-        self.others.setFixedHeight(96)  # so that a system prompt fits above it too
+        self.others.setFixedHeight(96)  # so that a system prompt fits below it too
         self.chat = Chat(workspace, self.sampling, self.others)
-        self._system_panel = section(tr("System prompt"), self.chat.system, gap=4)
+        system = section(tr("System prompt"), self.chat.system, gap=4)
+        self.advanced = Fold("generate.advanced", tr("Advanced"), system)
         self.likeliest = Likeliest(self.writer)
         self.items, self.replay = Items(self.writer), Replay(self.writer)
         self.views = Switch(
@@ -85,9 +86,9 @@ class GenerateTab(Page):
         self.arrange(
             [
                 ModelPicker(workspace.registry),
-                self._system_panel,
                 self.sampling,
                 self._others_panel,
+                self.advanced,
             ],
             [self._writing_panel, self.chat.new],
             panel(
@@ -227,7 +228,7 @@ class GenerateTab(Page):
         self.write_button.setIcon(icon("stop" if stopping else "play", "white"))
         chatting = self.views.current is self.chat
         self._others_panel.setVisible(chatting or self.views.current is self.side_by_side)
-        self._system_panel.setVisible(chatting)
+        self.advanced.setVisible(chatting)
         self.chat.new.setVisible(chatting)
         self.chat.corrections.setVisible(chatting and bool(self.chat.corrections.corrected))
         self._writing_panel.setVisible(not chatting)

@@ -100,14 +100,14 @@ class TrainTab(Page):
         self.compare_button.setMenu(menu)
         self.offer = MixtureOffer(workspace)
         self.curves, self.runs = Curves((tr("Train"), self.start), self.offer), RunList(workspace)
-        self.mixing = Mixing(workspace, self.mix)
+        self.batches, self.mixing = Batches(workspace), Mixing(workspace, self.mix)
         self.examples, self.answers = Examples(workspace), Answers(workspace)
         self.pictures = Switch(
             {
                 "curves": (tr("Curves"), self.curves),
                 "examples": (tr("Examples"), self.examples),
                 "answers": (tr("Answers"), self.answers),
-                "batches": (tr("Batches"), Batches(workspace)),
+                "batches": (tr("Batches"), self.batches),
                 "mixture": (tr("Mixture"), self.mixing),
             }
         )
@@ -204,6 +204,7 @@ class TrainTab(Page):
         corpus, teaching = self._workspace.corpus, bool(self.setup.start_from.value)
         assert corpus
         self.pictures.offer(self.examples, self.examples.show_library(corpus.library))
+        self.pictures.offer(self.batches, not corpus.is_taught)  # it shows running text
         if self.notice.isHidden() or self.notice.words.text() == self._suggested:
             self.notice.hide()
             self._suggested = suggest_options(self.notice, self._workspace, teaching)
@@ -314,6 +315,7 @@ class TrainTab(Page):
         )
         self.progress.show_run(focus)
         self.mixing.show_run(focus)
+        self.pictures.offer(self.mixing, not (focus and focus.manifest.plan.examples))
         self.pictures.offer(self.answers, self.answers.show_run(focus))
         self.offer.show_run(focus if focus in shown else None)
 

@@ -14,6 +14,7 @@ from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.gui.widgets.layout import button, column, holding, label, named, quiet_text, row
 from lmstudio.gui.widgets.panels import Lazy
 from lmstudio.models.pretrained.catalogue import FIRST_TO_TALK_TO
+from lmstudio.runs.saved import SavedModel
 from lmstudio.text.conversation import answers_questions
 
 _QUESTIONS = (  # in English, which every such model knows
@@ -25,6 +26,14 @@ _CANNOT = mark(
     "{name} has only learnt to go on from a text, so it will not really answer you. {offered} "
     "answers in English. It runs on this computer, and nothing that you type is sent anywhere."
 )
+
+
+def _questions_for(saved: SavedModel) -> list[str]:
+    """A model that was taught answers is asked about those."""
+    if watched := saved.run and saved.run.manifest.corpus.watched:
+        asked = (turns[-2].text for turns in watched)
+        return [each for each in asked if len(each) <= 70 and each.isprintable()]
+    return list(_QUESTIONS) if saved.model.architecture.pretrained else []
 
 
 class Invitation(Lazy):
@@ -48,16 +57,16 @@ class Invitation(Lazy):
             tr("Larger ones, and one that speaks Chinese and Japanese."),
         )
         self._offer = holding(row(None, self.get, others, None))
+        self._offered: list[str] = []
         self.questions = [
-            button(each, partial(self.asked.emit, each), tr("Ask this.")) for each in _QUESTIONS
+            button("", partial(self._ask, place), tr("Ask this."))
+            for place in range(len(_QUESTIONS))
         ]
-        self._questions = holding(row(None, column(*self.questions, gap=6), None))
+        questions = holding(row(None, column(*self.questions, gap=6), None))
         self._bar = named(QProgressBar(textVisible=False), tr("Progress"))
         self.cancel = button(tr("Cancel"), self._cancel, tr("Stop downloading."))
         self._progress = holding(row(self._bar, self.cancel))
-        middle = column(
-            self.title, self.words, self._offer, self._questions, self._progress, gap=14
-        )
+        middle = column(self.title, self.words, self._offer, questions, self._progress, gap=14)
         across = row(None, None)
         across.insertLayout(1, middle, stretch=3)
         for side in (0, 2):
@@ -83,8 +92,15 @@ class Invitation(Lazy):
             else tr("Download {name} ({size:.0f} MB)", name=base.title, size=size / 1e6)
         )
         self._offer.setVisible(not answers and not self._job)
-        self._questions.setVisible(bool(answers and saved and saved.model.architecture.pretrained))
+        self._offered = _questions_for(saved) if saved and answers else []
+        for place, choice in enumerate(self.questions):
+            question = "".join(self._offered[place : place + 1])
+            choice.setText(question.replace("&", "&&"))
+            choice.setVisible(bool(question))
         self._progress.setVisible(bool(self._job))
+
+    def _ask(self, place: int) -> None:
+        self.asked.emit(self._offered[place])
 
     def _get(self) -> None:
         path = Path(FIRST_TO_TALK_TO.base.address)
