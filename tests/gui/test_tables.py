@@ -14,7 +14,7 @@ def test_a_click_chooses_the_text_column_and_the_next_text_forgets_it(open_windo
     (tmp_path / "t.csv").write_text(as_csv(PAIRS), newline="")
     window = open_window(tmp_path / "t.csv")
     tab, workspace = window.corpus, window.workspace
-    assert "unclear" in tab.notice.words.text()
+    assert "questions and answers" in tab.notice.words.text()
     grid = tab.preview.grid
     click(grid.viewport(), QPoint(grid.columnViewportPosition(2) + 5, 5))
     settle(window)
