@@ -59,6 +59,14 @@ def test_a_number_in_any_spelling(number, spellings):
         "One|Two|Three",
         "BOOK I|BOOK II|BOOK III",
         "Prologue|Chapter 1|Chapter 2|Epilogue",
+        "CHAPTER I|CHAPTER II|CHAPTER THE LAST",
+        "Chapitre Ier|Chapitre II|Chapitre dernier",
+        "Das erste Kapitel|Das zweite Kapitel|Drittes und letztes Kapitel",
+        "Erstes Hauptstück|Zweites Hauptstück|Letztes Hauptstück",
+        "Cap. I|Cap. II|CAPÍTULO ÚLTIMO",
+        "ГЛАВА I|ГЛАВА II|ГЛАВА ПОСЛЕДНЯЯ",
+        "一章|二章|三章",
+        "第一夜|第二夜|第三夜",
     ],
 )
 @pytest.mark.parametrize("has_contents", [False, True])
@@ -69,6 +77,21 @@ def test_headings_are_found_and_their_table_of_contents_is_not(headings, has_con
     found = in_memory("t", text).outline
     assert [chapter.label for chapter in found] == headings
     assert found[0].start == len(contents.encode()) * has_contents
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "Chapter 1, in which we meet|Chapter 2, in which we part",
+        "Глава первая, в которой герой уезжает|Глава вторая, в которой идёт дождь",
+        "第一章中秋|第二章说书人",
+        "Capítulo I. Que trata de la condición del famoso hidalgo|Capítulo II. De su salida",
+    ],
+)
+def test_titles_that_read_like_sentences_with_the_contents_at_the_back(headings):
+    headings = headings.split("|")
+    found = in_memory("t", book(*headings) + "\n".join(headings) + "\n").outline
+    assert [chapter.number for chapter in found] == [1, 2]
 
 
 def test_a_title_is_told_from_its_number():

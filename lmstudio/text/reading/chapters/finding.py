@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from lmstudio.text.reading.chapters.headings import (
     CHAPTER,
+    LAST,
     NAMED,
     PART,
     SECTION,
     TITLED,
-    UNKNOWN,
     Heading,
     headings_in,
     read_heading,
@@ -90,11 +90,14 @@ def _bodies(headings: list[Heading], end: int) -> list[int]:
 def _mended(headings: list[Heading]) -> list[Heading]:
     """A misprinted number is told by its neighbours."""
     mended = list(headings)
+    for n, (earlier, heading) in enumerate(itertools.pairwise(headings), 1):
+        if heading.number == LAST and earlier.is_numbered:
+            mended[n] = heading._replace(number=earlier.number + 1)
     for n in range(1, len(headings) - 1):
         before, own, after = (heading.number for heading in headings[n - 1 : n + 2])
         if after == before + 2 > 2 and own != after and own != 1:
             mended[n] = headings[n]._replace(number=before + 1)
-    return [heading for heading in mended if heading.number != UNKNOWN]
+    return [heading for heading in mended if heading.number >= 0]
 
 
 def _without_contents(headings: list[Heading], end: int) -> list[Heading]:

@@ -9,10 +9,12 @@ from lmstudio.text.reading.chapters.numbers import HAN, bare, read_number
 
 CHAPTER, SECTION, PART, NAMED, TITLED = "chapter", "section", "part", "named", "titled"
 UNKNOWN = -1  # a number that is absent or misprinted
+LAST = -2  # as in "Chapter the Last"
 
 _WORDS = {
-    CHAPTER: "chapter chap chapitre kapitel capitel capitulo capitolo глава stave 回 章 话 話",
-    SECTION: "canto chant gesang песнь letter lettre brief carta письмо tratado abschnitt 节 節",
+    CHAPTER: "chapter chap chapitre kapitel capitel hauptstuck capitulo cap capitolo глава stave "
+    "回 章 话 話",
+    SECTION: "canto chant gesang песнь letter lettre brief carta письмо tratado abschnitt 节 節 夜",
     PART: "book part volume vol epilogue livre partie tome buch teil theil band libro parte tomo "
     "книга часть том 部分 部 卷 巻 篇 編 编 集",
 }
@@ -25,10 +27,16 @@ _NAMED = {bare(word): value for word, value in _NAMED.items()}
 _ORNAMENTS = " \t\u3000\u00a0#*_=~-–—[]()（）【】〔〕◆◇■●"
 _NUMERAL = rf"[\d{HAN}]{{1,8}}"
 _EASTERN = re.compile(
-    rf"(?:正文\s*)?(?P<label>第\s*(?P<number>{_NUMERAL})\s*(?P<word>部分|[回章话話节節部卷巻篇編编集]|$)"
+    rf"(?:正文\s*)?(?P<label>(?:第\s*|(?={_NUMERAL}章(?: |$)))(?P<number>{_NUMERAL})\s*"
+    r"(?P<word>部分|[回章话話节節部卷巻篇編编集]|夜(?= |$)|$)"
     rf"|(?P<first>[卷巻]|その|其の?)[之の第]?(?P<second>{_NUMERAL})|(?P<third>[上中下])[卷巻部篇編])"
 )
-_SENTENCE = re.compile(r"[合的中里裡说說是はのでをにがもと目]|.*[，；「“]|.{31}")
+_SENTENCE = re.compile(r"[合はのでをにがもと目]|[的中里裡说說是](?:.{12}|.*\W)|.*[，；「“]|.{31}")
+_LAST = re.compile(r"last|dernier|ultimo|последняя|(?:.* )?letztes?")
+_SUMMARY = re.compile(
+    r", (?:in which|wherein|où|dans lequel|worin|in dem|donde|en el que|в которой|и последняя)\b",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*[º°ª]?")
 _SEPARATOR = re.compile(r"[\s_*]*[.:：．、)\]】–—-]")
 _STOP = re.compile(r"[^\W\dA-ZА-Я][.!?][\"”’»]?$")
@@ -43,7 +51,8 @@ _OPENERS = "|".join(
 _LIKELY = re.compile(
     r"\n(?=[^a-zа-я\n])(?=[ \t\u3000\u00a0#*_=\[【（(—-]*+"
     rf"(?:[\d{HAN}第上中下正そ其プエ]|[IVXLCХІ]++\b|{_OPENERS})"
-    r"|(?<=\n\n)[^\n]{1,50}+(?<![,:;!?”\"»」。])\n|\S++ (?:K[aA]|Cha|CHA|[гГ][лЛ]))"
+    r"|(?<=\n\n)[^\n]{1,50}+(?<![,:;!?”\"»」。])\n"
+    r"|(?:Das )?\S++ (?:K[aA]|Cha|CHA|Haupts|[гГ][лЛ]))"
     r"([^\n]{1,300}+)(?=\n)"
 )
 
@@ -58,7 +67,7 @@ class Heading(NamedTuple):
 
     @property
     def is_numbered(self) -> bool:
-        return self.kind != NAMED and self.number != UNKNOWN
+        return self.kind != NAMED and self.number >= 0
 
     @property
     def word(self) -> str:
@@ -79,7 +88,11 @@ def headings_in(blocks: Sequence[bytes]) -> Iterator[Heading]:
             if not (found := read_heading(line[1])):
                 continue
             above = text[text.rfind("\n", 0, start - 1) + 1 : start - 1].strip()
-            if len(above) > 40 and (above[-1].islower() or above[-1] == ","):
+            if (
+                len(above) > 40
+                and (above[-1].islower() or above[-1] == ",")
+                and not read_heading(above)
+            ):
                 continue  # a sentence runs on into it
             below = text[stop + 1 : stop + 200].split("\n")
             if found.kind == TITLED and (above or below[0].strip()) and line[1].isascii():
@@ -117,13 +130,14 @@ def read_heading(line: str) -> Heading | None:
     key = next((n for n, name in enumerate(names[:5]) if name in _KINDS), None)
     if key is not None:
         if key:  # Erstes Kapitel
-            spans = [(int(names[0] == "the"), key, key)]
+            spans = [(int(names[0] in ("the", "das")), key, key)]
         else:  # Chapter Twenty One, Book the First
             first = 1 + (names[1:2] == ["the"])
             spans = [(first, last + 1, last) for last in reversed(range(first, len(words)))]
         for first, after, last in spans:
             written = line[words[first].start() : words[after - 1].end()].rstrip("°")
-            if (number := read_number(written)) and _is_title(rest := line[words[last].end() :]):
+            number = (LAST, "") if _LAST.fullmatch(bare(written)) else read_number(written)
+            if number and _is_title(rest := line[words[last].end() :]):
                 return _heading(_KINDS[names[key]], number[0], line, rest)
         if len(words) == 2 and _KINDS[names[key]] == CHAPTER:
             return _heading(CHAPTER, UNKNOWN, line, "")
@@ -143,7 +157,8 @@ def _is_title(rest: str) -> bool:
     """Whether what follows a number is a title, and not the rest of a sentence."""
     if _SEPARATOR.match(rest):
         return not rest[1:2].isdigit()
-    rest = rest.strip()
+    if _SUMMARY.match(rest := rest.strip()):
+        return True
     if part := re.match(r", (\w+) ", rest):  # Book II, Chapter 3
         return bare(part[1]) in _KINDS
     is_sentence = _STOP.search(rest) and any(len(w) > 3 and w.islower() for w in rest.split())

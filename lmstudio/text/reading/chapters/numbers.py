@@ -60,7 +60,8 @@ def read_number(text: str) -> tuple[int, str] | None:
     text = bare(text)
     if digits := _DIGITS.fullmatch(text):
         return int(digits[1]), "digits"
-    if _ROMAN.fullmatch(roman := text.replace("х", "x").replace("і", "i")):  # typed in Cyrillic
+    roman = text.replace("х", "x").replace("і", "i")  # typed in Cyrillic
+    if _ROMAN.fullmatch(roman := "i" if roman in ("ier", "ire", "iere") else roman):
         values = [_LETTERS[letter] for letter in roman]
         pairs = zip(values, [*values[1:], 0], strict=True)
         return sum(-value if value < after else value for value, after in pairs), "roman"
