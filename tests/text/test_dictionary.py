@@ -32,6 +32,8 @@ STORY = "Captain Ahab slept. The old\nman woke, and Ahab left New York."
             "Can|not|,|don't|,|www.example.org",
         ),
         ("Tom = Tommy\nThomas = Tom", "Tommy and Tom", "Thomas|and|Thomas"),
+        ("William = Will", "Will will go, WILL’s will", "William|will|go|,|William's|will"),
+        ("William = Will, Will Shaw", "Will Shaw will", "William|will"),
         ("America = US", "US and us", "America|and|us"),
         ("孔明＝诸葛亮，卧龙", "诸葛亮号卧龙。", "孔明|号|孔明|。"),
         ("在图 5 nr\n", "我们在图书馆", "我们|在图|书馆"),
@@ -55,6 +57,14 @@ def test_entries_join_split_and_rename(words, text, expected):
 )
 def test_the_dictionary_holds_under_other_options(options):
     assert tokens_of(corpus_of(STORY, words=AHAB, **options)).count("ahab") == 3
+
+
+def test_a_name_leaves_the_word_that_is_spelt_like_it():
+    options = {"tokens": "word", "language": "en", "words": "Marcus = Mark\nWilliam = Will"}
+    corpus = corpus_of("Mark marks, Will will", lemmas=True, **options)
+    assert tokens_of(corpus) == ["Marcus", "mark", ",", "William", "will"]
+    corpus = corpus_of("Will will and will", **options)
+    assert [len(hits_of(corpus, query)) for query in ("William", "Will", "will")] == [1, 3, 2]
 
 
 def test_a_lemma_can_be_counted_as_another_word():

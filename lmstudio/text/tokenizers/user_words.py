@@ -35,7 +35,8 @@ def names_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
 
 
 class UserWords:
-    """An entry is found in any case, except that one in capitals alone, as US, needs capitals."""
+    """An entry is found in any case, except that one in capitals alone, as US, needs capitals,
+    and a name that counts as another, as Will, needs its first."""
 
     def __init__(self, dictionary: str, cleaning: str, language: str | None, unit: str) -> None:
         self._cleaning, self._language = cleaning, language
@@ -43,6 +44,9 @@ class UserWords:
         heads = [Entry((entry.counted_as,)) for entry in listed if entry.counted_as]
         self._entries = {self._key(entry.written): entry for entry in (*heads, *listed)}
         self._entries.pop("", None)
+        renamed = {word for e in listed if e.counted_as for word in (e.written, e.counted_as)}
+        single = {word for word in renamed if word.isalpha() and cleaning == "none"}
+        self._names = {self._key(word) for word in single if word[0].isupper()} - single  # as will
         self._words = self._pattern(self._entries, unit)
         phrases = [key for key in self._entries if " " in key]
         self._phrases = self._pattern(phrases, unit) if phrases else None
@@ -60,6 +64,8 @@ class UserWords:
         """The dictionary's words as `Aliased` pieces, with the rest of the run between them."""
         pieces, start = [], 0
         for found in self._words.finditer(run):
+            if self._lacks_its_capital(found[1]):
+                continue
             pieces += [run[start : found.start()], *self._cut(found[1], found[2])]
             start = found.end()
         return [*filter(None, pieces), *[run[start:]] * (start < len(run))]
@@ -68,12 +74,17 @@ class UserWords:
         """One entry may lead on to another."""
         met = set()
         while (entry := self._entry(word)) and entry.counted_as and entry not in met:
+            if not met and self._lacks_its_capital(word):
+                break
             met.add(entry)
             word = self._cleaned(entry.counted_as) or word
         return word
 
     def _entry(self, word: str) -> Entry | None:
         return self._entries.get(word) or self._entries.get(lower(word, self._language))
+
+    def _lacks_its_capital(self, word: str) -> bool:
+        return word in self._names
 
     def _cut(self, text: str, possessive: str) -> list[Aliased]:
         spelt = re.sub(GAP + "+", " ", text)
