@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 
 from lmstudio.gui import dialogs
 from lmstudio.gui.widgets.condition import ConditionEditor
@@ -104,3 +104,18 @@ def test_a_trend_finds_its_field_and_keywords_compare_ranges(open_window, tmp_pa
     assert [bars.up.names[series.y[0]] for series in bars.series] == ["coach", "motor"]
     asked = window.keeper.current().stats
     assert (asked.keywords, asked.against) == ("year=..1890", "year=1950..")
+
+
+def test_a_value_is_set_in_a_new_field(open_window, tmp_path, monkeypatch):
+    def ask(parent, title, prompt, fields):
+        fields.findChild(QComboBox).setEditText("genre")
+        fields.findChildren(QLineEdit)[-1].setText("novel")
+        return True
+
+    monkeypatch.setattr(dialogs, "ask", ask)
+    window = open_window(shelf(tmp_path))
+    (tmp_path / "about.csv").write_text("File;Author\na_1850;Ann\nb_1890;Bob\n")
+    drop(window, tmp_path / "about.csv")
+    click(go_to(window, "corpus").documents.set_button)
+    settle(window)
+    assert window.workspace.corpus.library.documents.field("genre").ordered().names == ("novel",)

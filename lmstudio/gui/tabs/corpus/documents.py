@@ -183,7 +183,8 @@ class DocumentsView(JobView):
         value = named(QLineEdit(), tr("Value"))
         unsent = dialogs.keep_unsent(self, "field value", value)
         prompt = tr_count("For {count:,} document:", "For {count:,} documents:", len(rows))
-        if dialogs.ask(self, tr("Set a value"), prompt, holding(labelled(field, value))):
+        both = holding(labelled(field, value))  # it owns the two, so it must outlive the dialog
+        if dialogs.ask(self, tr("Set a value"), prompt, both):
             unsent.pop("field value", None)
             if name := field.currentText().replace("=", " ").strip():
                 self.edit([table.edit_of(name, rows, value.text())])
