@@ -1,13 +1,17 @@
 """Names, likeness and authors, asked for with the mouse."""
 
+import time
+
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainterPath
 from PySide6.QtTest import QTest
 
 from lmstudio.gui import dialogs
+from lmstudio.gui.tabs.vocabulary.names import pictures
 from lmstudio.gui.tabs.vocabulary.questions import QUESTIONS
 from lmstudio.gui.widgets.pictures import Figure, figure_bytes
+from lmstudio.stats.names import find_names
 from tests.gui import test_vocabulary
 from tests.gui.driving import cells, click, drop, settle
 from tests.gui.test_vocabulary import click_row, read_csv, rest, show, tick
@@ -79,6 +83,19 @@ def test_two_names_are_dragged_into_one_and_their_chapters_found(open_window, tm
     window.keeper.undo()
     settle(window)
     assert "Thunder" in cells(table, 0)
+
+
+def test_the_list_and_the_network_share_one_search(explore, tmp_path, monkeypatch):
+    def slowly(*given):
+        searches.append(given)
+        time.sleep(0.3)
+        return find_names(*given)
+
+    searches = []
+    monkeypatch.setattr(pictures, "find_names", slowly)
+    (tmp_path / "book.txt").write_text(BOOK)
+    ask(explore(tmp_path / "book.txt"), "names")
+    assert len(searches) == 1
 
 
 def test_the_keyboard_joins_names_too(explore, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """The names of the text and the choice among them, and the two views that picture them."""
 
+import threading
 from functools import partial
 
 from PySide6.QtCore import QObject
@@ -30,12 +31,14 @@ class Cast(QObject):
         super().__init__(state)
         self._state, self._workspace = state, workspace
         self._found: tuple[object, Names] | None = None  # with what was asked
+        self._finding = threading.Lock()  # two views ask at once, and one search serves both
         self.spelt: list[str] = []  # the chosen names, which outlive their numbers
 
     def names(self, corpus: Corpus) -> Task[Names]:
         asked = corpus, self._state.options.stop_words
-        if not (found := self._found) or found[0] != asked:
-            found = self._found = asked, (yield from find_names(*asked))
+        with self._finding:
+            if not (found := self._found) or found[0] != asked:
+                found = self._found = asked, (yield from find_names(*asked))
         if not found[1].names:
             raise StudioError(
                 tr("No names were found. They are told by capitals, or in Chinese and Japanese."),
