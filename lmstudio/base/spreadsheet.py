@@ -24,6 +24,7 @@ _NOT_KEPT_AS_TEXT = re.compile(
                     | {_MONTH} | [ap]m )++ $ )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PIECE = r'"(?:[^"]|"")*+"|CHAR\(10\)'
 _LONGEST_LITERAL = 120  # Excel allows 255 UTF-16 units in one string of a formula
 
 
@@ -35,6 +36,14 @@ def as_text(cell: str) -> str:
     return "=" + "&".join(
         "CHAR(10)" if piece == "\n" else '"' + piece.replace('"', '""') + '"' for piece in pieces
     )
+
+
+def from_text(cell: str) -> str:
+    """Undoes `as_text`, for a table that was saved here and is loaded again."""
+    if not re.fullmatch(rf"=(?:{_PIECE})(?:&(?:{_PIECE}))*", cell):
+        return cell
+    pieces = re.findall(_PIECE, cell)
+    return "".join(piece[1:-1].replace('""', '"') if '"' in piece else "\n" for piece in pieces)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Task[None]:

@@ -9,6 +9,7 @@ import pytest
 
 import lmstudio.api as api
 from lmstudio.base.errors import StudioError
+from lmstudio.base.spreadsheet import write_csv
 from lmstudio.base.tasks import finish
 from lmstudio.cli.arguments import parse
 from lmstudio.runs.experiment import Experiment
@@ -16,8 +17,9 @@ from lmstudio.runs.saved import open_model
 from lmstudio.runs.texts import training_text
 from lmstudio.text import corpus as corpora
 from lmstudio.text.options import TextOptions
-from lmstudio.text.reading.fields.about import read_about
+from lmstudio.text.reading.fields.about import read_about, rows_in
 from lmstudio.text.reading.fields.edits import with_edits
+from lmstudio.text.reading.fields.field import Field, PackedColumn
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.settings import TrainSettings
 from tests.text.files import as_csv, groups_of, library_at, texts_of
@@ -159,3 +161,28 @@ def test_a_run_on_some_documents_finds_just_those_again(shelf, tmp_path):
     assert list(map(documents.name, range(len(documents)))) == [
         f"{name}.txt: Chapter 2" for name in NAMES[:2]
     ]
+
+
+def test_a_few_dates_among_years_keep_their_place():
+    dated = ["c. 1600", "30.10.1811", "1815", "3 May 1817", "18 Dec 1817"]
+    values = ["800", "1599", *dated, *map(str, range(1900, 1906)), "unknown"]
+    field = Field.of_values(values[::-1])
+    assert list(field.ordered().names) == values
+    assert list(np.array(values[::-1])[field.matching("1600..1817")]) == dated[::-1]
+
+
+def test_a_column_of_moments_in_several_spellings():
+    column = PackedColumn()
+    column.extend(["2021-03-05T10:00:01", "2020-12-31 23:59", "2021-03-05T10:00:01"])
+    column.extend(["5 March 2021", "2021-13-45", "2021-3-5", "2020-12-31 23:59"])
+    column.extend([f"2022-01-02 09:{minute:02}" for minute in range(40)])
+    field = column.field()
+    assert field.of.tolist() == [0, 1, 0, 2, 3, 4, 1, *range(5, 45)]
+    assert field.days.tolist() == [20210305, 20201231, 20210305, 0, 20210305, *[20220102] * 40]
+
+
+def test_a_table_that_was_saved_here_gives_its_fields_back(tmp_path):
+    (tmp_path / "a.txt").write_text("Some words.")
+    row = ["a.txt", "1916-01-01", '=A1&"x"' * 30, "plain"]
+    finish(write_csv(tmp_path / "about.csv", ["file", "date", "note", "genre"], [row]))
+    assert rows_in(read_about(tmp_path / "about.csv", Source.of(tmp_path / "a.txt")))[-1] == row

@@ -89,7 +89,26 @@ def days_of(cells: Sequence[str]) -> Ints | None:
     sample = cells[:: len(cells) // 100 + 1]
     if sum(bool(_day(cell, True) or _day(cell, False)) for cell in sample) <= len(sample) / 2 - 0.1:
         return None
+    days = _iso_days(cells)
+    if others := list(itertools.compress(cells, (days == 0).tolist())):
+        days[days == 0] = _written_days(others)
+    return days
+
+
+def _iso_days(cells: Sequence[str]) -> Ints:
+    """Of those that begin as 2024-03-05 does, all at once, and 0 for the others."""
+    signs = np.array(cells, "U10").view(np.uint32).reshape(-1, 10).T
+    days, fit = np.zeros(len(cells), np.int64), (signs[4] == ord("-")) & (signs[7] == ord("-"))
+    for place in (0, 1, 2, 3, 5, 6, 8, 9):
+        digits = signs[place] - ord("0")  # unsigned, so that any other sign is above 9
+        days, fit = 10 * days + digits, fit & (digits <= 9)
+    month, day = days // 100 % 100, days % 100
+    return np.asarray(days * (fit & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)))
+
+
+def _written_days(cells: Sequence[str]) -> Ints:
     # A million moments are only some thousand hours, so the minutes go before any is looked at.
+    sample = cells[:: len(cells) // 100 + 1]
     if all(_day(cell, True) == _day(cell.partition(":")[0], True) for cell in sample):
         hours = [cell.partition(":")[0] for cell in cells]
     else:  # the year follows the time

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, sentences, tr
+from lmstudio.base.spreadsheet import from_text
 from lmstudio.text.reading.fields.own import without_ending
 from lmstudio.text.reading.file import File
 from lmstudio.text.reading.formats.extracted import Remark
@@ -149,7 +150,7 @@ def _grid(text: str) -> Grid:
     def cut(separator: str) -> Grid:
         lines = io.StringIO(text, newline=None)
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        return [row for row in rows if "".join(row).strip()]
+        return [list(map(from_text, row)) for row in rows if "".join(row).strip()]
 
     def evenness(grid: Grid) -> int:
         return max(Counter(len(row) for row in grid if len(row) > 1).values(), default=0)

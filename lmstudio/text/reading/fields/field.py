@@ -18,6 +18,7 @@ from lmstudio.text.reading.formats.tables.table import caseless
 from lmstudio.text.reading.sources import natural, printable
 
 BLANK = "(blank)"
+_YEAR = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
 _RANGE = re.compile(r"(.*?)\s*(?:\.\.+|…)\s*(.*)")
 
 
@@ -49,9 +50,11 @@ class Field:
         if not self.in_order:
             places = {self.names[n]: n for n in order}
             order = [places[name] for name in in_natural_order(list(places))]
-            if self.numbers is None and self.days is not None:  # years among whole dates, too
+            if self.days is not None:  # years among whole dates, too
                 days = self.days.tolist()
                 order.sort(key=lambda n: days[n] or 10**8)
+            if self.numbers is not None:
+                order.sort(key=np.nan_to_num(self.numbers, nan=np.inf).tolist().__getitem__)
         counted = [self.counted[n] if n < len(self.counted) else np.nan for n in order]
         order += [n for n in used if self.names[n] == BLANK]
         new = np.zeros(len(self.names), np.int32)
@@ -72,7 +75,11 @@ class Field:
         sample = [name for name in self.names[:200] if name != BLANK]
         if sum(np.isfinite(_number(name)) for name in sample) <= 0.6 * len(sample):
             return None
-        return np.fromiter(map(_number, self.names), float, len(self.names))
+        numbers = np.fromiter(map(_number, self.names), float, len(self.names))
+        if _YEAR.fullmatch(f"{np.nanmax(numbers):g}"):  # among years, “c. 1600” or “3 May 1817”
+            for n in np.flatnonzero(np.isnan(numbers)).tolist():
+                numbers[n] = int(year[0]) if (year := _YEAR.search(self.names[n])) else np.nan
+        return numbers
 
     @property
     def has_an_order(self) -> bool:
@@ -201,9 +208,22 @@ class PackedColumn:
         return itertools.chain.from_iterable(map(_split, self._joined))
 
     def field(self) -> Field:
-        written = Field.of_values(self)
+        sample = list(itertools.islice(self, 5000))
+        are_unique = len(set(sample)) > 0.9 * len(sample)
+        written = _of_unique(list(self)) if are_unique else Field.of_values(self)
         names = tidied(written.names)
         return written if names is written.names else written.renamed(names)
+
+
+def _of_unique(cells: list[str]) -> Field:
+    """As `Field.of_values`. Sorting a million hashes is faster than filling a dictionary."""
+    hashes = np.fromiter(map(hash, cells), np.int64, len(cells))
+    distinct, places = np.unique(hashes, return_inverse=True)
+    rows, firsts = np.arange(len(cells)), np.full(len(distinct), len(cells))
+    np.minimum.at(firsts, places, rows)
+    is_new = (first := firsts[places]) == rows
+    of = (is_new.cumsum(dtype=np.int32) - 1)[first]
+    return Field(tuple(itertools.compress(cells, is_new.tolist())), of)
 
 
 @functools.lru_cache(32)
