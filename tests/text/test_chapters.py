@@ -127,6 +127,7 @@ def test_numbered_lists_and_pages_are_no_chapters():
     assert not labels(PROSE + "".join(f"{n}. Buy Milk\n\n" for n in range(1, 9)) + PROSE)
     assert not labels(book(*map(str, range(1, 9)), body=PROSE.lower()))
     assert not labels(book("Chapter 1"))
+    assert not labels(book("1. All Hail", "3. Hark, Horses", "1. Let It Come", "2. Macbeth"))
 
 
 def test_chapters_stay_distinct_when_their_numbers_start_again():

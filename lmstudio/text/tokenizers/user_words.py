@@ -72,7 +72,7 @@ class UserWords:
 
     def counted_as(self, word: str) -> str:
         """One entry may lead on to another."""
-        met = set()
+        met = set[Entry]()
         while (entry := self._entry(word)) and entry.counted_as and entry not in met:
             if not met and self._lacks_its_capital(word):
                 break

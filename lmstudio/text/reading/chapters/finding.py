@@ -59,6 +59,9 @@ def _written_chapters(text: bytes, found: dict[str, list[Heading]]) -> list[Head
         own = _in_sequence(own, found[PART] * (kind != PART), strict=kind != CHAPTER)
         if len(own) < (2 if kind in (CHAPTER, PART, "roman") else 3):
             continue
+        steps = [b.number == a.number + 1 for a, b in itertools.pairwise(own)]
+        if kind == TITLED and 2 * sum(steps) < len(steps):  # as a play's numbered speakers do
+            continue
         # Page numbers count upwards too, but they cut sentences in two.
         cut = sum(text[h.stop : h.stop + 99].lstrip()[:1].islower() for h in own)
         is_paging = kind != CHAPTER and 4 * cut > len(own)
