@@ -12,14 +12,15 @@ WINDOW = """
 import sys
 from lmstudio.gui.shell.window import MainWindow
 from lmstudio.cli.main import main
-show = MainWindow.show
-MainWindow.show = lambda window: (show(window), window.start_training())
+from lmstudio.training.settings import TrainSettings
+show, long = MainWindow.show, TrainSettings(steps=10_000, hidden=16)
+MainWindow.show = lambda w: (show(w), w.train.setup.set_settings(long), w.start_training())
 sys.exit(main([]))
 """
 
 
 def end_once_training(process, home):
-    wait_for(lambda: len(list(home.glob("runs/*/step-*"))) > 1)
+    wait_for(lambda: len(list(home.glob("runs/[!.]*/step-*"))) > 1)
     process.send_signal(signal.SIGTERM)
     process.send_signal(signal.SIGTERM)  # as `timeout` does
     message = process.communicate()[1]
@@ -38,5 +39,8 @@ def test_sigterm_saves_the_run_in_the_terminal(home):
 @posix
 def test_sigterm_saves_the_run_in_the_window(home):
     with subprocess.Popen([sys.executable, "-c", WINDOW]) as process:
-        end_once_training(process, home)
+        try:
+            end_once_training(process, home)
+        finally:
+            process.kill()  # or a failure would wait for the window for ever
     assert process.returncode == 0

@@ -14,7 +14,7 @@ from lmstudio.training.plan import Hardware, Plan
 _CANDIDATES = 900  # about what a sampled softmax looks at
 _LOGIT = 50  # the softmax of one logit costs about as much as this many weights
 _HIDDEN, _INPUTS, _BATCH, _STEPS = 192, 64, 32, 32  # of the LSTM that is timed
-_ROUNDS = 6
+_TIMING = 0.3  # seconds; in less, it is chance how often another program gets the core
 _FRESH = 10  # seconds for which a timing is trusted, since other programs come and go
 _OTHER_WORK = 1.3  # the time of a whole step over that of its recurrent layer
 
@@ -85,7 +85,7 @@ def _time_layer(precision: str) -> float:
     weights = [filled(rows, _INPUTS), filled(rows, _HIDDEN), filled(rows), filled(rows)]
     x, state = filled(_STEPS, _BATCH, _INPUTS), [filled(1, _BATCH, _HIDDEN)] * 2
     with cpu_threads(1), torch.enable_grad():
-        for _ in range(_ROUNDS):
+        while len(times) < 4 or sum(times[2:]) < _TIMING:
             began = time.perf_counter()
             outputs = torch.lstm(x, state, weights, True, 1, 0.0, True, False, False)[0]
             torch.autograd.grad(outputs.sum(), weights)
