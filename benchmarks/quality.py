@@ -137,6 +137,8 @@ def main():
     add("--ptb-seconds", type=float, help="give auto this long, and skip the classic recipe")
     add("--home", help="a folder in which the runs are kept")
     given = parser.parse_args()
+    machine = apart("apart.machine", "cpu")
+    print(f"{machine['name']}: matrix products reach {machine['float32'] / 1e9:.0f} GFLOP/s")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LMSTUDIO_HOME"] = given.home or folder
         for text in given.click:

@@ -81,7 +81,7 @@ def test_undo_and_redo_walk_through_settings_lists_and_queries(window, book):
         lambda: click(vocabulary.look_up.keep),
         lambda: click(vocabulary.stop_words.tick),
         lambda: setup.set_settings(TrainSettings(hidden=17)),
-        lambda: window.train.curves.axis.choose("step"),
+        lambda: window.train.curves.axis.choose("epoch"),
     ):
         change()
         states.append(now())

@@ -53,7 +53,7 @@ def test_what_cannot_fit_is_refused_before_and_after_the_click(window):
 
 def test_a_long_default_is_said_first_and_a_smaller_run_is_offered(window, monkeypatch):
     monkeypatch.setattr("lmstudio.training.planning.costs.layer_seconds", lambda *_: 1000)
-    monkeypatch.setattr("lmstudio.gui.tabs.train.tab.SHORTER_RUN", 0.2)
+    monkeypatch.setattr("lmstudio.gui.tabs.train.long_run.SHORTER_RUN", 0.2)
     drop(window, text="the cat sat on the mat while rain fell. " * 5)
     notice, before = window.train.notice, len(window.workspace.registry.runs)
     for button, unit in ((notice.other_button, "seconds"), (notice.button, "steps")):

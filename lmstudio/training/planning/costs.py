@@ -81,7 +81,7 @@ def _time_layer(precision: str) -> float:
     def filled(*shape: int) -> torch.Tensor:
         return torch.full(shape, 0.01, dtype=getattr(torch, precision), requires_grad=True)
 
-    rows, times = 4 * _HIDDEN, []
+    rows, times = 4 * _HIDDEN, list[float]()
     weights = [filled(rows, _INPUTS), filled(rows, _HIDDEN), filled(rows), filled(rows)]
     x, state = filled(_STEPS, _BATCH, _INPUTS), [filled(1, _BATCH, _HIDDEN)] * 2
     with cpu_threads(1), torch.enable_grad():

@@ -16,7 +16,7 @@ from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.runs.saved import Run
 
 _POINTS = 150  # drawing more would take processor time from the training
-AXES = {"step": mark("Steps"), "seconds": mark("Seconds"), "epoch": mark("Epochs")}
+AXES = {"seconds": mark("Seconds"), "step": mark("Steps"), "epoch": mark("Epochs")}
 _SCALES: dict[str, Callable[[Any], Any]] = {
     "perplexity": lambda loss: np.exp(np.minimum(loss, 100)),
     "loss": lambda loss: loss,
@@ -65,7 +65,7 @@ class Curves(View):
         self.axis = Choice(
             tr("Horizontal axis"),
             tr("What runs along the bottom."),
-            {"seconds": tr("by seconds"), "step": tr("by steps"), "epoch": tr("by epochs")},
+            {"step": tr("by steps"), "seconds": tr("by seconds"), "epoch": tr("by epochs")},
         ).fitted()
         body = panel(self.plot, below, gap=4, stretch=self.plot)
         self.arrange(body, self.quantity, self.axis, *self.plot.controls)

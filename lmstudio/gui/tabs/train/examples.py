@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
+from PySide6.QtWidgets import QSizePolicy
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import sentences, tr
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.widgets.form import Form
-from lmstudio.gui.widgets.layout import panel, quiet_text, row
+from lmstudio.gui.widgets.layout import holding, panel, quiet_text, row
 from lmstudio.gui.widgets.panels import View, view_of
 from lmstudio.gui.widgets.token_text import Marks, TokenText, editor_places
 from lmstudio.runs.experiment import Prepared
@@ -33,7 +34,10 @@ class Examples(View):
         }
         self.text, self._caption = TokenText(tr("Examples"), 1.1, read_only=True), quiet_text()
         self.shown = view_of(panel(self._caption, self.text, stretch=self.text))
-        self.arrange(panel(row(*self.forms.values(), None, gap=18), self.shown, stretch=self.shown))
+        choices = holding(row(*self.forms.values(), None, gap=18))
+        # They never all show at once, so they must not widen the tab.
+        choices.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.arrange(panel(choices, self.shown, stretch=self.shown))
         for form in self.forms.values():
             form.keep("train", "text").changed.connect(self._apply)
             for field in form.fields.values():

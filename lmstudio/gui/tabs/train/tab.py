@@ -1,6 +1,5 @@
 """Starting, watching and comparing runs."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from lmstudio.gui.tabs.train.answers import Answers
 from lmstudio.gui.tabs.train.batches import Batches
 from lmstudio.gui.tabs.train.curves import Curves
 from lmstudio.gui.tabs.train.examples import Examples
+from lmstudio.gui.tabs.train.long_run import LongRun, run_unless_long
 from lmstudio.gui.tabs.train.mixing import Mixing
 from lmstudio.gui.tabs.train.offer import MixtureOffer
 from lmstudio.gui.tabs.train.progress import ProgressPanel
@@ -42,20 +42,12 @@ from lmstudio.gui.widgets.panels import Card, Page, Switch
 from lmstudio.project.file import EXPERIMENT, write_experiment
 from lmstudio.project.project import Project
 from lmstudio.runs.comparisons import CONTRASTS, Contrast, sweep
-from lmstudio.runs.experiment import SHORTER_RUN, Experiment, Prepared, prepare
+from lmstudio.runs.experiment import Experiment, Prepared, prepare
 from lmstudio.runs.saved import Run
-from lmstudio.runs.train import Training, run_experiment
-from lmstudio.text.corpus import Corpus
 from lmstudio.text.fitting import Erased
 from lmstudio.text.reading.portable import disclosed
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.settings import TrainSettings
-
-
-class _LongRun(StudioError):
-    def __init__(self, words: str, prepared: Prepared) -> None:
-        super().__init__(words)
-        self.prepared = prepared
 
 
 class TrainTab(Page):
@@ -214,7 +206,7 @@ class TrainTab(Page):
         self.notice.hide()
         self.pictures.reveal(self.curves)
         loaded = self._workspace.corpus
-        self._queue.add(*(partial(_unless_long, each, loaded) for each in planned))
+        self._queue.add(*(partial(run_unless_long, each, loaded) for each in planned))
 
     def _show_plan(self, prepared: Prepared, seconds: float | None) -> None:
         self.prepared, plan, tokens = prepared, prepared.plan, len(prepared.dataset.train)
@@ -271,20 +263,10 @@ class TrainTab(Page):
     def _explain(self, error: StudioError) -> None:
         if isinstance(error, Erased):
             self._show_refusal(error)
-        elif isinstance(error, _LongRun):
-            self._offer_shorter(error.cause, error.prepared)
+        elif isinstance(error, LongRun):
+            error.ask(self.notice, self._queue.add)
         else:
             self._resumer.explain(error)
-
-    def _offer_shorter(self, words: str, prepared: Prepared) -> None:
-        whole = prepared.experiment
-        shorter = replace(whole, settings=replace(whole.settings, seconds=SHORTER_RUN))
-        smaller = tr("Smaller run, {time}", time=duration(SHORTER_RUN))
-        self.notice.show_hint(
-            words,
-            (tr("Train anyway"), lambda: self._queue.add(partial(run_experiment, prepared))),
-            (smaller, lambda: self._enqueue([shorter])),
-        )
 
     def _show_state(self) -> None:
         queue = self._queue
@@ -353,10 +335,3 @@ class TrainTab(Page):
 def _estimate(preparing: Task[Prepared]) -> Task[tuple[Prepared, float | None]]:
     prepared = yield from preparing
     return prepared, prepared.expected_seconds()
-
-
-def _unless_long(experiment: Experiment, loaded: Corpus | None) -> Training:
-    prepared = yield from prepare(experiment, loaded)
-    if words := prepared.long_wait():
-        raise _LongRun(words, prepared)
-    return (yield from run_experiment(prepared))

@@ -196,7 +196,7 @@ class VocabularyTab(Page):
         for switch in (self.lists, self.name_lists, *self.pictures.values()):
             switch.switched.connect(self._switch)
         self.usage.offer(self.surprise.passages, False)
-        self.surprise.plot.picked.connect(lambda: self.usage.reveal(self.surprise.passages))
+        self.surprise.plot.picked.connect(self._show_passages)
         self.usage.title.setIndent(16)
 
     def _words_in_views(self) -> list[tuple[QWidget, Callable[[], str | None]]]:
@@ -218,6 +218,8 @@ class VocabularyTab(Page):
             if key in switch.views:
                 self.questions.restore(question)
                 switch.reveal(view)
+        if view is self.surprise:
+            self._show_passages()
         if key in self.lists.views:
             if self.questions.stored() in self._sides:
                 self.questions.restore("counts")
@@ -299,14 +301,20 @@ class VocabularyTab(Page):
         if question != "surprise" and self.usage.current is passages:
             self.usage.reveal(self.concordance)
         self.usage.offer(passages, question == "surprise")
-        if question == "surprise":
-            self.usage.reveal(passages)
         self._show_list()
         self._switch()
 
     def _suggest_list(self, index: int) -> None:
-        if index >= 0 and (key := _LISTS.get(list(QUESTIONS)[index])):
+        """Only for a click, so that a project which is put back keeps the list that it had."""
+        question = list(QUESTIONS)[index] if index >= 0 else ""
+        if key := _LISTS.get(question):
             self.lists.reveal(self.views[key])
+        elif question == "surprise":
+            self._show_passages()
+
+    def _show_passages(self) -> None:
+        self.usage.offer(self.surprise.passages, True)
+        self.usage.reveal(self.surprise.passages)
 
     def _show_list(self) -> None:
         self._side.setCurrentWidget(self._sides.get(self.questions.stored(), self.lists))

@@ -59,8 +59,11 @@ def _two_columns(table: Table, options: TextOptions, guess: bool) -> tuple[int, 
     questions, answers = pair_columns(table.names)
     questions = _given(table, options.question, "question") or questions
     answers = _given(table, options.answer, "answer") or answers
-    if options.question:
+    if options.question and not options.answer:
         answers = [n for n in answers if n not in questions]
+    elif options.question and questions == answers:
+        cause = tr("The questions and the answers cannot be one column.")
+        raise Undecided(cause, "answer", [n for n in table.names if n != table.names[answers[0]]])
     questions = [n for n in questions if n not in answers]
     worded = range(2) if len(table.names) == 2 else sorted(candidates(table.names, table.sample))
     others = [n for n in worded if n not in questions + answers]
