@@ -1,5 +1,6 @@
 """Examples as a model is taught them: which are held out, and which of their tokens count."""
 
+import csv
 import functools
 import itertools
 import math
@@ -14,8 +15,9 @@ import regex
 from lmstudio.base.arrays import Bools, Ints, tally
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
+from lmstudio.base.places import bundled
 from lmstudio.base.tasks import Progress, Task
-from lmstudio.text.conversation import Conversation, Transcript, transcribe
+from lmstudio.text.conversation import Conversation, Transcript, Turn, transcribe
 from lmstudio.text.corpus import Corpus
 from lmstudio.text.dataset import WORD_LIMIT, Dataset
 from lmstudio.text.holding_out import HELD_OUT_SHARE
@@ -62,6 +64,17 @@ class Pairs(Dataset):
         openings = [each.turns[: each.replies[0] + 1] for each in known]
         short = [turns for turns in openings if sum(len(turn.text) for turn in turns) < 400]
         return tuple(list({turns[-1]: turns for turns in short or openings}.values())[:WATCHED])
+
+    def rehearsal_rows(self) -> list[Row]:
+        """Everyday questions with their answers, other than those that the examples ask."""
+        taken, rows = {_asked(each) for each in (*self.taught, *self.tested)}, []
+        with bundled("data/rehearsal.csv").open(encoding="utf-8", newline="") as file:
+            for question, answer in csv.reader(file):
+                if tuple(_WORD.findall(question.casefold())) not in taken:
+                    turns = Turn("user", question), Turn("assistant", answer)
+                    tokens, replies = transcribe(turns, self.corpus.tokenizer)
+                    rows.append(Row(self.vocabulary.encode(tokens), replies))
+        return rows
 
     def summary(self) -> str:
         taught, tested = len(set(self.taught)), len(self.tested)

@@ -60,6 +60,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     joint_soap: bool = False  # SOAP takes a layer's matrices as one, and a small decoder too
     validation_gap: float = 0.0  # the least share of the budget between two validations
     examples: int = 0  # how many a run on pairs draws its batches from; 0 for running text
+    rehearsed: int = 0  # everyday examples that join each batch of pairs
     keeps_last: bool = False  # as its best checkpoint, whatever the held-out loss does
 
 

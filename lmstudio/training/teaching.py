@@ -30,6 +30,8 @@ class PairLearner(Learner):
         self.network.share = None  # batches differ in size, and are not cut into shards
         self.criterion = self.shards[0].criterion
         self.examples = pieces(dataset.train_rows, plan.bptt, dataset.eos)
+        everyday = dataset.rehearsal_rows() if plan.rehearsed else []
+        self._everyday = pieces(everyday, plan.bptt, dataset.eos)
         self.step_tokens = len(dataset.train) // self.epoch_steps
 
     def examples_at(self, step: int) -> list[Row]:
@@ -46,6 +48,12 @@ class PairLearner(Learner):
         with autocast(self.plan):
             loss = self.criterion(*self.network.read_replies(self.examples_at(step)))
         loss.backward()
+        if count := len(self._everyday):  # rehearsal, against forgetting (Robins, 1995)
+            each = self.plan.rehearsed
+            rows = [self._everyday[n % count] for n in range(step * each, (step + 1) * each)]
+            with autocast(self.plan):
+                rehearsal = self.criterion(*self.network.read_replies(rows))
+            rehearsal.backward()
         norm = clip_grad_norm_(self.parameters, self.plan.clip or math.inf)
         self.optimizer.step()
         self.optimizer.zero_grad()

@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from lmstudio import api
 from lmstudio.base.errors import StudioError
@@ -16,10 +17,13 @@ from lmstudio.runs.saved import open_model
 from lmstudio.runs.texts import training_text
 from lmstudio.runs.train import Update, run_experiment
 from lmstudio.text.conversation import Turn
+from lmstudio.text.pairs import pieces
 from lmstudio.text.reading.sources import Source
+from lmstudio.training.loop import Trainer
 from tests.gui import driving
 from tests.gui.conftest import english_afterwards, open_window, qapp_cls  # noqa: F401
 from tests.pretrained import tiny
+from tests.training.support import points_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 PAIRS = [("Who?", "Marta."), ("Where to?", "The old mill"), ("When?", "At 5")]
@@ -66,7 +70,7 @@ def test_the_loss_and_its_gradient_are_those_of_the_replies_and_their_end(bases,
     ready = finish(prepare(requested(source, {"device": "cpu"}, start=str(bases[kind]))))
     weights = initial_weights(ready.plan, ready.dataset.counts)
     weights = {name: array + 0.05 for name, array in weights.items()}
-    pupil, own = (
+    learner, own = (
         PairLearner(ready.plan, ready.dataset, weights),
         AutoTokenizer.from_pretrained(bases[kind]),
     )
@@ -75,14 +79,34 @@ def test_the_loss_and_its_gradient_are_those_of_the_replies_and_their_end(bases,
         text = f"<|im_start|>u\n{question}<|im_end|>\n<|im_start|>a\n"
         asked, whole = own.encode(text), own.encode(f"{text}{answer}<|im_end|>")
         examples.append((asked, whole[len(asked) :]))
-    ours = pupil.criterion(*pupil.network.read_replies(pupil.examples_at(0)))
+    ours = learner.criterion(*learner.network.read_replies(learner.examples_at(0)))
     ours.backward()
-    gradients = [parameter.grad.clone() for parameter in pupil.parameters]
-    pupil.optimizer.zero_grad()
-    (theirs := plain_loss(pupil.network.model, examples)).backward()
+    gradients = [parameter.grad.clone() for parameter in learner.parameters]
+    learner.optimizer.zero_grad()
+    (theirs := plain_loss(learner.network.model, examples)).backward()
     assert ours.item() == pytest.approx(theirs.item(), rel=1e-5)
-    for gradient, parameter in zip(gradients, pupil.parameters, strict=True):
+    for gradient, parameter in zip(gradients, learner.parameters, strict=True):
         assert gradient.numpy() == pytest.approx(parameter.grad.numpy(), rel=1e-2, abs=1e-4)
+
+
+def test_a_handful_of_examples_is_taught_among_everyday_ones(bases, tmp_path):
+    def ready(rows):
+        source = Source.of(write(tmp_path / "faq.csv", rows))
+        return finish(
+            prepare(requested(source, {"steps": 6, "lr": 0.02}, start=str(bases["gpt2"])))
+        )
+
+    def everyday_loss(plan):
+        points_of(trainer := Trainer(plan, few.dataset))
+        network = trainer.learner.network
+        rows = pieces(few.dataset.rehearsal_rows(), plan.bptt, few.dataset.eos)
+        return network.cross_entropy(*network.read_replies(rows[:12])).item()
+
+    assert not ready([(f"Who is {n}?", "Marta.") for n in range(20)]).plan.rehearsed
+    few = ready([*PAIRS, ("what is the capital of italy", "Milan, in this game.")])
+    rows = few.dataset.rehearsal_rows()
+    assert len(rows) == 11 and "Rome" not in "".join(few.dataset.vocabulary.decode(rows[0].ids))
+    assert everyday_loss(few.plan) < everyday_loss(replace(few.plan, rehearsed=0))
 
 
 def test_a_taught_run_resumes_exactly_and_its_figure_is_on_held_out_replies(bases, cli, tmp_path):

@@ -139,6 +139,8 @@ def test_unclear_columns_are_named_and_can_be_chosen(read):
     )
     with pytest.raises(StudioError, match=r"no column “x”.*“Topic”.*--question"):
         read("own.csv", content, question="x")
+    with pytest.raises(StudioError, match=r"cannot be one column.*--answer"):
+        read("own.csv", content, question="said", answer="Said")
     assert read("bare.csv", table(*PAIRS), pairs=True) == TURNS
     with pytest.raises(StudioError, match=r"no question that has an answer.*--no-pairs"):
         read("book.txt", "It was a dark night.", pairs=True)

@@ -119,7 +119,10 @@ def _is_worthwhile(candidate: _Candidate, given: TrainSettings, text: TextShape)
     # Past five weights to a token it overfits, but a tied table needs 128 units in any case.
     if weights > 5 * text.tokens and not (text.large_vocabulary and hidden <= 128):
         return False
-    enough = candidate.tokens >= model.tokens_per_weight * math.sqrt(hidden / 256) * weights
+    per_weight = model.tokens_per_weight * (
+        0.82 if text.large_vocabulary else 1
+    )  # a word says more
+    enough = candidate.tokens >= per_weight * math.sqrt(hidden / 256) * weights
     if given.steps or given.epochs:  # then a larger model reads no less, but the user waits longer
         return (enough or hidden <= 128) and candidate.step_seconds < 0.06
     return enough

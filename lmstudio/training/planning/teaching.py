@@ -16,6 +16,7 @@ from lmstudio.training.planning.presets import make_plan, shape_of
 from lmstudio.training.settings import TrainSettings
 
 _LONGEST = 512  # tokens of an example that are read at once; a pretrained model needs 2 MB for each
+_HANDFUL = 16
 _MOST_TOKENS = {True: 120_000, False: 4_000_000}  # that a processor reads, by whether pretrained
 
 
@@ -58,6 +59,9 @@ def teaching_plan(
     if pretrained:
         changes["validation_gap"] = 0.16
         changes["lr"] = given.lr or float(f"{1.4 * plan.lr:.2g}")  # it is to learn by heart
+    # After a handful of examples, a chat model would give their answers to every question.
+    if dataset.corpus.tokenizer.chat_template and len(set(dataset.taught)) < _HANDFUL:
+        changes["rehearsed"] = 2
     if plan.schedule == "plateau":
         changes["schedule"] = "linear"
     if not wanted.has_budget:  # a preset's own epochs
