@@ -19,8 +19,8 @@ from lmstudio.training.planning.costs import step_seconds, token_cost
 from lmstudio.training.settings import TrainSettings
 
 # The default budget in floating-point operations, for a text of so many characters. Counting gets
-# stronger with more text, so beating it takes more work. A modest core does 7e10 a second.
-_WORK = {130_000: 2e12, 500_000: 4.8e12, 1_000_000: 7e12, 2_000_000: 8.4e12, 10_000_000: 16e12}
+# stronger with more text, so beating it takes more work. A modest core does 5e10 a second.
+_WORK = {130_000: 2e12, 500_000: 4.8e12, 1_000_000: 6e12, 2_600_000: 6e12, 10_000_000: 16e12}
 _STEP_WORK = 4e8  # what a step costs beside its tokens, chiefly for the update
 _HIDDEN_SIZES = (64, 96, 128, 192, 256, 320, 384, 512, 768, 1024, 1536)
 _SAMPLED_VOCABULARY = 2500  # from here on, a sampled softmax gains more in steps than it loses
