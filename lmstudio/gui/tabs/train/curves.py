@@ -65,7 +65,7 @@ class Curves(View):
         self.axis = Choice(
             tr("Horizontal axis"),
             tr("What runs along the bottom."),
-            {"step": tr("by steps"), "seconds": tr("by seconds"), "epoch": tr("by epochs")},
+            {"seconds": tr("by seconds"), "step": tr("by steps"), "epoch": tr("by epochs")},
         ).fitted()
         body = panel(self.plot, below, gap=4, stretch=self.plot)
         self.arrange(body, self.quantity, self.axis, *self.plot.controls)
