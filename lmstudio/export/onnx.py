@@ -7,6 +7,7 @@ from lmstudio.models.neural.graph import Graph
 
 _OPSET, _IR_VERSION = 17, 8  # old enough for any runtime still in use
 _OPERATORS = {"subtract": "Sub", "multiply": "Mul", "matmul": "MatMul", "maximum": "Max"}
+_OPERATORS |= {"divide": "Div"}
 _OPERATORS |= {"take": "Gather", "concatenate": "Concat", "layer_norm": "LayerNormalization"}
 
 
@@ -17,7 +18,8 @@ def onnx_file(graph: Graph, title: str, metadata: dict[str, str]) -> bytes:
         if operation == "transpose":
             inputs, order = inputs[:1], arrays.pop(inputs[1]).tolist()
         if operation == "layer_norm":
-            inputs, arrays["gain"] = [*inputs, "gain"], np.ones(shape[-1], np.float32)
+            inputs = [*inputs, f"gain{shape[-1]}"]
+            arrays[inputs[-1]] = np.ones(shape[-1], np.float32)
         operator = _OPERATORS.get(operation, operation.capitalize())
         nodes.append(helper.make_node(operator, inputs, [output], axis=axis, perm=order))
     ports = [

@@ -7,6 +7,7 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, chunks
 from lmstudio.base.tasks import Progress, Task
+from lmstudio.models.cells.tree import Cell
 
 State = Any  # whatever a model keeps of the text so far; never changed in place
 Trace = list[dict[str, Floats]]  # for each layer, each named quantity as [tokens, hidden]
@@ -110,11 +111,22 @@ class Equations(NamedTuple):
     matrices: list[tuple[str, tuple[int, ...]]]  # symbol and shape
 
 
+class CellLayer(NamedTuple):
+    """What `cells.evaluation.evaluate` needs to take a layer's step."""
+
+    cell: Cell
+    weights: dict[str, Floats]  # under the equations' names, and shaped as in x @ W
+    quantities: dict[str, str]  # for each of `cell.units`, its name in a trace or a state
+
+
 @runtime_checkable
 class Unrolls(Protocol):
     """Hands a state from step to step. A row of its trace is such a state."""
 
     def input_of(self, token: int) -> Floats: ...
+
+    def cell_layer(self, layer: int) -> CellLayer:
+        """Counted from 0. The first one's x is `input_of` a token; another's is the h below."""
 
     def equations(self) -> Equations: ...
 

@@ -25,6 +25,8 @@ function arithmetic(name, a, b, c) {
     case "maximum": return Math.max(a, b);
     case "tanh": return Math.tanh(a);
     case "subtract": return a - b;
+    case "divide": return a / b;
+    case "exp": return Math.exp(a);
     case "less": return a < b ? 1 : 0;
     default: return a ? b : c; // where
   }
@@ -133,7 +135,8 @@ const OPERATIONS = {
     parts.reduce((at, { data }) => (out.data.set(data, at), at + data.length), 0),
   reshape: (out, x) => () => out.data.set(x.data),
   ...Object.fromEntries(
-    ["add", "subtract", "multiply", "maximum", "tanh", "less", "where"].map((name) => [name, elementwise(name)]),
+    ["add", "subtract", "multiply", "divide", "maximum", "tanh", "exp", "less", "where"]
+      .map((name) => [name, elementwise(name)]),
   ),
   softmax: rowwise(softmax),
   layer_norm: rowwise(layerNorm),

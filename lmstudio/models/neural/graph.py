@@ -115,5 +115,6 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
     "take": lambda table, rows: table[rows],
     "concatenate": lambda *parts: np.concatenate(parts),
     **{f.__name__: f for f in (np.add, np.subtract, np.multiply, np.matmul, np.maximum, np.tanh)},
+    **{f.__name__: f for f in (np.divide, np.exp)},
     **{f.__name__: f for f in (np.less, np.where, np.reshape, np.transpose, softmax, layer_norm)},
 }

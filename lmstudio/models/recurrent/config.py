@@ -2,7 +2,10 @@
 
 from typing import ClassVar, Self
 
+from lmstudio.models.cells.reading import read_cell
+from lmstudio.models.cells.tree import Cell
 from lmstudio.models.neural.architecture import NetworkArchitecture, Shapes, common_sizes
+from lmstudio.models.recurrent.equations import EQUATIONS
 from lmstudio.models.sizes import Sizes, TextShape
 
 
@@ -13,6 +16,9 @@ class RecurrentConfig(NetworkArchitecture, frozen=True):
     @classmethod
     def sized(cls, given: Sizes, text: TextShape) -> Self:
         return cls(**common_sizes(given, text, 48 if text.vocabulary < 150 else 96))
+
+    def cell_of(self, layer: int) -> Cell:
+        return read_cell(EQUATIONS[self.kind], self.hidden if layer else self.inputs, self.hidden)
 
     @property
     def state_rows(self) -> int:

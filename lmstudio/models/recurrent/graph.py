@@ -55,34 +55,13 @@ def _lstm(x: Any, h: Any, old: Values, tanh: Tanh) -> Values:
 class Cell(NamedTuple):
     step: Callable[[Any, Any, Values, Tanh], Values]
     carried: tuple[str, ...]  # the quantities that the next step reads
-    equations: tuple[str, ...]  # an underscore starts a subscript
 
 
 CELLS = {
-    "rnn-tanh": Cell(_rnn_tanh, ("hidden",), ("H_t = tanh(X_t W_xh + H_t−1 W_hh + b_h)",)),
-    "rnn-relu": Cell(_rnn_relu, ("hidden",), ("H_t = max(0, X_t W_xh + H_t−1 W_hh + b_h)",)),
-    "gru": Cell(
-        _gru,
-        ("hidden",),
-        (
-            "R_t = σ(X_t W_xr + H_t−1 W_hr + b_r)",
-            "Z_t = σ(X_t W_xz + H_t−1 W_hz + b_z)",
-            "N_t = tanh(X_t W_xn + b_xn + R_t ⊙ (H_t−1 W_hn + b_hn))",
-            "H_t = Z_t ⊙ H_t−1 + (1 − Z_t) ⊙ N_t",
-        ),
-    ),
-    "lstm": Cell(
-        _lstm,
-        ("hidden", "cell"),
-        (
-            "I_t = σ(X_t W_xi + H_t−1 W_hi + b_i)",
-            "F_t = σ(X_t W_xf + H_t−1 W_hf + b_f)",
-            "G_t = tanh(X_t W_xg + H_t−1 W_hg + b_g)",
-            "O_t = σ(X_t W_xo + H_t−1 W_ho + b_o)",
-            "C_t = F_t ⊙ C_t−1 + I_t ⊙ G_t",
-            "H_t = O_t ⊙ tanh(C_t)",
-        ),
-    ),
+    "rnn-tanh": Cell(_rnn_tanh, ("hidden",)),
+    "rnn-relu": Cell(_rnn_relu, ("hidden",)),
+    "gru": Cell(_gru, ("hidden",)),
+    "lstm": Cell(_lstm, ("hidden", "cell")),
 }
 
 LAYER = {"weight_ih_l0": "W_xh", "bias_ih_l0": "b_xh", "weight_hh_l0": "W_hh", "bias_hh_l0": "b_hh"}

@@ -7,10 +7,12 @@ import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights, chunks
 from lmstudio.base.language import tr
+from lmstudio.models.cells.tree import as_in_a_book
 from lmstudio.models.neural.fast.decoder import PIECE, Decoder
 from lmstudio.models.neural.fast.runner import NetworkModel, quiet
-from lmstudio.models.protocol import Equations, Report, Scoring, Trace
+from lmstudio.models.protocol import CellLayer, Equations, Report, Scoring, Trace
 from lmstudio.models.recurrent.config import RecurrentConfig
+from lmstudio.models.recurrent.equations import QUANTITIES, named_weights
 from lmstudio.models.recurrent.fast.stepping import SteppedLSTM
 from lmstudio.models.recurrent.graph import CELLS, LAYER, Values, forward, layer_weights
 
@@ -115,6 +117,11 @@ class RecurrentModel(NetworkModel):
         w_x, b_x, w_h, b_h = self._layers[0]
         return w_x.T, w_h.T, b_x + b_h
 
+    def cell_layer(self, layer: int) -> CellLayer:
+        cell = self.architecture.cell_of(layer)
+        quantities = {name: QUANTITIES[name] for name in cell.units}
+        return CellLayer(cell, named_weights(cell, self.weights, layer), quantities)
+
     def equations(self) -> Equations:
         model, matrices = self.architecture, []
         for name, shape in model.shapes().items():
@@ -122,9 +129,10 @@ class RecurrentModel(NetworkModel):
             if name.startswith("layers") and model.layers > 1:
                 symbol += f" ({int(name.split('.')[1]) + 1})"
             matrices.append((symbol, shape if symbol == "E" else shape[::-1]))  # as in X W
-        output = "H_t" + " W_p" * model.projected + (" Eᵀ" if model.tied else " W_hq")
+        lines = map(as_in_a_book, model.cell_of(0).lines)
+        output = "h_t" + " W_p" * model.projected + (" Eᵀ" if model.tied else " W_hq")
         return Equations(
-            [*self._cell.equations, tr("P(next token) = softmax({output} + b_q)", output=output)],
+            [*lines, tr("P(next token) = softmax({output} + b_q)", output=output)],
             tr("The gates' matrices lie side by side in W_xh and W_hh.") * (model.gates > 1),
             matrices,
         )
