@@ -122,7 +122,9 @@ class Tour:
         registry.choose(network)
         self.settle()
         window.inspect.finder.search()
-        self.each_view(window.inspect.views, ["unrolled", "heat-map", "gradient", "nearest"])
+        for key in window.inspect.views.offered:
+            window.inspect.views.restore(key)
+            self.shoot(key)
         size = window.size()
         window.presenter.toggle()
         window.resize(size)  # without a window manager, nothing else would

@@ -12,10 +12,14 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import (
+    HEAD,
+    CanHold,
     HasAttention,
     HasEmbeddings,
     HasGradients,
     HasUnits,
+    Part,
+    Parts,
     Recalls,
     Trace,
 )
@@ -30,7 +34,7 @@ GATES = {
     "output_gate": mark("Output gate"),
 }
 GATES |= {"reset_gate": mark("Reset gate"), "update_gate": mark("Update gate")}
-QUANTITIES |= GATES
+QUANTITIES |= GATES | {HEAD: mark("Head")}
 FEATURES = {
     "quotes": mark("Inside quotes"),
     "line": mark("Position in the line"),
@@ -79,6 +83,10 @@ class UnitMatch:
     unit: int
     correlation: float
 
+    @property
+    def part(self) -> Part:
+        return Part(self.layer, self.quantity, self.unit)
+
 
 def inspect_text(model: TextModel, text: str) -> Inspection:
     core = model.core
@@ -102,6 +110,36 @@ def inspect_text(model: TextModel, text: str) -> Inspection:
         )
     cut = len(ids) > TOKEN_LIMIT
     return Inspection(model, text, spans[:TOKEN_LIMIT], ids[:TOKEN_LIMIT], trace, cut, recall)
+
+
+def parts_of(inspection: Inspection) -> Parts:
+    """All that can be looked at or held."""
+    core = inspection.model.core
+    parts = {
+        layer: {name: values.shape[1] for name, values in quantities.items()}
+        for layer, quantities in enumerate(inspection.trace)
+    }
+    for layer, sizes in (core.holdable() if isinstance(core, CanHold) else {}).items():
+        parts[layer] = parts.get(layer, {}) | sizes
+    return parts
+
+
+def values_of(inspection: Inspection, part: Part) -> Floats | None:
+    """All the units of the part's quantity, [tokens, units], if they were traced."""
+    trace = inspection.trace
+    return trace[part.layer].get(part.quantity) if part.layer < len(trace) else None
+
+
+def quantity_name(name: str) -> str:
+    """A cell that the user typed may have names of its own."""
+    return tr(QUANTITIES[name]) if name in QUANTITIES else name
+
+
+def part_name(part: Part, with_layer: bool = True) -> str:
+    layer, quantity, unit = part
+    name = quantity_name(quantity).lower() if quantity in QUANTITIES else quantity
+    name = tr("{name} (all)", name=name) if unit is None else f"{name} {unit + (quantity == HEAD)}"
+    return tr("layer {layer}, {unit}", layer=layer + 1, unit=name) if with_layer else name
 
 
 def recalled_places(inspection: Inspection, position: int) -> list[tuple[float, str, str]]:

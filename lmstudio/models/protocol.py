@@ -103,6 +103,33 @@ class HasAttention(Protocol):
         itself: [heads, tokens, tokens]."""
 
 
+HEAD = "head"  # the quantity whose units are a layer's attention heads
+Parts = dict[int, dict[str, int]]  # for each layer, how many units each of its quantities has
+
+
+class Part(NamedTuple):
+    layer: int
+    quantity: str  # a name in the trace, or HEAD
+    unit: int | None  # None is all of them
+
+
+class Hold(NamedTuple):
+    """At every step the part is given this value in place of its own. For a head that is each
+    number of its output, before the heads are merged. So 0 silences any part."""
+
+    part: Part
+    value: float = 0.0
+
+
+@runtime_checkable
+class CanHold(Protocol):
+    def holdable(self) -> Parts: ...
+
+    def holding(self, holds: Sequence[Hold]) -> LanguageModel:
+        """A new model that shares these weights and has the same protocols, all of which obey
+        the holds. They apply in order, so a later one prevails. This model does not change."""
+
+
 class Equations(NamedTuple):
     """In all of these an underscore starts a subscript."""
 

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
+from lmstudio.inference.inspection import part_name
 from tests.gui.driving import click, click_token, drop, go_to, settle, train
 
 
@@ -74,34 +75,36 @@ def test_inspecting_steps_finds_units_and_explains_a_count_model(window):
     click(tab.finder.button)
     settle(window)
     name, correlation = tab.finder.table.rows[0]
-    assert (name, abs(correlation) > 0.4) == (f"{tab.quantity.value} {tab.unit.value()}", True)
+    assert (name, abs(correlation) > 0.4) == (part_name(tab.subject.part, False), True)
     train(window, model="ngram", order=2)
     assert "no hidden state" in go_to(window, "Inspect").body.message.words.text()
 
 
 def test_inspect_offers_what_each_model_has_and_colours_the_text_by_attention(window):
     def offered():
-        bar = go_to(window, "inspect").views.bar
+        bar = go_to(window, "inspect").views.groups
         rooms = [bar.tabRect(n) for n in range(bar.count()) if bar.isTabVisible(n)]
         assert [room.left() for room in rooms] == [0, *(room.right() + 1 for room in rooms[:-1])]
-        return [key for n, key in enumerate(tab.views.views) if bar.isTabVisible(n)]
+        return [key for key in tab.views.offered if key in ("unrolled", "attention", "units")]
 
     tab = window.inspect
-    assert offered() == ["unrolled", "units", "gradients", "neighbours"]
+    assert offered() == ["unrolled", "units"]
     train(window, model="window", hidden=8, steps=2)
-    assert offered() == ["units", "gradients", "neighbours"]
+    assert offered() == ["units"]
     train(window, model="transformer", hidden=8, heads=2, steps=2)
-    assert offered() == ["attention", "units", "gradients", "neighbours"]
-    tab.views.reveal(tab.attention)
-    tab.attention.layer.choose(1)
-    tab.attention.layer.activated.emit(1)
+    assert offered() == ["attention", "units"]
+    tab.views.groups.setCurrentIndex(1)
+    tab.views.restore("attention")
+    attention = tab.view["attention"]
+    attention.layer.choose(1)
+    attention.layer.activated.emit(1)
     settle(window)
-    tab.attention.head.choose(1)
+    attention.head.choose(1)
     click_token(tab.editor, 5)
     used = tab.inspection.model.core.attention(tab.inspection.ids, 1)[1]
     washes = [tab.editor.marks.wash(n)[1] for n in range(9)]
     assert washes == pytest.approx(0.7 * used[5, :9] / used[5].max())
-    assert tab.attention.map.values == pytest.approx(used[:16, :16])
+    assert attention.map.values == pytest.approx(used[:16, :16])
 
 
 def test_a_sentence_in_another_script_gets_the_cause_and_no_figure(window):

@@ -45,7 +45,7 @@ def test_a_default_run_offers_its_mixture_which_shows_what_it_recalls(window):
     inspect.editor.setPlainText("the cat sat on a mat, the cat s")
     settle(window)
     inspect.go_to(30)
-    assert inspect.recall.table.rows[0][1:] == ("the cat s", "a")
+    assert inspect.view["recall"].table.rows[0][1:] == ("the cat s", "a")
     marks = inspect.editor.marks
     assert max(range(31), key=lambda n: marks.wash(n)[1]) == 8 and marks.underline(9) is not None
 

@@ -182,7 +182,7 @@ def test_a_control_that_is_out_of_sight_is_kept_too(window):
     fields = {"Model", "Checkpoint", "Models to compare", "Start from", "Held-out text"}
     fields |= {"Kept queries", "Hide stop words", "Against", "Keywords of", "Language"}
     fields |= {"Unit", "Fold case", "Words only", "Lemmas", "Temperature", "Top-k", "Top-p"}
-    fields |= {"Chapters are documents", "Group by", "Unknown text"}
+    fields |= {"Chapters are documents", "Group by", "Unknown text", "Group of views"}
 
     def is_kept(widget):
         owner = widget.parent().parent() if widget.objectName() == "switch" else widget

@@ -15,6 +15,7 @@ PAGES = (
     "tour",
     "projects",
     "exploring",
+    "inspect",
     "lessons",
     "class",
     "sharing",

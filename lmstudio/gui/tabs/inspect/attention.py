@@ -3,29 +3,25 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Signal
 
-from lmstudio.base.arrays import Floats
 from lmstudio.base.display import percent, visible
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
+from lmstudio.gui.tabs.inspect.view import Colouring, InspectView, Subject
 from lmstudio.gui.widgets.heat_map import HeatMap
+from lmstudio.gui.widgets.kept import keep
 from lmstudio.gui.widgets.layout import Choice, panel, quiet_text
-from lmstudio.gui.widgets.panels import View
-from lmstudio.inference.inspection import Attention, Inspection, attention_of
+from lmstudio.inference.inspection import Attention, attention_of
 from lmstudio.models.protocol import HasAttention
 
 _ROWS, _COLUMNS = 16, 48  # of the map: as many as keep their labels on a small screen
 
 
-class AttentionView(View):
-    changed = Signal()
-    picked = Signal(int)  # a token of the text
+class AttentionView(InspectView):
+    needs, shows_part = HasAttention, False
 
     def __init__(self, jobs: Jobs) -> None:
-        super().__init__()
-        self._jobs = jobs
-        self._inspection: Inspection | None = None
+        super().__init__(jobs)
         self.attention: Attention | None = None
         self._first_row = 0
         self.layer = Choice(tr("Layer"), tr("Which of the stacked layers to look at.")).fitted()
@@ -38,33 +34,33 @@ class AttentionView(View):
         body = panel(quiet_text(about), self.map, stretch=self.map)
         self.arrange(body, self.layer, self.head, *self.map.controls)
         self.layer.activated.connect(self.invalidate)
-        self.head.activated.connect(self.changed)
+        self.head.activated.connect(self.redraw)
         self.map.picked.connect(self._pick)
+        keep("inspect.attention", layer=self.layer, head=self.head)
 
-    def show_text(self, inspection: Inspection) -> None:
-        core = inspection.model.core
-        self._inspection, self.attention = None, None
-        if isinstance(core, HasAttention):
-            self._inspection = inspection
-            self.layer.offer({n: tr("Layer {n}", n=n + 1) for n in core.attention_layers})
-        self.invalidate()
+    def read(self, subject: Subject) -> None:
+        core, self.attention = subject.inspection.model.core, None
+        assert isinstance(core, HasAttention)
+        self.layer.offer({n: tr("Layer {n}", n=n + 1) for n in core.attention_layers})
+        attend = partial(attention_of, subject.inspection, self.layer.value)
+        self._jobs.call(self, attend, self._adopt)
 
-    def refresh(self) -> None:
-        if inspection := self._inspection:
-            self._jobs.call(self, partial(attention_of, inspection, self.layer.value), self._adopt)
-        else:
-            self._jobs.cancel(self)
+    def colouring(self, subject: Subject) -> Colouring | None:
+        if not (attention := self.attention) or attention.inspection is not subject.inspection:
+            return None
+        spans, lead = subject.inspection.spans, attention.lead
+        shares = attention.of_head(self.head.value, lead + subject.position)[lead:]
+        token, most = spans[subject.position].token, float(shares.max()) or 1.0
+        return Colouring(
+            tr("orange: what “{token}” attends to", token=visible(token)),
+            lambda n: (1, 0.7 * float(shares[n]) / most),
+            lambda n: describe_share(token, spans[n].token, shares[n]),
+        )
 
-    def shares_from(self, position: int) -> Floats:
-        """How much one token of the text attends to each."""
-        assert self.attention
-        lead = self.attention.lead
-        return self.attention.of_head(self.head.value, lead + position)[lead:]
-
-    def show_token(self, position: int) -> None:
+    def follow(self, subject: Subject) -> None:
         if not (attention := self.attention):
             return
-        tokens, row = attention.tokens, attention.lead + position
+        tokens, row = attention.tokens, attention.lead + subject.position
         stop = min((row // _ROWS + 1) * _ROWS, len(tokens))
         width = min(max(self.width() // self.fontMetrics().height() - 6, _ROWS), _COLUMNS)
         rows, columns = slice(max(stop - _ROWS, 0), stop), slice(max(stop - width, 0), stop)
@@ -79,15 +75,15 @@ class AttentionView(View):
         self.map.show_values(shares, scale, tokens[rows], tokens[columns], describe)
 
     def _adopt(self, attention: Attention) -> None:
-        if attention.inspection is self._inspection:
+        if attention.inspection is (self.subject and self.subject.inspection):
             self.attention = attention
             heads = {n: tr("Head {n}", n=n + 1) for n in range(len(attention.shares))}
             self.head.offer({None: tr("Mean of heads")} | heads)
-            self.changed.emit()
+            self.redraw()
 
     def _pick(self, row: int) -> None:
         if self.attention:
-            self.picked.emit(self._first_row + row - self.attention.lead)
+            self.token_picked.emit(self._first_row + row - self.attention.lead)
 
 
 def describe_share(token: str, other: str, share: float) -> str:

@@ -12,14 +12,30 @@ from PySide6.QtWidgets import QTextBrowser, QWidget
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import visible
 from lmstudio.base.language import tr
+from lmstudio.gui.state.jobs import Jobs
+from lmstudio.gui.tabs.inspect.view import InspectView, Subject
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.heat_map import heat_image
-from lmstudio.gui.widgets.layout import LEFT, RIGHT, elided, subscripted
+from lmstudio.gui.widgets.layout import LEFT, RIGHT, beside, elided, subscripted
 from lmstudio.inference.inspection import Inspection, prediction_after
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import Unrolls
 
 _GUTTER, _COLUMN, _GUESSES, _MOST_LAYERS = 104, 108, 3, 4
+
+
+class UnrolledView(InspectView):
+    needs = Unrolls
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self.diagram, self.equations = Diagram(), Equations()
+        self.arrange(beside((self.diagram, 7), (self.equations, 4)))
+        self.diagram.picked.connect(self.token_picked)
+
+    def follow(self, subject: Subject) -> None:
+        self.equations.describe(subject.inspection.model)
+        self.diagram.show_step(subject.inspection, subject.position)
 
 
 class Diagram(QWidget):
