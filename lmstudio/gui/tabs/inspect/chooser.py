@@ -25,10 +25,11 @@ class PartChooser(QWidget):
             ),
         )
         self.unit = named(
-            QSpinBox(specialValueText=tr("All"), minimum=-1),
+            QSpinBox(minimum=-1),
             tr("Unit"),
             tr("One number of the state. Arrow keys step through them."),
         )
+        self.unit.setSpecialValueText(tr("All"))
         self.setLayout(labelled(self.layer, self.quantity, self.unit))
         for source in (self.layer.activated, self.quantity.activated, self.unit.valueChanged):
             source.connect(self._change)
