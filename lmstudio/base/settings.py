@@ -5,6 +5,7 @@ import functools
 import numbers
 import re
 import typing
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, cast
@@ -13,6 +14,11 @@ from lmstudio.base.errors import StudioError, flag
 from lmstudio.base.language import language, listed, tr, translated
 
 _TRUTHS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+
+
+def half_width(typed: str) -> str:
+    """A Chinese or Japanese keyboard types ０。５ for 0.5."""
+    return unicodedata.normalize("NFKC", typed).replace("。", ".")
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Setting:
 
     def parse(self, text: str) -> Any:
         """Read a value as people type it: `0,002`, `0.002` and `2e-3` are the same."""
-        text = text.strip()
+        text = text.strip() if self.kind is str and not self.choices else half_width(text).strip()
         if self.kind is str:
             return self.check(text.lower() if self.choices else text)
         if self.kind is bool:
@@ -66,6 +72,14 @@ class Setting:
         except ValueError:
             raise self._refusal(text) from None
         return self.check(int(number) if self.kind is int and number.is_integer() else number)
+
+    def parse_list(self, text: str) -> list[Any]:
+        """Several values. Only a lone comma between digits, as in 0,002, is a decimal comma."""
+        words = list[str]()
+        for word in re.split(r"[\s;]+|,(?=\s|$)", half_width(re.sub("[，、]", " ", text))):
+            is_decimal = self.kind is float and re.fullmatch(r"[^,.]+,[^,.]+", word)
+            words += [word] if is_decimal else word.split(",")
+        return [self.parse(word) for word in words if word]
 
     def check(self, value: Any) -> Any:
         """The value as a plain Python object, if it is allowed."""

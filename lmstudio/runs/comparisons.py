@@ -1,17 +1,21 @@
 """Sets of runs that differ in one thing: the classic contrasts, and sweeps of any setting."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.language import english, mark, sentences, tr
+from lmstudio.base.language import listed, mark, sentences, tr
 from lmstudio.base.settings import describe
 from lmstudio.runs.experiment import Experiment, Prepared
+from lmstudio.runs.saved import Run
 from lmstudio.runs.store.manifest import Manifest
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.samples import SAMPLES
 from lmstudio.text.reading.sources import Source
+from lmstudio.training.diagnosis import recent_train_loss
 from lmstudio.training.planning.costs import plan_step_seconds
 from lmstudio.training.settings import BUDGETS, TrainSettings
 
@@ -101,11 +105,7 @@ def sweep(base: Prepared, setting: str, typed: str) -> tuple[list[Experiment], s
     if setting in replace(plan.settings(), smoothing="laplace").unused():
         cause = tr("{label} means nothing to this kind of model.", label=declared.label)
         raise StudioError(cause, tr("Sweep another setting."))
-    # A lone comma between digits is a decimal comma, as in 0,002; any other separates values.
-    words = [word for word in re.split(r"[\s;]+|,(?=\s|$)", typed) if word]
-    if declared.kind is not float:
-        words = [part for word in words for part in word.split(",") if part]
-    if len(words) < 2:
+    if len(values := declared.parse_list(typed)) < 2:
         remedy = tr("Put spaces between them, like 64 128 256.")
         raise StudioError(tr("A sweep needs two or more values."), remedy)
     pinned, note = plan.settings(), tr("The runs differ only in “{label}”.", label=declared.label)
@@ -119,7 +119,7 @@ def sweep(base: Prepared, setting: str, typed: str) -> tuple[list[Experiment], s
         pinned = replace(pinned, steps=_steps(base))
         note = sentences(note, tr("Each takes {steps:,} steps.", steps=pinned.steps))
     experiment = replace(base.experiment, settings=pinned.over(given.without_budget()))
-    return [_variant(experiment, setting, declared.parse(word)) for word in words], note
+    return [_variant(experiment, setting, value) for value in values], note
 
 
 def _steps(base: Prepared) -> int:
@@ -131,17 +131,65 @@ def _steps(base: Prepared) -> int:
     return max(round(float(f"{steps:.2g}")), 1)
 
 
+@dataclass(frozen=True)
+class Trend:
+    """How runs that differ in one setting ended, in the order of its values."""
+
+    setting: str
+    values: list[Any]
+    held_out: list[float | None]  # the loss of the best checkpoint
+    training: list[float | None]  # over the last steps, with dropout on
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.setting != "seed" and not isinstance(self.values[0], str | bool)
+
+    @property
+    def is_geometric(self) -> bool:
+        """Whether a log axis spaces the values more evenly."""
+        if not self.is_quantity or self.values[0] <= 0:
+            return False
+        places = np.unique(self.values).astype(float)
+        plain, log = (np.diff(x).min() / np.ptp(x) for x in (places, np.log(places)))
+        return bool(log > plain)
+
+
+def trend_of(runs: Sequence[Run]) -> Trend | None:
+    """Of those that have ended, if they share a text and were asked to differ in one setting."""
+    runs = [run for run in runs if run.manifest.result]
+    texts = [run.manifest.corpus for run in runs]
+    if len({(text.source, text.valid_source, text.options) for text in texts}) != 1:
+        return None
+    given = [vars(run.manifest.settings) for run in runs]
+    varying = dict[str, list[Any]]()
+    for name in (name for name in given[0] if len({own[name] for own in given}) > 1):
+        chosen = (run.manifest.plan.used_settings().get(name) for run in runs)
+        pairs = zip(given, chosen, strict=True)
+        values = [auto if own[name] is None else own[name] for own, auto in pairs]
+        if len(set(values) - {None}) > 1 or name in BUDGETS:
+            varying[name] = values
+    if len(varying) != 1 or None in (values := next(iter(varying.values()))):
+        return None
+    (name,) = varying
+    choices = list(describe(TrainSettings)[name].choices or sorted(values))
+    order = sorted(range(len(runs)), key=lambda n: choices.index(values[n]))
+    return Trend(
+        name,
+        [values[n] for n in order],
+        [runs[n].valid_loss for n in order],
+        [recent_train_loss(runs[n].manifest.history) for n in order],
+    )
+
+
 def differences(manifests: Sequence[Manifest]) -> list[str]:
-    """For each run, the settings in which the runs differ."""
+    """For each run, the settings in which the runs differ, as the forms name them."""
+    options = ("tokens", "clean", "fold_case", "words_only", "lemmas")
     described = [
-        {
-            "text": m.corpus.source.name,
-            "unit": m.corpus.options.tokens,
-            "clean": m.corpus.options.clean,
-        }
-        | {name: getattr(m.corpus.options, name) for name in ("fold_case", "words_only", "lemmas")}
+        {"text": m.corpus.source.name}
+        | {name: getattr(m.corpus.options, name) for name in options}
         | m.plan.used_settings()
-        | {"budget": f"{m.plan.budget.end:g} {m.plan.budget.unit}"}
+        | dict.fromkeys(BUDGETS)
+        | {m.plan.budget.unit: round(m.plan.budget.end)}
         for m in manifests
     ]
     varying = {
@@ -151,12 +199,17 @@ def differences(manifests: Sequence[Manifest]) -> list[str]:
         if len({d[name] for d in described if name in d}) > 1
     }
     return [
-        ", ".join(f"{name} {_formatted(value)}" for name, value in own.items() if name in varying)
+        listed(_worded(n, value) for n, value in own.items() if n in varying and value is not None)
         for own in described
     ]
 
 
-@english()  # a run's name is stored
+def _worded(name: str, value: object) -> str:
+    if not (declared := (describe(TextOptions) | describe(TrainSettings)).get(name)):
+        return str(value)
+    return f"{declared.label.lower()} {_formatted(declared.shown(value))}"
+
+
 def _variant(base: Experiment, setting: str, value: object) -> Experiment:
     declared = describe(TrainSettings)[setting]
     name = (

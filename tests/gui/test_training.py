@@ -144,8 +144,8 @@ def test_queued_runs_overlay_with_what_differs(window):
         start_training(window, **SMALL | {"hidden": hidden, "embedding": 8, "steps": 5})
     settle(window)
     assert [(row[0], row[4]) for row in window.train.runs.table.rows] == [
-        ("LSTM 12 on stories  ·  hidden 12", "finished"),
-        ("LSTM 8 on stories  ·  hidden 8", "finished"),
+        ("LSTM 12 on stories  ·  hidden units 12", "finished"),
+        ("LSTM 8 on stories  ·  hidden units 8", "finished"),
     ]
     assert [s.name for s in window.train.curves.plot.series if s.style == "line"] == [
         "LSTM 8 on stories",

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from lmstudio.base.errors import StudioError
+from lmstudio.base.settings import describe
 from lmstudio.base.tasks import finish
 from lmstudio.inference.sampling import SampleSettings, sample_text
-from lmstudio.runs.comparisons import CONTRASTS, differences, sweep
+from lmstudio.runs.comparisons import CONTRASTS, Trend, differences, sweep, trend_of
 from lmstudio.runs.experiment import Experiment, prepare
 from lmstudio.runs.leaderboard import leaderboard
 from lmstudio.runs.saved import open_model
@@ -58,7 +61,7 @@ def test_a_model_that_drops_case_is_not_ranked_against_one_that_predicts_it():
         1,
         None,
     ]
-    assert differences([plain.run.manifest, folded.run.manifest])[1].startswith("fold_case")
+    assert differences([plain.run.manifest, folded.run.manifest])[1] == "fold case Yes"
 
 
 def test_an_excerpt_of_the_training_text_is_flagged():
@@ -93,7 +96,11 @@ def prepared(**settings):
 def test_a_sweep_holds_the_rest_equal():
     base = prepared(steps=2)
     runs = [finish(run_experiment(each)) for each in sweep(base, "hidden", "8, 200")[0]]
-    assert differences([run.manifest for run in runs]) == ["hidden 8", "hidden 200"]
+    assert differences([run.manifest for run in runs]) == ["hidden units 8", "hidden units 200"]
+    trend = trend_of(runs[::-1])
+    assert (trend.setting, trend.values) == ("hidden", [8, 200])
+    assert trend.held_out == [run.summary()["valid_loss"] for run in runs]
+    assert trend_of(runs[:1]) is None
     rates = sweep(base, "lr", "0,002 0.01; 1e-1")[0]
     assert [each.settings.lr for each in rates] == [0.002, 0.01, 0.1]
     with pytest.raises(StudioError, match="two or more"):
@@ -114,3 +121,29 @@ def test_each_optimizer_of_a_sweep_gets_its_own_rate_and_decay():
     assert sgd.weight_decay == 0 < soap.weight_decay
     assert (sgd.lr, sgd.architecture) == (3, soap.architecture)
     assert "weight decay" in note
+
+
+@pytest.mark.parametrize(
+    ("setting", "typed", "values"),
+    [
+        ("hidden", "16，64，256", [16, 64, 256]),
+        ("hidden", "１６、６４；２５６", [16, 64, 256]),
+        ("dropout", "0，0。2，０．５", [0, 0.2, 0.5]),
+        ("dropout", "0,0.2,0.5", [0, 0.2, 0.5]),
+        ("dropout", "0,1 0,3", [0.1, 0.3]),
+        ("model", "ＧＲＵ，lstm", ["gru", "lstm"]),
+    ],
+)
+def test_a_list_is_read_as_any_keyboard_types_it(setting, typed, values):
+    assert describe(TrainSettings)[setting].parse_list(typed) == values
+
+
+def test_a_trend_needs_one_text_and_one_setting_and_chooses_its_axis():
+    first, second = counted().run, counted(3).run
+    assert trend_of([second, first]).values == [2, 3]
+    assert trend_of([first, counted(3, fold_case=True).run]) is None
+    reseeded = replace(second.manifest, settings=replace(second.manifest.settings, seed=1))
+    assert trend_of([first, replace(second, manifest=reseeded)]) is None
+    spaced = ([16, 64, 256], [1e-4, 1e-3, 3e-3], [0, 0.2, 0.5], [1, 2, 3], ["gru", "lstm"])
+    on_log = [Trend("lr", values, [], []).is_geometric for values in spaced]
+    assert on_log == [True, True, False, False, False]

@@ -73,7 +73,7 @@ def paint_legend(
         if not series:
             write(painter, at, text, "quiet")
             continue
-        if series.style == "points":
+        if series.style in ("points", "spots"):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(pen_for(series).color())
             painter.drawEllipse(at + QPointF(_SWATCH - 4, 0), 3, 3)
@@ -97,7 +97,7 @@ def paint_bands(painter: QPainter, area: QRectF, bands: Sequence[tuple[str, floa
 
 
 def paint_levels(painter: QPainter, area: QRectF, levels: Sequence[tuple[str, float]]) -> None:
-    heights = spread([-y for _, y in levels], painter.fontMetrics().height() - 3)
+    heights = spread([-y for _, y in levels], painter.fontMetrics().height() - 1)
     for (name, y), height in zip(levels, heights, strict=True):
         painter.setPen(QPen(theme().colour("quiet", 0.7), 1, Qt.PenStyle.DashLine))
         painter.drawLine(QLineF(area.left(), y, area.right(), y))

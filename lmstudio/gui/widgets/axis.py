@@ -22,6 +22,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     suffix = ""
     names: Sequence[str] | None = None  # instead of numbers
     whole = False
+    only: Sequence[float] = ()  # ascending values to label, in place of round ones
 
     def place(self, values: Any) -> Floats:
         values = np.asarray(values, float)
@@ -29,6 +30,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def value(self, place: float) -> float:
         return float(10 ** min(place, 300) if self.log else place)
+
+    def named(self, value: float) -> str | float:
+        return self.names[round(value)] if self.names else float(value)
 
     def boundingRect(self) -> QRectF:
         """With room for a label at either end, which pyqtgraph would otherwise leave out."""
@@ -49,6 +53,12 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             )
             rows = range(int(edge + 0.5), len(self.names), step)
             return [(1, [float(n) for n in rows if low + edge <= n <= high - edge])]
+        if self.only:
+            least, places = 0.6 * room * (high - low) / max(size, 1), list[float]()
+            for place in self.place(self.only).tolist():
+                if low <= place <= high and (not places or place - places[-1] >= least):
+                    places.append(place)
+            return [(1, places)]
         ticks = (log_ticks if self.log else linear_ticks)(low, high, max(int(size / room), 2))
         ticks = [tick for tick in ticks if not self.whole or tick == round(tick)]
         return [(1, self.place(ticks).tolist())]

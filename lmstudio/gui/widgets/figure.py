@@ -129,9 +129,9 @@ def _paint_series(painter: QPainter, frame: Frame, series: Series) -> None:
         painter.drawLines([QLineF(*line) for line in np.hstack(list(ends)).tolist()])
         return
     points = list(itertools.starmap(QPointF, frame.pixels(series.x, series.y).tolist()))
-    if series.style not in ("points", "bars"):
+    if series.style not in ("points", "spots", "bars"):
         painter.drawPolyline(QPolygonF(points))
-    if series.style in ("points", "dots") or (len(points) == 1 and series.style != "bars"):
+    if series.style in ("points", "spots", "dots") or (len(points) == 1 and series.style != "bars"):
         radius = 1.8 if series.style == "points" else 3
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(pen.color())

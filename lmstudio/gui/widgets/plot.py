@@ -68,7 +68,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def set_axes(
         self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False
     ) -> None:
-        if (x_title, y_title) != self.titles:
+        if (x_title, y_title, log_x, log_y) != (*self.titles, self.across.log, self.up.log):
             self.titles, self._zoomed = (x_title, y_title), False
             self.across.log, self.up.log = log_x, log_y
             self._restyle()
@@ -150,7 +150,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         )
         points = [(frame.pixel(mark.x, mark.y), mark) for mark in self.marks]
         if shown := [(at, mark.text, mark.ringed) for at, mark in points if area.contains(at)]:
-            curves = [frame.along(series) for series in self.series if series.style != "points"]
+            curves = [frame.along(s) for s in self.series if s.style not in ("points", "spots")]
             annotations.paint_marks(painter, area, shown, np.vstack([np.zeros((0, 2)), *curves]))
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
@@ -217,10 +217,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             elif series.style == "bars":  # `paint_notes` draws them
                 item.setData([], [], symbol=None)
             else:
-                scattered = series.style == "points"
+                scattered = series.style in ("points", "spots")
                 symbol = "o" if scattered or series.style == "dots" or len(x) == 1 else None
                 dots = {
-                    "symbolSize": 5 if scattered else 7,
+                    "symbolSize": {"points": 5, "spots": 11}.get(series.style, 7),
                     "symbolPen": None,
                     "symbolBrush": pen.color(),
                 }
@@ -281,7 +281,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def _numbers(self) -> pictures.Sheet:
         rows: list[tuple[object, ...]] = [
-            (s.name, float(x), self.up.names[round(y)] if self.up.names else float(y))
+            (s.name, self.across.named(x), self.up.named(y))
             for s in self.series
             for x, y in zip(s.x, s.y, strict=True)
         ]
@@ -297,6 +297,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setTextPen(theme().colour("quiet"))
             axis.setTickFont(scaled_font(1))
             axis.label.setFont(scaled_font(1))
+            axis.label.document().setDocumentMargin(4 * theme().zoom ** 2)  # clear of the ticks
             axis.setStyle(tickLength=0, tickTextOffset=6, hideOverlappingLabels=False)
             axis.setLabel(escape(title) or None, color=theme().colours.quiet)
         self._plot_series()

@@ -26,7 +26,7 @@ class Series:
     x: Any
     y: Any
     colour: int | str = 0
-    style: str = "line"  # or faint, dashed, dotted, dots, points, ticks, bars
+    style: str = "line"  # or faint, dashed, dotted, dots, points, spots (large points), ticks, bars
     probe: Callable[[float], Mark] | None = None  # what stands at an x; else the nearest point
     hoverable: bool = True
     describe: Callable[[int], str] | None = None  # the read-out for a point, by its number

@@ -10,10 +10,13 @@ from PySide6.QtWidgets import QWidget
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import figure
 from lmstudio.base.language import mark, tr, translated
+from lmstudio.base.settings import describe
 from lmstudio.gui.widgets.layout import Choice, Offer, panel
 from lmstudio.gui.widgets.panels import View
 from lmstudio.gui.widgets.plot import Mark, Plot, Series
+from lmstudio.runs.comparisons import Trend, trend_of
 from lmstudio.runs.saved import Run
+from lmstudio.training.settings import TrainSettings
 
 _POINTS = 150  # drawing more would take processor time from the training
 AXES = {"seconds": mark("Seconds"), "step": mark("Steps"), "epoch": mark("Epochs")}
@@ -64,8 +67,9 @@ class Curves(View):
         ).fitted()
         self.axis = Choice(
             tr("Horizontal axis"),
-            tr("What runs along the bottom."),
-            {"seconds": tr("by seconds"), "step": tr("by steps"), "epoch": tr("by epochs")},
+            tr("What runs along the bottom. By setting is for runs that differ in one setting."),
+            {"seconds": tr("by seconds"), "step": tr("by steps"), "epoch": tr("by epochs")}
+            | {"setting": tr("by setting")},
         ).fitted()
         body = panel(self.plot, below, gap=4, stretch=self.plot)
         self.arrange(body, self.quantity, self.axis, *self.plot.controls)
@@ -86,7 +90,15 @@ class Curves(View):
             self.show_message(words, self._start)
             return
         self.show_content()
-        axis, focus = self.axis.value, self._focus
+        by_setting = self.axis.value == "setting"
+        axis, focus = "step" if by_setting else self.axis.value, self._focus
+        across, self.plot.note = self.plot.across, ""
+        across.names, across.only, across.picture = None, (), None
+        if by_setting and self.quantity.value in _SCALES:
+            if trend := trend_of([run for run, _ in self._runs]):
+                self._draw_trend(trend)
+                return
+            self.plot.note = tr("By steps, until two runs that differ in one setting have ended.")
         budget = focus.manifest.plan.budget
         ends = [
             getattr(run.manifest.history[-1], axis) for run, _ in self._runs if run.manifest.history
@@ -94,9 +106,9 @@ class Curves(View):
         if focus.manifest.status == "training" and budget.unit.startswith(axis):
             ends.append(budget.end)
         x_range = (0, max(ends, default=0) or 1)
-        self.plot.across.whole, self.plot.note = axis == "step", ""
+        across.whole = axis == "step"
         if self.quantity.value in _SCALES:
-            self._draw_losses(focus, x_range)
+            self._draw_losses(focus, axis, x_range)
         else:
             field, clip = self.quantity.value, focus.manifest.plan.clip
             self.plot.set_axes(tr(AXES[axis]), tr(_OTHERS[field]), log_y=field == "gradient_norm")
@@ -110,8 +122,32 @@ class Curves(View):
                 top = max((each.y.max() for each in series if len(each.y)), default=1)
                 self.plot.draw(series, x_range=x_range, y_range=(0, top))
 
-    def _draw_losses(self, focus: Run, x_range: tuple[float, float]) -> None:
-        axis, scale, alone = self.axis.value, _SCALES[self.quantity.value], len(self._runs) == 1
+    def _draw_trend(self, trend: Trend) -> None:
+        declared, quantity = describe(TrainSettings)[trend.setting], self.quantity.value
+        plot, x, x_range = self.plot, np.array(trend.values), None
+        if trend.is_quantity:
+            plot.across.only = trend.values
+        else:
+            values = list(dict.fromkeys(trend.values))
+            plot.across.names = [str(declared.shown(value)) for value in values]
+            x, x_range = np.array(list(map(values.index, trend.values))), (-0.5, len(values) - 0.5)
+        style = "dots" if trend.is_quantity else "spots"
+        held_out, training = (
+            _SCALES[quantity](np.array(losses, float))
+            for losses in (trend.held_out, trend.training)
+        )
+        series = [Series(tr("Held-out text"), x, held_out, 0, style)]
+        if np.isfinite(training).any():  # a count model has none
+            series.append(Series(tr("Training text, at the end"), x, training, 1, style))
+        best = int(np.nan_to_num(held_out, nan=np.inf).argmin())
+        marks = [Mark(x[n], held_out[n], figure(held_out[n]), n == best) for n in range(len(x))]
+        marks.sort(key=lambda mark: not mark.ringed)
+        log_y = quantity == "perplexity"
+        plot.set_axes(declared.label, tr(_TITLES[quantity]), trend.is_geometric, log_y)
+        plot.draw(series, marks=marks, x_range=x_range)
+
+    def _draw_losses(self, focus: Run, axis: str, x_range: tuple[float, float]) -> None:
+        scale, alone = _SCALES[self.quantity.value], len(self._runs) == 1
         series, losses, settled = [], [], []
         for run, colour in self._runs:
             manifest = run.manifest
