@@ -28,6 +28,7 @@ from lmstudio.runs.sharing import shared_bytes
 from lmstudio.runs.store.migrations import FORMAT
 from lmstudio.runs.store.model_file import parse_model
 from lmstudio.text.options import TextOptions
+from lmstudio.text.reading.archives import named_members
 from lmstudio.text.reading.files import read_library
 from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.sources import Source, natural, printable
@@ -165,10 +166,10 @@ def _found(path: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
                     yield name, partial(_read_file, file, name)
         elif path.suffix.lower() == ".zip":
             with zipfile.ZipFile(path) as archive:
-                names = sorted(archive.namelist(), key=natural)
-            for name in names:
+                members = named_members(archive.infolist())
+            for name, member in sorted(members, key=lambda pair: natural(pair[0])):
                 if _is_work(Path(name).name):
-                    yield name, partial(read_member, path, name, Path(name))
+                    yield name, partial(read_member, path, member.filename, Path(name))
 
 
 def _is_work(name: str) -> bool:

@@ -84,7 +84,7 @@ def _results(runs: list[Run], comparable: bool) -> str:
 def _curves(runs: list[Run], with_baselines: bool) -> str:
     curves = []
     for run, colour in zip(runs, cycle(SERIES), strict=False):
-        for label, field in ((tr("held out"), "valid_loss"), (tr("training"), "train_loss")):
+        for label, field in ((tr("held out"), "valid_loss"), (tr("training text"), "train_loss")):
             losses = ((point.seconds, getattr(point, field)) for point in run.history())
             if points := [(x, perplexity(loss)) for x, loss in losses if loss is not None]:
                 name = f"{run.name}, {label}" if len(runs) > 1 else label.capitalize()

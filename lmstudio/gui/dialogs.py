@@ -32,12 +32,24 @@ from lmstudio.text.reading.sources import Source
 def choose_files(parent: QWidget, title: str, endings: tuple[str, ...] = ENDINGS) -> list[str]:
     patterns = " ".join("*" + ending for ending in endings)
     filters = f"{tr('Files to open')} ({patterns});;{tr('All files')} (*)"
-    return QFileDialog.getOpenFileNames(parent, title, "", filters)[0]
+    dialog = _file_dialog(parent, title, "", filters)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    return dialog.selectedFiles() if _accepted(dialog) else []
 
 
 def choose_folder(parent: QWidget, title: str) -> list[str]:
-    chosen = QFileDialog.getExistingDirectory(parent, title)
-    return [chosen] if chosen else []
+    dialog = _file_dialog(parent, title, "", "")
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return dialog.selectedFiles() if _accepted(dialog) else []
+
+
+def _file_dialog(parent: QWidget, title: str, folder: str, filters: str) -> QFileDialog:
+    """Qt's own Chinese lacks two of the labels."""
+    dialog = QFileDialog(parent, title, folder, filters)
+    dialog.setLabelText(QFileDialog.DialogLabel.LookIn, tr("Look in:"))
+    dialog.setLabelText(QFileDialog.DialogLabel.FileType, tr("Files of type:"))
+    return dialog
 
 
 def find_source(parent: QWidget, lost: Source) -> Source | None:
@@ -53,11 +65,11 @@ def choose_target(
 ) -> Path | None:
     """`kinds` maps endings to their names. The user's own text only suggests a file name."""
     filters = {f"{kind} (*{ending})": ending for ending, kind in kinds.items()}
-    dialog = QFileDialog(parent, title or tr("Save as"), _last_folder(), ";;".join(filters))
+    dialog = _file_dialog(parent, title or tr("Save as"), _last_folder(), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(next(iter(kinds)))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
-    dialog.selectFile(re.sub(r"\W+", "-", name).strip("-")[:60] or "untitled")
+    dialog.selectFile(re.sub(r"\W+", "-", name).strip("-")[:60] or tr("untitled"))
     if not _accepted(dialog):
         return None
     path = Path(dialog.selectedFiles()[0])

@@ -204,7 +204,8 @@ class TextOptions(Settings):
         return replace(self, group=None, where=None, chapters=False, about=None, edits=None)
 
     def conditions(self) -> list[str]:
-        return self.where.split("\n") if self.where else []
+        lines = self.where.split("\n") if self.where else []
+        return [line if "=" in line else line.replace("＝", "=", 1) for line in lines]
 
     def fields_named(self) -> list[str]:
         filtered = [condition.partition("=")[0].strip() for condition in self.conditions()]

@@ -66,6 +66,7 @@ def test_a_file_has_fields_from_its_folder_and_its_name(shelf):
         ("year=..1899\nname2=emma", "1815"),
         ("file=austen_emma_1815", "1815"),
         ("name3=", "1953"),
+        ("year＝１８１６。。１９００｜1953", "1817 1953"),
     ],
 )
 def test_a_filter(shelf, where, years):

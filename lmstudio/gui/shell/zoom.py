@@ -67,6 +67,7 @@ class Presenter(QObject):
         room = min(screen.height(), screen.width() * 9 / 16) / _PRESENTED_LINES
         set_zoom(self._window, self._chosen * (max(room, 1.2) if self.presenting else 1))
         self._window.sidebars = self.settings.isChecked() if self.presenting else None
+        self._window.train.present(self.presenting and not self.settings.isChecked())
         self._window.fit_pages()
 
 

@@ -1,6 +1,7 @@
 """A form made from the declarations of a group of settings."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -87,13 +88,13 @@ class Form(QWidget):
     ) -> None:
         super().__init__()
         self.fields: dict[str, Any] = {}
-        self._rows = fields()
+        self._declared, self._rows = describe(group), fields()
         self._row_of: dict[str, int] = {}
         self._problem = label(role="error", wrap=True)
         self.setLayout(column(self._rows, self._problem))
         self._problem.hide()
         for name in names:
-            declared, self._row_of[name] = describe(group)[name], self._rows.rowCount()
+            declared, self._row_of[name] = self._declared[name], self._rows.rowCount()
             field = self.fields[name] = self._field(declared, (choices or {}).get(name))
             if isinstance(field, Tick):
                 self._rows.addRow(field)
@@ -149,13 +150,13 @@ class Form(QWidget):
     def suggest(self, values: Mapping[str, Any]) -> None:
         """Show what each setting on auto will come to."""
         for name, field in self.fields.items():
-            if isinstance(field, Entry) and field.declared.default is None:
-                value = values.get(name)
-                shown = f"{value:.3g}" if isinstance(value, float) else value
-                unset = field.declared.unset
-                field.setPlaceholderText(
-                    unset if value is None else tr("{name}: {value}", name=unset, value=shown)
-                )
+            declared, value = self._declared[name], values.get(name)
+            if declared.default is None:
+                shown = f"{value:.3g}" if isinstance(value, float) else declared.shown(value)
+                words = tr("{name}: {value}", name=declared.unset, value=shown)
+                put = field.setPlaceholderText
+                put = put if isinstance(field, Entry) else partial(field.setItemText, 0)
+                put(declared.unset if value is None else words)
 
     def _field(self, declared: Setting, choices: Mapping[Any, str] | None) -> Any:
         name, help = declared.label, declared.help

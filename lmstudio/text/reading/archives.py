@@ -58,7 +58,7 @@ def unpack(name: str, data: bytes, depth: int, plain: bool) -> list[Entry]:
         return [Entry(name[:-3], 0, lambda: gzip.open(io.BytesIO(data)))]  # type: ignore[arg-type, return-value]
     archive = zipfile.ZipFile(io.BytesIO(data))
     check_size(sum(member.file_size for member in archive.infolist()), len(data))
-    members = _named([member for member in archive.infolist() if not member.is_dir()])
+    members = named_members([member for member in archive.infolist() if not member.is_dir()])
     marks = (path for path, _ in members if f"/{path}".endswith(f"/{EPUB_MARK}"))
     books = [] if plain else [path.removesuffix(EPUB_MARK) for path in marks]  # unpacked e-books
     entries = []
@@ -79,7 +79,7 @@ def unpack(name: str, data: bytes, depth: int, plain: bool) -> list[Entry]:
     return sorted(entries, key=lambda entry: natural(entry.name))
 
 
-def _named(members: list[zipfile.ZipInfo]) -> list[tuple[str, zipfile.ZipInfo]]:
+def named_members(members: list[zipfile.ZipInfo]) -> list[tuple[str, zipfile.ZipInfo]]:
     """zipfile decodes a name without the UTF-8 flag as cp437, so its bytes can be had back."""
     raw = {
         member: member.filename.encode("cp437", "replace")

@@ -33,6 +33,7 @@ class Surprise(Exhibit):
             number("p", figure, 8),
             number("−log p", figure, 7),
         )
+        self.tokens.spare = (1,)
         self.models = Table(
             tr("Four models"),
             Column(tr("Model")),

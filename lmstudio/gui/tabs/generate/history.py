@@ -70,4 +70,4 @@ class History(Card):
                 write_bytes(path, (sample.prefix + sample.text + "\n").encode(errors="replace"))
 
         kinds = {".txt": tr("This sample"), ".csv": tr("All samples with their settings")}
-        dialogs.save_as(self, "sample", kinds, write)
+        dialogs.save_as(self, tr("Sample").lower(), kinds, write)

@@ -84,8 +84,7 @@ def _compare(
         models = [saved, *(entry.load() for entry in others[: _COLUMNS - 1])]
         cases = [(model.origin.name, model, settings) for model in models]
     else:
-        parse = describe(SampleSettings)["temperature"].parse
-        values = [parse(word.strip(",;")) for word in typed.split()[:_COLUMNS]]
+        values = describe(SampleSettings)["temperature"].parse_list(typed)[:_COLUMNS]
         varied = [dataclasses.replace(settings, temperature=value) for value in values]
         cases = [
             (describe_sampling(each).capitalize(), saved, each) for each in varied or [settings]

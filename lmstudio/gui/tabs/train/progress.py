@@ -1,5 +1,6 @@
 """How the selected run is doing: a sample of its writing, and a diagnosis."""
 
+import re
 import time
 
 from PySide6.QtCore import Signal
@@ -73,6 +74,7 @@ class ProgressPanel(Card):
 
     def _show(self, text: str, step: int) -> None:
         self.title.setText(tr("Sample at step {step:,}", step=step) if text else tr("Sample"))
+        text = re.sub(r"\n\s*\n", "\n", text)  # there is room for only a few lines
         if text != self.sample.text:
             self.sample.setPlainText(text)
         self._fit_header()

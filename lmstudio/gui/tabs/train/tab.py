@@ -25,6 +25,7 @@ from lmstudio.gui.tabs.train.progress import ProgressPanel
 from lmstudio.gui.tabs.train.resuming import Resumer
 from lmstudio.gui.tabs.train.run_list import RunList
 from lmstudio.gui.tabs.train.setup import Setup
+from lmstudio.gui.theme import scaled_font
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.kept import keep
 from lmstudio.gui.widgets.layout import (
@@ -105,7 +106,7 @@ class TrainTab(Page):
         )
         self.pictures.offer(self.examples, False)
         self.progress = ProgressPanel(workspace)
-        runs = Card(tr("Runs"), self.runs, *self.runs.controls)
+        runs = self._runs_card = Card(tr("Runs"), self.runs, *self.runs.controls)
         while_training = row(self.pause_button, self.stop_button)
         self.arrange(
             [self.setup],
@@ -146,6 +147,11 @@ class TrainTab(Page):
             tr("{title}. {words}", title=tr(contrast.title), words=tr(contrast.look_for))
         )
 
+    def present(self, alone: bool) -> None:
+        """On a projector the sample takes the list's room, until the settings are called for."""
+        self._runs_card.setVisible(not alone)
+        self.progress.sample.setFont(scaled_font(1.4 if alone else 1.1))
+
     def mix(self, run: Run) -> None:
         self.pictures.reveal(self.mixing)
         self._resumer.mix(run)
@@ -171,7 +177,8 @@ class TrainTab(Page):
         experiment = self.setup.experiment()
         start = Source.of(experiment.start) if experiment.start else None
         title = disclosed(experiment.source, experiment.valid, start)
-        if path := dialogs.choose_target(self, "experiment", {EXPERIMENT: tr("Experiment")}, title):
+        kind = tr("Experiment")
+        if path := dialogs.choose_target(self, kind.lower(), {EXPERIMENT: kind}, title):
             write_experiment(path, experiment)
             dialogs.announce(self, tr("Saved {path}", path=path))
 
@@ -329,6 +336,7 @@ class TrainTab(Page):
         if dialogs.ask(self, tr("Sweep one setting"), prompt, which, values):
             experiments, note = sweep(prepared, which.value, values.text())
             self._enqueue(experiments)
+            self.curves.axis.choose("setting")
             self.notice.show_hint(note)
 
 

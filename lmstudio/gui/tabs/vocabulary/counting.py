@@ -9,7 +9,6 @@ from lmstudio.base.errors import StudioError
 from lmstudio.gui.state.jobs import Job
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.widgets.form import Form
-from lmstudio.gui.widgets.language import language_choices
 from lmstudio.project.project import COUNTING, Project
 from lmstudio.text.corpus import Corpus, load_corpus
 from lmstudio.text.options import TextOptions
@@ -32,9 +31,7 @@ class Counting(QObject):
         self._ticks = _values(workspace.options, _TICKS)  # as the Corpus tab last had them
         self.form = Form(TextOptions, COUNTING)
         self.form.set_values(self._ticks | {"tokens": "word"})
-        self.language = Form(TextOptions, ["language"], {"language": language_choices()})
         self.form.changed.connect(self.outdated)
-        self.language.changed.connect(lambda: workspace.change_options(**self.language.values()))
         workspace.corpus_changed.connect(self._follow_workspace)
 
     def show_project(self, project: Project) -> None:
@@ -69,8 +66,6 @@ class Counting(QObject):
         workspace = self._workspace
         before, self._ticks = self._ticks, _values(workspace.options, _TICKS)
         self.form.set_values(dict(self._ticks.items() - before.items()))
-        self.language.fields["language"].offer(language_choices(workspace.corpus))
-        self.language.set_values(vars(workspace.options))
         self._job = None
         workspace.jobs.cancel(self)
         self.outdated.emit()

@@ -80,7 +80,7 @@ class VocabularyTab(Page):
         every = dict.fromkeys(view.settings for view in self.views.values() if view.settings)
         finer = [self.views["zipf"].settings, self.collocates.settings]
         self._settings = list(every)
-        counting = self.counting.form, self.counting.language, self.stop_top, self.dictionary
+        counting = self.counting.form, self.stop_top, self.dictionary
         advanced = panel(*finer, label(tr("Count"), "heading"), *counting, load, words)
         self.advanced = Fold("vocabulary.advanced", tr("Advanced"), advanced)
         self.arrange(

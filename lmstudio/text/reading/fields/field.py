@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmstudio.base.arrays import Bools, Floats, Ints
+from lmstudio.base.settings import half_width
 from lmstudio.text.cleaning import normalise
 from lmstudio.text.reading.dates import PERIODS, days_of, in_natural_order, sort_keys, span_of
 from lmstudio.text.reading.formats.tables.table import caseless
@@ -101,11 +102,11 @@ class Field:
 
     def matching(self, wanted: str) -> Bools:
         """[documents] that have a value, either of `a|b`, or one in the range `a..b`."""
-        if re.search(r"\||\.\.", wanted) and (whole := self._equal(wanted)).any():  # as it stands
-            return whole[self.of]
+        if re.search(r"\||\.\.", half_width(wanted)) and (whole := self._equal(wanted)).any():
+            return whole[self.of]  # as it stands
         found = np.zeros(len(self.names), bool)
-        for one in map(str.strip, wanted.split("|")):
-            ends = _RANGE.fullmatch(one)
+        for one in map(str.strip, re.split("[|｜]", wanted)):
+            ends = _RANGE.fullmatch(half_width(one))
             found |= self._equal(one) | self._between(*ends.groups() if ends else (one, one))
         return found[self.of]
 
