@@ -63,6 +63,10 @@ class Reading:
     states: tuple[State, ...]  # before tokens 0, 64, 128, …
     following: Floats  # [vocabulary] log probability of the next token
 
+    def state_before(self, place: int) -> State:
+        rest = self.ids[place // _STRIDE * _STRIDE : place]
+        return self.model.core.advance(self.states[place // _STRIDE], rest)
+
 
 def reread(model: TextModel, ids: Ints, earlier: Reading | None = None) -> Task[Reading]:
     states = [model.start()]

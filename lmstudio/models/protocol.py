@@ -144,6 +144,7 @@ class CellLayer(NamedTuple):
     cell: Cell
     weights: dict[str, Floats]  # under the equations' names, and shaped as in x @ W
     quantities: dict[str, str]  # for each of `cell.units`, its name in a trace or a state
+    hook: Callable[[str, Any], Any] | None = None  # applies the holds, to arrays and tensors alike
 
 
 @runtime_checkable

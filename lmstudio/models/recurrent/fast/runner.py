@@ -1,6 +1,6 @@
 """A trained recurrent network, run in numpy."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +10,21 @@ from lmstudio.base.language import tr
 from lmstudio.models.cells.tree import as_in_a_book
 from lmstudio.models.neural.fast.decoder import PIECE, Decoder
 from lmstudio.models.neural.fast.runner import NetworkModel, quiet
-from lmstudio.models.protocol import CellLayer, Equations, Report, Scoring, Trace
+from lmstudio.models.protocol import (
+    CellLayer,
+    Equations,
+    Hold,
+    LanguageModel,
+    Parts,
+    Report,
+    Scoring,
+    Trace,
+)
 from lmstudio.models.recurrent.config import RecurrentConfig
 from lmstudio.models.recurrent.equations import QUANTITIES, named_weights
 from lmstudio.models.recurrent.fast.stepping import SteppedLSTM
 from lmstudio.models.recurrent.graph import CELLS, LAYER, Values, forward, layer_weights
+from lmstudio.models.recurrent.held import HeldRecurrent
 
 LONG_TEXT = 16_384  # tokens; scoring more is worth the wait for torch to load
 _TABLE_LIMIT = 5_000_000  # numbers; past this, the first product is made token by token
@@ -121,6 +131,13 @@ class RecurrentModel(NetworkModel):
         cell = self.architecture.cell_of(layer)
         quantities = {name: QUANTITIES[name] for name in cell.units}
         return CellLayer(cell, named_weights(cell, self.weights, layer), quantities)
+
+    def holdable(self) -> Parts:
+        sizes = dict.fromkeys(self.cell_layer(0).quantities.values(), self.architecture.hidden)
+        return dict.fromkeys(range(self.architecture.layers), sizes)
+
+    def holding(self, holds: Sequence[Hold]) -> LanguageModel:
+        return HeldRecurrent(self, self._decoder, holds)
 
     def equations(self) -> Equations:
         model, matrices = self.architecture, []
