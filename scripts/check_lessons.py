@@ -73,7 +73,8 @@ def script_agrees(window, key):
     from lmstudio.api import export_run
     from lmstudio.runs.saved import open_run
 
-    run, out = window.lessons.stage.folder / key, Path(os.environ["LMSTUDIO_HOME"], f"{key}.py")
+    panel, out = window.lessons, Path(os.environ["LMSTUDIO_HOME"], f"{key}.py")
+    run = panel.material.paths(panel.step.screen, panel.stage.folder)[key]
     export_run(run, out=out)
     printed = subprocess.run([sys.executable, out], capture_output=True, text=True, check=True)
     theirs = float(re.findall(r"perplexity (\S+)", printed.stdout)[0])
@@ -85,22 +86,22 @@ def script_agrees(window, key):
 def play(window, lesson, given):
     """Gives the number of faults."""
     from lmstudio.lessons.downloads import bytes_lacking
-    from tests.gui.studying import answer, clipped, set_up
+    from tests.gui.studying import answer, clipped, facts, set_up
 
     faults, waited, size = 0, 0.0, window.screen().size()
     for step in lesson.steps:
         window.lessons.go_to(step.id)
-        if bytes_lacking(step.scene) and not given.download:
+        if step.screen and bytes_lacking(step.screen) and not given.download:
             print(f"skip {step.id}: it needs a download")
             continue
         began, used = time.monotonic(), time.process_time()
         set_up(window)
-        said = answer(window)
+        said = " ".join(answer(window, box=box) for box in window.lessons.boxes)
         # On a busy machine, the processor's time is the fairer measure.
         waited += min(time.monotonic() - began, time.process_time() - used)
         if given.pictures:
             window.grab().save(str(given.pictures / f"{step.id}.png"))
-        shows = POINTS[step.id](SimpleNamespace(app=window, **window.lessons.facts))
+        shows = POINTS[step.id](SimpleNamespace(app=window, **facts(window)))
         cramped = clipped(window) + ["the window grew"] * (window.size() != size)
         print(f"{'ok  ' if shows and not cramped else 'FAIL'} {step.id}: {said}", *cramped)
         faults += not shows or bool(cramped)
@@ -120,7 +121,7 @@ def main():
 
     application = create_application()
     from lmstudio.gui.shell.window import MainWindow
-    from lmstudio.lessons.course import COURSE
+    from lmstudio.lessons.course import course
     from tests.gui.driving import settle
     from tests.gui.studying import open_lessons
 
@@ -130,7 +131,7 @@ def main():
     settle(window)
     stage, faults = open_lessons(window).stage, 0
     scratch = stage.folder
-    for lesson in COURSE:
+    for lesson in course():
         if lesson.id in given.lessons or not given.lessons:
             stage.folder = (given.runs or scratch / lesson.id).absolute()  # each trains all its own
             faults += play(window, lesson, given)

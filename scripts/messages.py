@@ -15,7 +15,6 @@ from babel.messages.pofile import read_po, write_po
 
 from lmstudio.base.language import english
 from lmstudio.base.settings import Settings, describe
-from lmstudio.lessons.course import COURSE
 from lmstudio.text.languages import LANGUAGES
 from lmstudio.text.reading import downloads
 
@@ -51,13 +50,6 @@ def declared(path: Path) -> Iterator[str]:
                 yield from (words.label, words.help, words.unset, *(words.choices or {}).values())
 
 
-def taught() -> Iterator[str]:
-    for lesson in COURSE:
-        yield lesson.title
-        for step in lesson.steps:
-            yield from (step.title, step.words, step.look_for, step.question, step.answer)
-
-
 def template() -> Catalog:
     """Every message, with the files that show it. Line numbers would change with each edit."""
     catalogue = Catalog(project="Language Model Studio", fuzzy=False)
@@ -67,8 +59,6 @@ def template() -> Catalog:
         settings = declared(path) if "= setting(" in source else ()
         for message in filter(None, (*marked(ast.parse(source)), *settings)):
             catalogue.add(message, locations=place)
-    for message in taught():
-        catalogue.add(message, locations=[("lessons/course", None)])
     for name in LANGUAGES.values():
         catalogue.add(name, locations=[("text/languages.py", None)])
     for download in downloads.catalogue():

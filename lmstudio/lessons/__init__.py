@@ -1,1 +1,1 @@
-"""The lessons, for the window's panel and for docs/lessons.md alike."""
+"""Worksheets, of which the lessons are the built-in ones: their data, runs and arithmetic."""

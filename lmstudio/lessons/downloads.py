@@ -1,36 +1,42 @@
 """What a step may have to download."""
 
-from pathlib import Path
-
 from lmstudio.base.hub import Published
 from lmstudio.base.tasks import Task
-from lmstudio.lessons.steps import PRETRAINED, Scene
+from lmstudio.lessons.worksheet import BOOK, PRETRAINED, Screen
 from lmstudio.models.pretrained.catalogue import CATALOGUE
 from lmstudio.text.reading import downloads
 
 BASE = Published("distilbert/distilgpt2")
 
 
-def pretrained_path() -> Path:
-    return Path(BASE.address)
+def published() -> dict[str, Published]:
+    """Only those that the window offers, so that a worksheet cannot fetch whatever it likes."""
+    return {offered.base.address: offered.base for offered in CATALOGUE} | {PRETRAINED: BASE}
 
 
-def book_of(scene: Scene) -> downloads.Download | None:
-    return next((book for book in downloads.catalogue() if book.file == scene.book), None)
+def book_called(text: str) -> downloads.Download | None:
+    return next((book for book in downloads.catalogue() if BOOK + book.file == text), None)
 
 
-def bytes_lacking(scene: Scene) -> int:
-    if (book := book_of(scene)) and not book.path.is_file():
-        return book.size
-    if PRETRAINED in scene.models and BASE.on_hub and not BASE.snapshot():
-        return next(offered.size for offered in CATALOGUE if offered.base == BASE)
-    return 0
+def needs_downloads(screen: Screen) -> bool:
+    return bool(book_called(screen.source) or _bases(screen))
 
 
-def fetch_for(scene: Scene) -> Task[None]:
-    if book := book_of(scene):
+def bytes_lacking(screen: Screen) -> int:
+    book = book_called(screen.source)
+    absent = [base for base in _bases(screen) if base.on_hub and not base.snapshot()]
+    models = sum(offered.size for offered in CATALOGUE if offered.base in absent)
+    return models + (book.size if book and not book.path.is_file() else 0)
+
+
+def fetch_for(screen: Screen) -> Task[None]:
+    if book := book_called(screen.source):
         yield from downloads.fetch(book)
-    if PRETRAINED in scene.models:
+    for base in _bases(screen):
         from lmstudio.models.pretrained.download import fetch
 
-        yield from fetch(BASE)
+        yield from fetch(base)
+
+
+def _bases(screen: Screen) -> list[Published]:
+    return [base for key, base in published().items() if key in screen.models]

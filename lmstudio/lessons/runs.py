@@ -1,59 +1,106 @@
-"""The runs that the lessons train. Each is counted in steps, so all machines see the same."""
+"""The texts and models that a worksheet names, as they are found on this computer."""
 
-from dataclasses import replace
-from typing import Any
+import hashlib
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from lmstudio.base.language import mark, tr
-from lmstudio.runs.comparisons import CONTRASTS
-from lmstudio.runs.experiment import Experiment
-from lmstudio.text.options import TextOptions
+import msgspec
+
+from lmstudio.base.errors import StudioError
+from lmstudio.base.language import tr
+from lmstudio.base.places import bundled
+from lmstudio.base.tasks import Task
+from lmstudio.lessons import downloads
+from lmstudio.lessons.worksheet import (
+    ASSIGNED,
+    BOOK,
+    BUNDLED,
+    BUNDLED_CHINESE,
+    OWN,
+    Screen,
+    Worksheet,
+)
+from lmstudio.runs.experiment import Experiment, read_options
+from lmstudio.runs.saved import Run, open_run
+from lmstudio.runs.train import run_experiment
 from lmstudio.text.reading.sources import Source
-from lmstudio.training.settings import TrainSettings
-
-STORIES = Source(("sample:stories",))
-_OPENING = TextOptions(clean="textbook", max_tokens=1000)
-_BY_HEART = TrainSettings(preset="textbook", steps=1200, hidden=256, batch=4, optimizer="adam")
 
 
-def _from(contrast: str, name: str, **changes: Any) -> Experiment:
-    """With the text and settings of one of the Train tab's comparisons."""
-    base = CONTRASTS[contrast].base(STORIES, TextOptions())
-    return replace(base, name=name, settings=replace(base.settings, device="cpu", **changes))
+@dataclass(frozen=True)
+class Material:
+    """A worksheet with what comes with it. A lesson comes with nothing."""
+
+    sheet: Worksheet
+    experiment: Experiment | None = None  # the assignment's text and settings
+    model: str | None = None  # where the assignment's model is
+    seed: int | None = None  # this student's, for the runs that they train themselves
+
+    def source(self, text: str) -> Source:
+        if text == ASSIGNED and self.experiment:
+            return self.experiment.source
+        if book := downloads.book_called(text):
+            return Source.of(book.path)
+        if text in ("", ASSIGNED) or text.startswith(BOOK):
+            raise StudioError(tr("The worksheet has no text “{name}”.", name=text))
+        return Source((text,))
+
+    def request(self, key: str) -> Experiment:
+        """On the processor, so that every student sees the same."""
+        asked = self.sheet.runs[key]
+        valid = self.experiment.valid if self.experiment and asked.source == ASSIGNED else None
+        options = read_options(asked.settings | {"device": "cpu"})
+        return Experiment(self.source(asked.source), *options, valid, asked.name)
+
+    def paths(self, screen: Screen, folder: Path, own: Path | None = None) -> dict[str, Path]:
+        """Of a screen's models, if there are such. Those that must be trained go in `folder`."""
+        known = ready_made() | {ASSIGNED: Path(self.model) if self.model else None, OWN: own}
+        paths = {
+            key: folder / self._run_name(key) if key in self.sheet.runs else known.get(key)
+            for key in screen.models
+        }
+        return {key: path for key, path in paths.items() if path}
+
+    def untrained(self, screen: Screen, folder: Path) -> dict[str, Path]:
+        paths = self.paths(screen, folder).items()
+        return {key: path for key, path in paths if key in self.sheet.runs and not ended(path)}
+
+    def prepare(self, screen: Screen, folder: Path) -> Task[None]:
+        """Download and train what a screen lacks, without the window."""
+        yield from downloads.fetch_for(screen)
+        for key, out in self.untrained(screen, folder).items():
+            shutil.rmtree(out, ignore_errors=True)  # of a run that was stopped
+            yield from run_experiment(self.request(key), out)
+
+    def with_paths(self, change: Callable[[str], str]) -> "Material":
+        def moved(source: Source) -> Source:
+            return Source(tuple(map(change, source.paths)), source.pasted)
+
+        if asked := self.experiment:
+            valid, start = asked.valid and moved(asked.valid), asked.start and change(asked.start)
+            asked = replace(asked, source=moved(asked.source), valid=valid, start=start)
+        return replace(self, experiment=asked, model=self.model and change(self.model))
+
+    def _run_name(self, key: str) -> str:
+        """Two lessons that ask for the same run share it."""
+        asked = self.sheet.runs[key]
+        whose = self.sheet.id if asked.source == ASSIGNED else ""
+        return hashlib.sha256(msgspec.json.encode([asked, whose], order="sorted")).hexdigest()[:16]
 
 
-def _counted(name: str, order: int) -> Experiment:
-    settings = TrainSettings(model="ngram", order=order, smoothing="laplace")
-    return Experiment(STORIES, TextOptions(), settings, name=name)
+def ready_made() -> dict[str, Path]:
+    return {
+        BUNDLED: bundled("data/stories.safetensors"),
+        BUNDLED_CHINESE: bundled("data/chinese-stories.safetensors"),
+        **{key: Path(base.address) for key, base in downloads.published().items()},
+    }
 
 
-def _by_heart(name: str, sampling: str) -> Experiment:
-    settings = replace(_BY_HEART, device="cpu", sampling=sampling)
-    return Experiment(STORIES, _OPENING, settings, name=name)
-
-
-RUNS = {
-    "bigram": _counted(mark("Bigram"), 2),
-    "trigram": _counted(mark("Trigram"), 3),
-    "window": _from("cells", mark("Window of 3"), model="window", window=3),
-    "tiny": _from("cells", mark("Tiny RNN"), model="rnn-tanh", embedding=3, hidden=4, steps=200),
-    "tanh": _from("cells", mark("tanh RNN"), model="rnn-tanh"),
-    "relu": _from("cells", mark("ReLU RNN"), model="rnn-relu"),
-    "gru": _from("cells", mark("GRU"), model="gru"),
-    "lstm": _from("cells", mark("LSTM"), model="lstm"),
-    "transformer": _from(
-        "cells", mark("Transformer"), model="transformer", hidden=64, layers=2, embedding=None
-    ),
-    "sequential": _from("sampling", mark("Sequential"), sampling="sequential"),
-    "random": _from("sampling", mark("Random"), sampling="random"),
-    "clipped": _from("clipping", mark("Clipped"), clip=0.2),
-    "unclipped": _from("clipping", mark("Not clipped"), clip=0.0),
-    "recall_tanh": _from("recall", mark("Recall, tanh RNN"), model="rnn-tanh"),
-    "recall_gru": _from("recall", mark("Recall, GRU"), model="gru"),
-    "by_heart": _by_heart(mark("By heart, sequential"), "sequential"),
-    "by_heart_random": _by_heart(mark("By heart, random"), "random"),
-}
-
-
-def lesson_run(key: str) -> Experiment:
-    """With its name in the reader's language."""
-    return replace(RUNS[key], name=tr(RUNS[key].name or ""))
+def ended(path: Path) -> Run | None:
+    """The run there, if it was trained to its end."""
+    try:
+        run = open_run(path)
+    except StudioError:
+        return None
+    return run if run.manifest.result and run.baselines else None

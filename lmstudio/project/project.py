@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lmstudio.inference.sampling import SampleSettings
+from lmstudio.lessons.answers import Attempt
+from lmstudio.lessons.runs import Material
 from lmstudio.project.exchanges import Exchange, as_json_lines
 from lmstudio.runs.experiment import Experiment
 from lmstudio.stats.options import StatsOptions
@@ -76,10 +78,12 @@ class Project:
     corrected: tuple[Conversation, ...] = ()  # to teach; each ends with a reply that was corrected
     scored: Source | None = None  # the files that models are scored on
     # A class
-    assignment: tuple[str, str] | None = None  # its title and instructions
+    assignment: Material | None = None  # the one that the student has opened
+    attempts: dict[str, Attempt] = field(default_factory=dict)  # by the worksheet's id
+    draft: Material | None = None  # the worksheet that the teacher is writing
     work: tuple[str, ...] = ()  # handed in, to be marked
     unsent: dict[str, str] = field(default_factory=dict)  # typed into dialogs; only autosaved
-    lesson: str = ""  # the id of the step that the student has reached
+    lesson: str = ""  # the id of the worksheet in the side panel
     in_lessons: bool = False
     # Other controls by name, where they differ from a new project's
     controls: dict[str, Any] = field(default_factory=dict)  # lists, ticks and sliders
@@ -154,6 +158,9 @@ class Project:
             ticked=each(self.ticked),
             rivals={tab: each(paths) for tab, paths in self.rivals.items()},
             work=each(self.work),
+            assignment=self.assignment and self.assignment.with_paths(change),
+            attempts={id: attempt.with_paths(change) for id, attempt in self.attempts.items()},
+            draft=self.draft and self.draft.with_paths(change),
             saved=self.saved and replace(self.saved, path=change(self.saved.path)),
         )
 

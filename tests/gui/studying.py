@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QPushButton, QTabBar
 
 from lmstudio.base.errors import StudioError
@@ -9,19 +10,24 @@ from lmstudio.base.tasks import as_task
 from lmstudio.gui.lessons import stage
 from lmstudio.gui.widgets.table import Table
 from lmstudio.inference import horizon
-from lmstudio.lessons.runs import RUNS
+from lmstudio.lessons.runs import Material
 from tests.gui.driving import click, settle, type_into, wait_until
 
 
 def make_lessons_tiny(patch):
     """Two steps on a page of text, and a computer that is offline."""
-    for key, run in RUNS.items():
+
+    def tiny(material, key):
+        run = request(material, key)
         small = {"steps": 2, "batch": 2, "hidden": min(run.settings.hidden or 8, 8)}
         options, settings = replace(run.options, max_tokens=600), replace(run.settings, **small)
-        patch.setitem(RUNS, key, replace(run, options=options, settings=settings))
+        return replace(run, options=options, settings=settings)
+
+    request = Material.request
+    patch.setattr(Material, "request", tiny)
     patch.setattr(horizon, "_TRIALS", 5)
     patch.setattr(horizon, "_TOKENS", 200)
-    patch.setattr(stage, "fetch_for", lambda scene: as_task(_offline))
+    patch.setattr(stage, "fetch_for", lambda screen: as_task(_offline))
 
 
 def _offline():
@@ -34,23 +40,47 @@ def open_lessons(window, step_id=""):
     return window.lessons
 
 
+def fill_in(box):
+    """With any answer at all."""
+    if box.question.kind == "choice":
+        box.field.group.button(1).click()
+    elif box.question.kind in ("number", "text"):
+        box.field.edit.clear()
+        QTest.keyClicks(box.field.edit, "1")
+
+
 def set_up(window):
-    click(window.lessons.set_up)
-    wait_until(lambda: not window.lessons.stage.busy, patience=900)
-    settle(window)
-    assert window.lessons.check.isEnabled(), window.lessons.verdict.text()
-
-
-def answer(window, typed=None):
-    """With nothing typed, it asks to be shown. Gives what the panel then says."""
     panel = window.lessons
-    if typed is None:
-        click(panel.reveal)
-    else:
-        type_into(panel.guess, typed)
+    for box in panel.boxes:
+        if box.question.role == "prediction" and not box.answer.answers(box.question):
+            fill_in(box)
+    if panel.set_up.isVisible():
+        click(panel.set_up)
+    wait_until(lambda: not panel.stage.busy, patience=900)
+    settle(window)
+    assert not panel.step.screen or panel.stage.shows(panel.step.screen), panel.state.text()
+
+
+def answer(window, typed=None, box=None):
+    """By default the first that is no prediction. With nothing typed, it asks to be shown.
+
+    Gives what the panel then says.
+    """
+    box = box or next(each for each in window.lessons.boxes if each.question.role != "prediction")
+    if typed is not None:
+        type_into(box.field.edit, typed)
+    elif box.reveal.isVisible():
+        if box.question.role == "explanation":
+            fill_in(box)
+        click(box.reveal)
     settle(window)
     settle(window)  # and until the answer is laid out
-    return panel.verdict.text()
+    return box.verdict.text()
+
+
+def facts(window):
+    """All that the step's questions have measured so far."""
+    return {name: value for box in window.lessons.boxes for name, value in box.facts.items()}
 
 
 def close_lessons(window):

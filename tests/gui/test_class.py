@@ -25,8 +25,8 @@ def test_an_assignment_goes_out_is_done_and_comes_back_to_one_table(window, tmp_
     window.train.setup.set_settings(TrainSettings())
 
     drop(window, tmp_path / "lab.lmtask")
-    assert window.classroom.isVisible()
-    assert window.classroom.instructions.text == "Count <b>pairs."
+    assert window.lessons.isVisible()
+    assert window.lessons.step.text == "Count <b>pairs."
     click(window.train.start_button)
     settle(window)
     fill_in("Student 1", "It counts.", "one.lmwork")

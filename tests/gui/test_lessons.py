@@ -1,5 +1,6 @@
 """The panel leads through every step, and gives the student's own work back."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +10,10 @@ from lmstudio.base.hub import Published
 from lmstudio.base.language import languages
 from lmstudio.base.tasks import as_task
 from lmstudio.gui.lessons import stage
+from lmstudio.gui.widgets.kept import Kept
 from lmstudio.lessons import downloads
-from lmstudio.lessons.course import COURSE
-from lmstudio.lessons.runs import RUNS
+from lmstudio.lessons.course import course
+from lmstudio.lessons.runs import Material
 from lmstudio.training.settings import TrainSettings
 from tests.gui.driving import click, drop, go_to, settle, train, type_into, wait_until, write
 from tests.gui.reading import english_in
@@ -19,6 +21,8 @@ from tests.gui.studying import (
     answer,
     clipped,
     close_lessons,
+    facts,
+    fill_in,
     make_lessons_tiny,
     open_lessons,
     set_up,
@@ -35,12 +39,12 @@ def tiny_lessons(monkeypatch):
 def downloaded(monkeypatch, tmp_path):
     """Stand-ins for the book and the pretrained model."""
 
-    def fetch(scene):
-        if book := downloads.book_of(scene):
+    def fetch(screen):
+        if book := downloads.book_called(screen.source):
             book.path.parent.mkdir(exist_ok=True)
             book.path.write_text("The Time Traveller!")
 
-    monkeypatch.setattr(stage, "fetch_for", lambda scene: as_task(lambda: fetch(scene)))
+    monkeypatch.setattr(stage, "fetch_for", lambda screen: as_task(lambda: fetch(screen)))
     monkeypatch.setattr(downloads, "BASE", Published(str(tiny.make(tmp_path / "tiny", "gpt2"))))
 
 
@@ -52,31 +56,35 @@ def test_every_step_sets_up_fits_the_screen_and_accepts_its_answer(
     window = open_window()
     assert window.lessons is None
     panel = open_lessons(window)
-    for step in (step for lesson in COURSE for step in lesson.steps):
+    for step in (step for lesson in course() for step in lesson.steps):
         assert panel.step is step
         set_up(window)
-        place = list(window.pages)[window.tabs.currentIndex()]
-        assert place == (step.scene.place if step.scene.place in window.pages else "lesson")
-        assert answer(window) == step.explained(panel.facts), step.id
-        assert step.accepts(f"{next(iter(panel.facts.values())):.6g}", panel.facts), step.id
+        if step.screen:
+            tab = step.screen.tab
+            assert window.tab == (tab if tab in window.pages else "lesson")
+            kept = {each.name for each in window.findChildren(Kept)}
+            assert kept >= step.screen.controls.keys(), step.id
+        for box in (box for box in panel.boxes if box.question.has_key):
+            said = answer(window, box=box)
+            assert said and box.verdict.property("role") != "error", (step.id, said)
+            assert not re.search(r"\{\w+\}", said), step.id
         assert (clipped(window), window.width(), window.height()) == ([], 1280, 720), step.id
         assert code == "en" or english_in(window) == [], step.id
-        if panel.next.isEnabled():
-            click(panel.next)
-    assert not panel.next.isEnabled()
+        click(panel.next)
+    assert panel.contents.isVisible()
 
 
 def test_the_answer_follows_what_the_student_has_changed(window):
     panel = open_lessons(window, "sine.one_step")
-    assert not panel.check.isEnabled()
+    assert not any(box.check.isEnabled() for box in panel.boxes)
     set_up(window)
     assert "number" in answer(window, "small")
     assert answer(window, "0.9").startswith("That is not")
-    assert answer(window, f"{panel.facts['error']:.3f}".replace(".", ",")).startswith("✓")
+    assert answer(window, f"{facts(window)['error']:.3f}".replace(".", ",")).startswith("✓")
     type_into(panel.stage.exhibits.current.forms["noise"].fields["noise"], "1")
     settle(window)
     answer(window)
-    assert 0.9 < panel.facts["error"] < 1.3
+    assert 0.9 < facts(window)["error"] < 1.3
 
 
 def test_the_students_work_comes_back_when_the_panel_closes(window, home):
@@ -132,25 +140,34 @@ def test_a_text_that_is_opened_during_a_lesson_stays_open(window):
 
 def test_a_download_is_offered_and_can_fail_or_be_skipped(window):
     panel = open_lessons(window, "tokens.book")
+    for box in panel.boxes:
+        fill_in(box)
     assert panel.set_up.text() == "Download 179.0 KB and set up"
     click(panel.set_up)
     settle(window)
-    assert "offline" in panel.verdict.text()
+    assert "offline" in panel.state.text()
     click(panel.next)
     set_up(window)
     assert panel.step.id == "zipf.law"
 
 
 def test_a_run_that_was_stopped_is_trained_anew(window, monkeypatch):
-    short = RUNS["tanh"]
-    monkeypatch.setitem(RUNS, "tanh", replace(short, settings=replace(short.settings, steps=10**6)))
+    short = Material.request
+
+    def endless(material, key):
+        run = short(material, key)
+        return replace(run, settings=replace(run.settings, steps=10**6))
+
+    monkeypatch.setattr(Material, "request", endless)
     panel = open_lessons(window, "state.train")
+    for box in panel.boxes:
+        fill_in(box)
     click(panel.set_up)
     wait_until(lambda: window.train.isVisible())
     click(window.train.stop_button)
     settle(window)
-    assert "stopped" in panel.verdict.text()
-    monkeypatch.setitem(RUNS, "tanh", short)
+    assert "stopped" in panel.state.text()
+    monkeypatch.setattr(Material, "request", short)
     set_up(window)
     assert window.train.runs.focus.manifest.result.steps == 2
 
@@ -174,4 +191,4 @@ def test_work_on_a_text_of_their_own_stays_and_undo_never_leads_into_a_lesson(wi
     window.keeper.undo()
     settle(window)
     assert window.workspace.corpus.library.source.pasted == "before the lesson"
-    assert not window.classroom.isVisible()
+    assert not window.keeper.project.assignment

@@ -214,7 +214,7 @@ def test_an_assignment_its_text_and_a_typed_answer_outlive_a_crash(open_window, 
     window = open_window()
     window.classroom.hand_in()
     assert answers == ["", "It fell."]
-    assert (window.classroom.isVisible(), window.classroom.instructions.text) == (True, "Train it.")
+    assert (window.lessons.isVisible(), window.lessons.step.text) == (True, "Train it.")
     assert (window.workspace.corpus.name, window.train.setup.settings().hidden) == ("mill.txt", 9)
 
 

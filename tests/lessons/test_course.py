@@ -3,54 +3,61 @@
 import math
 import re
 import runpy
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
-from lmstudio.lessons.course import COURSE
+from lmstudio.lessons.course import course, lesson_files
 from lmstudio.lessons.product import last_step
 from lmstudio.lessons.sine import LENGTH, TRAINED, Forecaster, SineSettings, fit_sine
 from lmstudio.lessons.surprise import bits_by_word, cases_of, words_of
 from tests.support import count_model, random_network
 
 ROOT = Path(__file__).resolve().parents[2]
-STEPS = [step for lesson in COURSE for step in lesson.steps]
+STEPS = [step for lesson in course("en") for step in lesson.steps]
 
 
 def test_the_manual_has_the_panels_words():
-    manual_page = runpy.run_path(str(ROOT / "scripts/lessons_page.py"))["manual_page"]
-    assert (ROOT / "docs/lessons.md").read_text("utf-8") == manual_page()
+    script = runpy.run_path(str(ROOT / "scripts/lessons_page.py"))
+    for code, name in script["PAGES"].items():
+        assert (ROOT / "docs" / name).read_text("utf-8") == script["manual_page"](code)
+
+
+@pytest.mark.parametrize("path", lesson_files(), ids=lambda path: path.stem)
+def test_all_words_of_a_lesson_are_in_both_languages(path):
+    def lacking(value, is_words=False):
+        if isinstance(value, list):
+            return [found for each in value for found in lacking(each, is_words)]
+        if not isinstance(value, dict):
+            return [value] * is_words
+        if value.keys() & {"en", "zh"}:
+            return [value] * (value.keys() != {"en", "zh"} or (is_words and not value["zh"]))
+        inner = (key for key in value if key not in ("settings", "options", "args"))
+        return [found for key in inner for found in lacking(value[key], key in words)]
+
+    words = ("title", "text", "look_for", "prompt", "choices", "answer", "name")
+    assert lacking(tomllib.loads(path.read_text("utf-8"))) == []
+
+
+def test_answers_and_places_mean_the_same_in_both_languages():
+    def shape(code):
+        return [
+            (lesson.id, step.id, [(q.id, q.kind, q.role, len(q.choices)) for q in step.questions])
+            for lesson in course(code)
+            for step in lesson.steps
+        ]
+
+    assert shape("en") == shape("zh")
+    assert len({step.id for step in STEPS}) == len(STEPS)
 
 
 def test_the_slow_check_has_a_point_for_each_step():
     source = (ROOT / "scripts/check_lessons.py").read_text("utf-8")
     assert re.findall(r'^    "(\w+\.\w+)": lambda', source, re.M) == [step.id for step in STEPS]
-
-
-@pytest.mark.parametrize(
-    ("typed", "wanted", "right"),
-    [
-        ("4.2", 4.25, True),
-        ("4,2", 4.25, True),
-        ("４．２", 4.25, True),
-        ("2,925", 2925, True),
-        ("86 %", 86.4, True),
-        ("∞", math.inf, True),
-        ("5", 4.25, False),
-        ("nan", 4.25, False),
-    ],
-)
-def test_an_answer_is_read_as_people_type_it(typed, wanted, right):
-    assert STEPS[0].accepts(typed, {"asked": wanted, "other": 5}) == right
-
-
-def test_an_answer_that_is_no_number_is_refused():
-    with pytest.raises(StudioError, match="number"):
-        STEPS[0].accepts("", {"asked": 1})
 
 
 def test_k_steps_ahead_feeds_the_network_its_own_predictions():

@@ -15,11 +15,15 @@ from hypothesis import strategies as st
 from lmstudio.base.errors import StudioError
 from lmstudio.base.settings import describe
 from lmstudio.inference.sampling import SampleSettings
+from lmstudio.lessons.answers import Answer, Attempt
+from lmstudio.lessons.course import course
+from lmstudio.lessons.runs import Material
 from lmstudio.project.autosave import Autosave, resume_latest
 from lmstudio.project.carrying import open_project, save_project
 from lmstudio.project.file import read_project, write_project
 from lmstudio.project.history import History
 from lmstudio.project.project import Project, Sample
+from lmstudio.runs.experiment import Experiment
 from lmstudio.stats.options import StatsOptions
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.sources import Source
@@ -27,6 +31,7 @@ from lmstudio.training.settings import TrainSettings
 from tests.support import corpus_at
 
 WORDS = st.text(max_size=8)
+EXPERIMENT = Experiment(Source(pasted="ab"), TextOptions("word"), TrainSettings(steps=3))
 MAYBE = st.sampled_from([None, True, False])
 PROJECTS = st.builds(
     Project,
@@ -40,7 +45,8 @@ PROJECTS = st.builds(
     samples=st.tuples(st.builds(Sample, WORDS, st.just(SampleSettings(seed=3)), WORDS, WORDS)),
     start=st.sampled_from([None, "hf:owner/name"]),
     views=st.dictionaries(WORDS, WORDS | st.lists(WORDS), max_size=2),
-    assignment=st.none() | st.tuples(WORDS, WORDS),
+    assignment=st.sampled_from([None, *(Material(course()[n], EXPERIMENT) for n in (3, 6))]),
+    attempts=st.just({"a": Attempt("b", {"c": Answer("４", 2, figure=b"\x89PNG", final=True)})}),
 )
 
 

@@ -1,1 +1,1 @@
-"""The lessons in the window: the panel, and what its button does to the tabs."""
+"""Worksheets and lessons in the window: the student's panel, and the teacher's editor."""

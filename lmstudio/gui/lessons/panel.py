@@ -1,200 +1,217 @@
-"""The side panel: one step at a time, with its button and its question."""
+"""The student's side panel: one step at a time of a lesson or of their assignment."""
 
-import re
 from functools import partial
-from html import escape
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QLabel, QLineEdit
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QFrame, QWidget
 
 from lmstudio.base.display import byte_size
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
+from lmstudio.gui import dialogs
+from lmstudio.gui.lessons.contents import Contents
+from lmstudio.gui.lessons.question import ROLES, QuestionBox
 from lmstudio.gui.lessons.stage import Stage
-from lmstudio.gui.state.workspace import Workspace
+from lmstudio.gui.lessons.words import paragraph
 from lmstudio.gui.widgets.errors import worded
-from lmstudio.gui.widgets.kept import keep
 from lmstudio.gui.widgets.layout import (
-    Choice,
     allow,
     button,
     column,
+    holding,
     label,
-    named,
+    panel,
     quiet_text,
     row,
     scrolling,
     set_style,
-    subscripted,
     tool,
 )
-from lmstudio.lessons.course import COURSE
+from lmstudio.lessons.answers import Attempt
+from lmstudio.lessons.course import course
 from lmstudio.lessons.downloads import bytes_lacking
-from lmstudio.lessons.steps import Facts, Step
-
-_STEPS = [(lesson, step) for lesson in COURSE for step in lesson.steps]
+from lmstudio.lessons.runs import Material
+from lmstudio.lessons.worksheet import Step, Worksheet
 
 
 class LessonPanel(QFrame):
-    close_wanted = Signal()
+    """It keeps nothing of its own: the place and the answers go straight into the project."""
 
-    def __init__(self, workspace: Workspace, stage: Stage, step_id: str) -> None:
+    close_wanted = Signal()
+    hand_in_wanted = Signal()
+    material: Material
+    step: Step
+
+    def __init__(self, stage: Stage) -> None:
         super().__init__()
-        self._workspace, self.stage = workspace, stage
-        self._place = 0
+        self.stage = stage
+        self.preview: Material | None = None  # a teacher's draft, in place of all else
+        self.boxes: list[QuestionBox] = []
         self._shown: object = None
-        self.facts: Facts = {}
-        titles = {lesson.id: f"{n}. {tr(lesson.title)}" for n, lesson in enumerate(COURSE, 1)}
-        self.lesson = Choice(
-            tr("Lesson"), tr("The lessons follow the order of the chapter."), titles
-        )
-        self._title, self._count = label(role="heading", wrap=True), label(role="quiet")
-        self._words, self._look_for, self._question = (_paragraph() for _ in range(3))
-        self.set_up = button(
-            "",
-            self._set_up,
-            tr("Opens what this step needs. Your own work comes back when you close the lessons."),
-            primary=True,
-        )
-        self.state, self.verdict = quiet_text(), label(wrap=True)
-        self.guess = named(QLineEdit(placeholderText=tr("A number")), tr("Your answer"))
-        self.check = button(tr("Check"), self._check, tr("Compare your answer with your own run."))
-        self.reveal = button(tr("Show"), partial(self._measure, None), tr("Show the answer."))
+        self._failure = ""
+        self._title, self._count = label(role="quiet", wrap=True), label(role="quiet")
+        help = tr("Opens what this step needs.")
+        self.set_up, self.state = button("", self._set_up, help, primary=True), quiet_text()
         self.back = button(tr("Back"), partial(self._move, -1), tr("The step before."), "left")
         self.next = button(tr("Next"), partial(self._move, 1), tr("The next step."), "right")
+        help = tr("See what will be sent, and save it for your teacher.")
+        self.hand_in = button(tr("Hand in…"), self.hand_in_wanted.emit, help, "export")
+        self.contents = Contents()
+        self.contents_button = tool("contents", self._toggle_contents, tr("Contents"))
+        help = tr("Clears your answers to the lesson that is open.")
+        self.again = button(tr("Start this lesson again"), self._start_again, help, "again")
         self._arrange()
-        self.lesson.activated.connect(self._open_lesson)
-        self.guess.returnPressed.connect(self.check.click)
+        self.contents.chosen.connect(self.go_to)
         stage.changed.connect(self._show_state)
         stage.failed.connect(self._explain)
-        self.go_to(step_id)
-        keep("lessons", answer=self.guess)
+        self.go_to(stage.project.lesson)
 
     def _arrange(self) -> None:
         self.setObjectName("lessons")
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 24 + 80)
-        step = column(
-            self._title,
-            self._words,
-            column(self.set_up, self.state, gap=4),
-            column(label(tr("Look for"), "heading"), self._look_for, gap=2),
-            column(label(tr("Question"), "heading"), self._question, gap=2),
-            row(self.guess, self.check, self.reveal),
-            self.verdict,
-            None,
-            gap=10,
-        )
-        step.setContentsMargins(12, 4, 12, 4)
-        self.scroller = scrolling(step)
-        close = tool(
-            "close", self.close_wanted.emit, tr("Close the lessons, and go back to your work")
-        )
-        top = row(self.lesson, close, margin=8, stretch=self.lesson)
-        foot = row(self.back, None, self._count, None, self.next, margin=8)
-        self.setLayout(column(top, self.scroller, foot, gap=0))
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 24 + 96)
+        close = tool("close", self.close_wanted.emit, tr("Close this panel"))
+        top = row(self.contents_button, self._title, close, margin=6, stretch=self._title)
+        self.scroller = scrolling(column())
+        self._setting_up = panel(self.set_up, self.state, gap=4)
+        moves = row(self.back, None, self._count, None, self.next)
+        foot = column(self.hand_in, moves, margin=8, gap=6)
+        self._reading = panel(self.scroller, foot, gap=0)
+        self._listing = panel(self.contents, row(self.again, margin=8), gap=0)
+        self.setLayout(column(top, self._reading, self._listing, gap=0))
 
     @property
-    def step(self) -> Step:
-        return _STEPS[self._place][1]
+    def sheet(self) -> Worksheet:
+        return self.material.sheet
 
-    def go_to(self, step_id: str) -> None:
-        self._place = next((n for n, (_, step) in enumerate(_STEPS) if step.id == step_id), 0)
-        lesson, step = _STEPS[self._place]
+    def materials(self) -> list[Material]:
+        assigned = filter(None, [self.stage.project.assignment])
+        return [self.preview] if self.preview else [*assigned, *map(Material, course())]
+
+    def follow_project(self) -> None:
+        """An assignment may have been opened, or that undone."""
+        lesson = self.stage.project.lesson
+        if self.material not in self.materials() or not (self.preview or lesson == self.sheet.id):
+            self.go_to(lesson)
+
+    def go_to(self, id: str, step_id: str = "") -> None:
+        """A worksheet's id leads to where the student left it. A step's own id will do too."""
+        materials = self.materials()
+        found = [each for each in materials if each.sheet.id == id]
+        with_step = [each for each in materials if any(s.id == id for s in each.sheet.steps)]
+        self.material = [*found, *with_step, *materials][0]
+        sheet, attempt = self.sheet, self.stage.attempt(self.sheet)
+        wanted = (step_id or attempt.step) if found else id
+        self.step = next((step for step in sheet.steps if step.id == wanted), sheet.steps[0])
         if self.stage.busy:
             self.stage.stop()
-        self._workspace.jobs.cancel(self)
-        self.lesson.choose(lesson.id)
-        self._count.setText(
-            tr("{step} of {count}", step=lesson.steps.index(step) + 1, count=len(lesson.steps))
-        )
-        self._title.setText(tr(step.title))
-        self._words.setText(_rich(tr(step.words)))
-        self._look_for.setText(_rich(tr(step.look_for)))
-        self._question.setText(_rich(tr(step.question)))
-        self.guess.clear()
-        self.verdict.clear()
-        self.scroller.verticalScrollBar().setValue(0)
-        allow(self.back, "" if self._place else tr("This is the first step."))
-        allow(self.next, tr("This is the last step.") if step is _STEPS[-1][1] else "")
+        self.stage.record(sheet, attempt.but(step=self.step.id), opened=not self.preview)
+        self._failure = ""
+        self._lay_out()
+        self._listing.hide()
+        self._reading.show()
+
+    def _lay_out(self) -> None:
+        sheet, step, is_lesson = self.sheet, self.step, self.sheet in course()
+        place = sheet.steps.index(step)
+        self._title.setText(self._title_of(sheet))
+        self._count.setText(tr("{step} of {count}", step=place + 1, count=len(sheet.steps)))
+        self.hand_in.setVisible(self.material == self.stage.project.assignment)
+        self.again.setVisible(is_lesson)
+        allow(self.back, "" if self._neighbour(-1) else tr("This is the first step."))
+        self.next.setText(tr("Next") if self._neighbour(1) else tr("Finish"))
+        questions = sorted(step.questions, key=lambda each: list(ROLES).index(each.role))
+        self.boxes = [QuestionBox(self.stage, self.material, q, not is_lesson) for q in questions]
+        for box in self.boxes:
+            box.answered.connect(self._show_state)
+            box.spoke.connect(partial(self._scroll_to, box.verdict))
+        words = [label(step.title, "heading", True)] if step.title else []
+        words += [paragraph(step.text, sheet.markup)] if step.text else []
+        look = [label(tr("Look for"), "heading"), paragraph(step.look_for, sheet.markup)]
+        before, after = self.boxes[: len(step.predictions)], self.boxes[len(step.predictions) :]
+        self._result = panel(*[panel(*look, gap=2)] * bool(step.look_for), *after, gap=14)
+        page = column(*words, *before, self._setting_up, self._result, None, gap=12)
+        page.setContentsMargins(12, 2, 12, 4)
+        new, old = holding(page), self.scroller.takeWidget()
+        self.scroller.setWidget(new)
+        old.deleteLater()  # later, since one of its buttons may have led here
         self._shown = None
         self._show_state()
 
-    def _move(self, by: int) -> None:
-        self.go_to(_STEPS[self._place + by][1].id)
+    def _title_of(self, sheet: Worksheet) -> str:
+        if sheet in course():
+            return f"{course().index(sheet) + 1}. {sheet.title}"
+        return tr("Preview: {title}", title=sheet.title) if self.preview else sheet.title
 
-    def _open_lesson(self) -> None:
-        self.go_to(COURSE[self.lesson.currentIndex()].steps[0].id)
+    def _neighbour(self, by: int) -> tuple[str, str] | None:
+        """One lesson leads on to the next."""
+        sheets = course() if self.sheet in course() else [self.sheet]
+        places = [(sheet.id, step.id) for sheet in sheets for step in sheet.steps]
+        place = places.index((self.sheet.id, self.step.id)) + by
+        return places[place] if 0 <= place < len(places) else None
+
+    def _move(self, by: int) -> None:
+        if neighbour := self._neighbour(by):
+            self.go_to(*neighbour)
+        else:  # which shows what is still unanswered
+            self._toggle_contents()
+
+    def _toggle_contents(self) -> None:
+        listing = self._listing.isHidden()
+        if listing:
+            sheets = [(self._title_of(each.sheet), each.sheet) for each in self.materials()]
+            self.contents.fill(sheets, self.stage.project.attempts, self.sheet.id)
+        self._reading.setHidden(listing)
+        self._listing.setVisible(listing)
+        (self.contents if listing else self.next).setFocus()
+
+    def _start_again(self) -> None:
+        question = tr("Your answers to “{title}” will be cleared.", title=self.sheet.title)
+        if dialogs.confirm(self, question, tr("Start again")):
+            self.stage.record(self.sheet, Attempt())
+            self.go_to(self.sheet.id)
 
     def _set_up(self) -> None:
-        self.verdict.clear()
-        self._shown = None
+        self._failure, self._shown = "", None
+        for question in self.step.predictions:
+            self.stage.answer(self.sheet, question, final=True)
         if self.stage.busy:
             self.stage.stop()
-        else:
-            self.stage.play(self.step.scene)
+        elif self.step.screen:
+            self.stage.play(self.material, self.step.screen, lent=self.sheet in course())
+        self._show_state()
 
     def _show_state(self) -> None:
-        stage, scene = self.stage, self.step.scene
-        ready, note = stage.scene == scene, stage.doing
-        if self._shown == (state := (ready, stage.busy, note)):
+        stage, screen, attempt = self.stage, self.step.screen, self.stage.attempt(self.sheet)
+        if self._shown == (
+            state := (stage.screen, stage.busy, stage.doing, attempt, self._failure)
+        ):
             return
-        self._shown = state
+        self._shown, note = state, stage.doing
+        pending = [each for each in self.step.predictions if not attempt.to(each).final]
         if stage.busy:
             title = tr("Stop")
-        elif lacking := bytes_lacking(scene):
+        elif not screen:
+            title = tr("Go on")
+        elif lacking := bytes_lacking(screen):
             title = tr("Download {size} and set up", size=byte_size(lacking))
             note = tr("This step needs the internet. Next skips it.")
-        elif stage.untrained(scene):
+        elif stage.untrained(self.material, screen, lent=self.sheet in course()):
             title = tr("Set up and train")
         else:
-            title = tr("Set up again") if ready else tr("Set up")
+            title = tr("Set up again") if stage.shows(screen) and not pending else tr("Set up")
+        unmade = not all(attempt.to(each).answers(each) for each in pending)
+        allow(self.set_up, tr("Make your prediction first.") if unmade else "")
         self.set_up.setText(title)
-        self.state.setText(note)
-        self.state.setVisible(bool(note))
-        for control in (self.guess, self.check, self.reveal):
-            allow(control, "" if ready else tr("Set this step up first."))
-
-    def _check(self) -> None:
-        self._measure(self.guess.text())
-
-    def _measure(self, typed: str | None) -> None:
-        step, evidence = self.step, self.stage.evidence()
-
-        def judge(facts: Facts) -> None:
-            self.facts = facts
-            try:
-                if typed is None:
-                    self._say(step.explained(facts))
-                elif step.accepts(typed, facts):
-                    self._say(f"✓ {step.explained(facts)}")
-                else:
-                    self._say(tr("That is not what your run gives. Look again, or click Show."))
-            except StudioError as error:
-                self._explain(error)
-
-        self._say(tr("Looking…"))
-        self._workspace.jobs.call(self, partial(step.measure, evidence), judge, self._explain)
+        self.state.setText(self._failure or note)
+        set_style(self.state, "role", "error" if self._failure else "quiet")
+        self.state.setVisible(bool(self._failure or note))
+        self._setting_up.setVisible(bool(screen or pending))
+        self._result.setHidden(bool(pending))
+        for box in self.boxes:
+            box.show_state()
 
     def _explain(self, error: StudioError) -> None:
-        self._say(worded(error), "error")
+        self._failure = worded(error)
 
-    def _say(self, text: str, role: str = "") -> None:
-        set_style(self.verdict, "role", role)
-        self.verdict.setText(text)
-        QTimer.singleShot(0, self, partial(self.scroller.ensureWidgetVisible, self.verdict))
-
-
-def _paragraph() -> QLabel:
-    made = label(wrap=True)
-    made.setTextFormat(Qt.TextFormat.RichText)  # only ever for the lessons' own words
-    return made
-
-
-def _rich(words: str) -> str:
-    """See `lessons/steps.py` for the marks."""
-    pieces = [
-        f"<code>{escape(piece)}</code>" if quoted % 2 else subscripted(piece)
-        for quoted, piece in enumerate(words.split("`"))
-    ]
-    marked = re.sub(r"\^(\w)", r"<sup>\1</sup>", "".join(pieces))
-    return re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", marked)
+    def _scroll_to(self, part: QWidget) -> None:
+        QTimer.singleShot(0, part, partial(self.scroller.ensureWidgetVisible, part))

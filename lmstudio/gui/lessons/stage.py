@@ -6,30 +6,34 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
+from lmstudio.base.places import home
 from lmstudio.gui.lessons.exhibits import Exhibits
 from lmstudio.gui.shell.frame import TABS, Frame
-from lmstudio.gui.state import registry
 from lmstudio.gui.state.jobs import Job
 from lmstudio.gui.state.keeper import Keeper
-from lmstudio.lessons.downloads import book_of, fetch_for, pretrained_path
-from lmstudio.lessons.runs import RUNS, STORIES, lesson_run
-from lmstudio.lessons.scenes import given_back, staged
-from lmstudio.lessons.steps import BUNDLED, PRETRAINED, Evidence, Scene
+from lmstudio.gui.widgets.panels import Card
+from lmstudio.gui.widgets.plot import Plot
+from lmstudio.lessons.answers import Attempt
+from lmstudio.lessons.downloads import fetch_for, needs_downloads
+from lmstudio.lessons.evidence import Evidence
+from lmstudio.lessons.runs import Material, ended, ready_made
+from lmstudio.lessons.worksheet import OWN, Question, Screen, Worksheet
 from lmstudio.project.history import History
 from lmstudio.project.project import Project
-from lmstudio.runs.saved import Run, open_run
+from lmstudio.project.screens import given_back, staged, with_text_of
 from lmstudio.runs.train import run_experiment
 from lmstudio.text.corpus import Corpus
-from lmstudio.text.options import TextOptions
-from lmstudio.text.reading.sources import Source
 
 Waits = Iterator[Callable[[], object]]  # each is asked again and again, until it is true
 EXHIBIT = "lesson"  # the tab that is there only while a step needs it
+_CURVES = Screen("train", "curves", controls={"train.axis": "step"})
 
 
 class Stage(QObject):
@@ -38,11 +42,13 @@ class Stage(QObject):
 
     def __init__(self, window: Frame, keeper: Keeper) -> None:
         super().__init__(window)
-        self._window, self._workspace = window, window.workspace
-        self.scene: Scene | None = None  # the one that is set up
+        self._window, self.workspace = window, window.workspace
+        self.screen: Screen | None = None  # the one that is set up
         self.doing = ""
-        self.exhibits = Exhibits(self._workspace.jobs, window)
+        self.exhibits = Exhibits(self.workspace.jobs, window)
         self.folder = Path(tempfile.mkdtemp(prefix="lmstudio-lessons-"))
+        self._kept_runs = home() / "assignments" / "runs"  # they outlast a restart
+        self._paths: dict[str, Path] = {}  # of the screen's models
         self._keeper, keeper.own_work = keeper, self._own_work
         self._own: Project | None = None  # put aside while a lesson is on
         self._own_corpus: Corpus | None = None
@@ -57,8 +63,16 @@ class Stage(QObject):
     def busy(self) -> bool:
         return self._timer.isActive()
 
-    def play(self, scene: Scene) -> None:
-        self._begin(self._set_up(scene))
+    @property
+    def project(self) -> Project:
+        return self._keeper.project
+
+    def shows(self, screen: Screen) -> bool:
+        return self.screen == screen
+
+    def play(self, material: Material, screen: Screen, lent: bool = False) -> None:
+        """A lesson borrows the window and gives it back. An assignment is the student's work."""
+        self._begin(self._set_up(material, screen, lent))
 
     def stop(self) -> None:
         self._begin(iter(()))
@@ -71,22 +85,55 @@ class Stage(QObject):
         self._timer.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def untrained(self, scene: Scene) -> list[str]:
-        return [key for key in scene.models if key in RUNS and not self._ended(key)]
+    def attempt(self, sheet: Worksheet) -> Attempt:
+        return self.project.attempts.get(sheet.id, Attempt())
 
-    def evidence(self) -> Evidence:
-        scene, window, corpus = self.scene, self._window, self._workspace.corpus
-        assert scene and corpus
-        if scene.place in self.exhibits.kinds:
+    def record(self, sheet: Worksheet, attempt: Attempt, opened: bool = False) -> None:
+        now = self.project
+        lesson, attempts = sheet.id if opened else now.lesson, now.attempts | {sheet.id: attempt}
+        self._keeper.project = replace(now, lesson=lesson, attempts=attempts)
+
+    def answer(self, sheet: Worksheet, question: Question, **changes: Any) -> None:
+        attempt = self.attempt(sheet)
+        changed = {question.id: attempt.to(question).but(**changes)}
+        self.record(sheet, attempt.but(answers=attempt.answers | changed))
+
+    def own_runs(self) -> dict[Path, str]:
+        runs = self.workspace.registry.runs.items()
+        return {path: run.name for path, run in runs if not self._is_ours(path)}
+
+    def untrained(self, material: Material, screen: Screen, lent: bool) -> bool:
+        return bool(material.untrained(screen, self.folder if lent else self._kept_runs))
+
+    def evidence(self, material: Material, question: Question) -> Evidence:
+        window, corpus, sheet = self._window, self.workspace.corpus, material.sheet
+        screen = sheet.step_of(question).screen or Screen(window.tab)
+        models, text = dict(self._paths if self.shows(screen) else {}), screen.typed
+        if question.model == OWN:
+            run = self.attempt(sheet).to(sheet.run_question(question)).run
+            models = {key: path for key, path in models.items() if key != OWN}
+            models |= {OWN: Path(run)} if run else {}
+        if self.shows(screen) and screen.tab not in TABS:
             shown = self.exhibits.current
-            return Evidence(self._paths(scene), corpus, shown.text, shown.forecaster)
-        counted = window.vocabulary.state.corpus if scene.place == "vocabulary" else None
-        return Evidence(self._paths(scene), counted or corpus, window.generate.writer.editor.text)
+            return Evidence(models, screen, shown.text, corpus, shown.forecaster)
+        if screen.tab == "vocabulary":
+            corpus = window.vocabulary.state.corpus or corpus
+        elif screen.tab == "generate":
+            text = window.generate.writer.editor.text
+        return Evidence(models, screen, text, corpus)
+
+    def picture(self) -> QWidget:
+        """The largest plot on show, or else whatever stands in its place."""
+        page = self._window.pages[self._window.tab]
+        for kind in (Plot, Card):
+            if shown := [each for each in page.findChildren(kind) if each.isVisible()]:
+                return max(shown, key=lambda each: each.width() * each.height())
+        return page
 
     def _begin(self, waits: Waits) -> None:
         if self._job:
             self._job.cancel()
-        self.scene, self._waits, self._until = None, waits, self._job_ended
+        self.screen, self._waits, self._until = None, waits, self._job_ended
         self._go_on()
 
     def _go_on(self) -> None:
@@ -102,7 +149,7 @@ class Stage(QObject):
         self.changed.emit()
 
     def _job_ended(self) -> object:
-        return not self._job or self._job is not self._workspace.queue.job
+        return not self._job or self._job is not self.workspace.queue.job
 
     def _own_work(self, now: Project) -> Project:
         """The student's, which is what is saved. So even a crash in a lesson loses none of it."""
@@ -110,118 +157,119 @@ class Stage(QObject):
             return now
         if (now.source, now.assignment) == (self._lent.source, self._lent.assignment):
             self._lent = now  # what is changed there is part of the exercise
-        own, model = given_back(self._own, self._lent, now), Path(now.model or registry.BUNDLED)
-        chooser = self._own if model.parent == self.folder or model == registry.BUNDLED else now
+        own = given_back(self._own, self._lent, now)
+        is_theirs = now.model and not self._is_ours(Path(now.model))
+        chooser = (
+            now if is_theirs and Path(now.model or "") not in ready_made().values() else self._own
+        )
         return replace(own, model=chooser.model, checkpoint=chooser.checkpoint)
 
-    def _set_up(self, scene: Scene) -> Waits:
-        window, workspace, paths = self._window, self._workspace, self._paths(scene)
+    def _borrow(self) -> None:
         keeper, now = self._keeper, self._keeper.current()
         if not self._own:  # so that Undo never leads from their work into a lesson
             self._own_history, keeper.history = keeper.history, History(now)
         if not self._own or now.source != self._lent.source:
-            self._own_corpus = workspace.corpus
+            self._own_corpus = self.workspace.corpus
         self._own, self._lent = self._own_work(now), now
-        yield from self._download(scene)
-        yield from self._open_text(scene)
-        for key in [key for key in scene.models if key in RUNS]:
-            yield from self._train(key, scene)
+
+    def _set_up(self, material: Material, screen: Screen, lent: bool) -> Waits:
+        window, workspace = self._window, self.workspace
+        if screen.tab not in (*TABS, *self.exhibits.kinds):
+            raise StudioError(
+                tr("This version of the app has no screen “{name}”.", name=screen.tab)
+            )
+        if lent:
+            self._borrow()
+        else:
+            yield from self._clear()
+        answered = [each.run for each in self.attempt(material.sheet).answers.values() if each.run]
+        own = [
+            p for p in (*map(Path, reversed(answered)), *self.own_runs()) if p in self.own_runs()
+        ]
+        folder = self.folder if lent else self._kept_runs
+        paths = self._paths = material.paths(screen, folder, next(iter(own), None))
+        yield from self._download(screen)
+        yield from self._open_text(material, screen)
+        for key in [key for key in paths if key in material.sheet.runs]:
+            yield from self._train(material, screen, key)
         self.doing = tr("Setting up…")
-        if scene.place in TABS:
-            if paths:
-                workspace.registry.choose(paths[scene.models[-1]], scene.checkpoint)
-                yield lambda: not workspace.jobs.busy("model")
+        if screen.tab in TABS:
             self._unlist(keeping=list(paths.values()))
+            if paths:
+                last = str([*paths.values()][-1])
+                self._keeper.change(model=last, checkpoint=screen.checkpoint)
+                yield lambda: not workspace.jobs.busy("model")
             window.generate.writer.stop()
-            self._show(scene)
-            if scene.place == "generate":
+            self._show(screen)
+            if screen.tab == "generate" and screen.typed:
                 window.generate.write()
                 yield lambda: not window.generate.writer.writing
             window.remove_page(EXHIBIT)
         else:
-            exhibit = self.exhibits.present(scene, paths)
+            exhibit = self.exhibits.present(screen, paths)
             window.add_page(EXHIBIT, tr("Lesson"), "book", self.exhibits)
             window.show_tab(EXHIBIT)
-            yield lambda: not self._workspace.jobs.busy(exhibit)
-        self.scene = scene
+            yield lambda: not workspace.jobs.busy(exhibit)
+        self.screen = screen
 
-    def _show(self, scene: Scene) -> None:
-        models = list(map(str, self._paths(scene).values()))
-        self._keeper.show(staged(self._keeper.current(), scene, models))
+    def _show(self, screen: Screen) -> None:
+        self._keeper.show(staged(self._keeper.current(), screen, [*map(str, self._paths.values())]))
 
-    def _download(self, scene: Scene) -> Waits:
-        if not (scene.book or PRETRAINED in scene.models):
+    def _download(self, screen: Screen) -> Waits:
+        if not needs_downloads(screen):
             return
         self.doing, outcome = tr("Downloading…"), list[StudioError | None]()
-        jobs = self._workspace.jobs
-        self._job = jobs.start(self, fetch_for(scene), outcome.append, failed=outcome.append)
+        jobs = self.workspace.jobs
+        self._job = jobs.start(self, fetch_for(screen), outcome.append, failed=outcome.append)
         yield lambda: not jobs.busy(self)
         if outcome != [None]:
             raise next(filter(None, outcome), _stopped())
 
-    def _open_text(self, scene: Scene) -> Waits:
-        """In the Train tab, the text and settings are the last run's, for the student to vary."""
-        workspace, book, project = self._workspace, book_of(scene), self._keeper.current()
-        if scene.place == "train" and scene.models:
-            project = project.with_experiment(RUNS[scene.models[-1]])
-        elif scene.options is not None:
-            source = Source.of(book.path) if book else STORIES
-            project = project.with_text(source, TextOptions(**scene.options))
-        else:
-            return
-        self.doing, self._lent = tr("Reading the text…"), project
-        self._keeper.show(project)
+    def _open_text(self, material: Material, screen: Screen) -> Waits:
+        workspace, now = self.workspace, self._keeper.current()
+        project = with_text_of(now, screen, material)
+        if project != now:
+            self.doing, self._lent = tr("Reading the text…"), project
+            self._keeper.show(project)
         yield lambda: not workspace.loading
-        if not workspace.corpus or workspace.corpus.options != project.text:
+        if project != now and not (workspace.corpus and workspace.corpus.options == project.text):
             raise _stopped()
 
-    def _train(self, key: str, scene: Scene) -> Waits:
-        queue, out = self._workspace.queue, self.folder / key
-        if not self._ended(key):
+    def _train(self, material: Material, screen: Screen, key: str) -> Waits:
+        queue, out, request = self.workspace.queue, self._paths[key], material.request(key)
+        if not ended(out):
             self.doing = tr("Waiting for the run that is training…")
             yield lambda: not queue.job
-            self.doing = tr("Training {name}…", name=lesson_run(key).name)
-            self._workspace.registry.remove(out)
+            self.doing = tr("Training {name}…", name=request.name)
+            self.workspace.registry.remove(out)
             shutil.rmtree(out, ignore_errors=True)  # of a run that was stopped
-            queue.add(partial(run_experiment, lesson_run(key), out, self._workspace.corpus))
+            queue.add(partial(run_experiment, request, out, self.workspace.corpus))
             self._job = queue.job
-            if RUNS[key].settings.kind.trainable:
+            if request.settings.kind.trainable:
                 yield lambda: queue.path or self._job_ended()
-                self._show(
-                    scene
-                    if scene.place == "train"
-                    else replace(scene, place="train", view="curves")
-                )
+                self._show(screen if screen.tab == "train" else _CURVES)
             yield self._job_ended
-        if not (run := self._ended(key)):
+        if not (run := ended(out)):
             raise _stopped()
-        self._workspace.registry.put(run)
+        self.workspace.registry.put(run)
 
     def _clear(self) -> Waits:
         if self._own:
             own = self._own_work(self._keeper.current())
-            self._workspace.spare, self._own, self._own_corpus = self._own_corpus, None, None
+            self.workspace.spare, self._own, self._own_corpus = self._own_corpus, None, None
             self._keeper.history = self._own_history
             self._keeper.show(own)
             self._unlist(keeping=[])
             self._window.remove_page(EXHIBIT)
-            yield lambda: not self._workspace.loading
+            yield lambda: not self.workspace.loading
 
     def _unlist(self, keeping: list[Path]) -> None:
-        models = self._workspace.registry
-        for path in [p for p in models.runs if p.parent == self.folder and p not in keeping]:
+        models = self.workspace.registry
+        for path in [path for path in models.runs if self._is_ours(path) and path not in keeping]:
             models.remove(path)
 
-    def _paths(self, scene: Scene) -> dict[str, Path]:
-        ready_made = {BUNDLED: registry.BUNDLED, PRETRAINED: pretrained_path()}
-        return {key: ready_made.get(key, self.folder / key) for key in scene.models}
-
-    def _ended(self, key: str) -> Run | None:
-        try:
-            run = open_run(self.folder / key)
-        except StudioError:
-            return None
-        return run if run.manifest.result and run.baselines else None
+    def _is_ours(self, run: Path) -> bool:
+        return run.parent in (self.folder, self._kept_runs)
 
 
 def _stopped() -> StudioError:

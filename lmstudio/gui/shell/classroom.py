@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit
 
@@ -15,27 +14,18 @@ from lmstudio.classroom import assignment, work
 from lmstudio.classroom.assignment import Assignment
 from lmstudio.gui import dialogs
 from lmstudio.gui.shell.frame import Frame
-from lmstudio.gui.widgets.layout import add_action, button, label, named, raw_text, tick, tool
-from lmstudio.gui.widgets.panels import Card
-from lmstudio.gui.widgets.token_text import TokenText
-from lmstudio.project.project import Project
+from lmstudio.gui.state.keeper import Keeper
+from lmstudio.gui.widgets.layout import add_action, label, named, raw_text, tick
+from lmstudio.lessons.runs import Material
+from lmstudio.lessons.worksheet import Step, Worksheet
 from lmstudio.runs.experiment import Experiment
 from lmstudio.runs.saved import open_model
 from lmstudio.runs.sharing import Disclosure, disclose_model, shown_name
 
 
-class Classroom(Card):
-    """The instructions stay in sight on every tab until they are closed."""
-
+class Classroom:
     def __init__(self, window: Frame) -> None:
-        self.instructions = TokenText(tr("Instructions"), read_only=True)
-        hand_in = button(
-            tr("Hand in…"), self.hand_in, tr("Save the chosen model for your teacher.")
-        )
-        super().__init__("", self.instructions, hand_in, tool("close", self.close, tr("Close")))
         self._window, self._workspace = window, window.workspace
-        window.main.insertWidget(2, self)
-        self.hide()
 
     def fill_menu(self, menu: QMenu) -> None:
         add_action(menu, tr("Hand &out an assignment…"), self.hand_out)
@@ -68,8 +58,8 @@ class Classroom(Card):
     def _ask_teacher(self, experiment: Experiment, chosen: Path, holds: str, name: str) -> None:
         title = named(QLineEdit(), tr("Title"))
         instructions = self._editor(tr("Instructions"), "")
-        dialogs.keep_unsent(self, "title", title)
-        dialogs.keep_unsent(self, "instructions", instructions)
+        dialogs.keep_unsent(self._window, "title", title)
+        dialogs.keep_unsent(self._window, "instructions", instructions)
         contents = self._editor(tr("What the file will hold"), holds)
         contents.setReadOnly(True)
         with_model = tick(tr("Include the chosen model"), name)
@@ -89,6 +79,9 @@ class Classroom(Card):
     def hand_in(self) -> None:
         registry, preferences = self._workspace.registry, self._workspace.preferences
         entry, checkpoint = registry.entries[registry.chosen], registry.checkpoint
+        keeper = self._window.findChild(Keeper)
+        task = keeper and keeper.project.assignment
+        title = task.sheet.title if task else ""
         student = named(QLineEdit(preferences.get("student", "")), tr("Your name"))
         answer = self._editor(tr("Your answer"), "")
         prompt = tr(
@@ -96,10 +89,10 @@ class Classroom(Card):
         )
         parts = (label(tr("Your name")), student, label(tr("Your answer")), answer)
         student.textChanged.connect(partial(preferences.set, "student"))
-        dialogs.keep_unsent(self, f"answer to {self.title.text()}", answer)
+        dialogs.keep_unsent(self._window, f"answer to {title}", answer)
         if not dialogs.ask(self._window, tr("Hand in"), prompt, *parts):
             return
-        cover = work.Cover(student.text(), raw_text(answer), self.title.text() * self.isVisible())
+        cover = work.Cover(student.text(), raw_text(answer), title)
         load = cache(partial(entry.load, checkpoint))  # the model that is measured is the one saved
 
         def look() -> Task[Disclosure]:
@@ -128,21 +121,12 @@ class Classroom(Card):
     def _choose(self, *endings: str) -> None:
         self._window.open_wanted.emit(dialogs.choose_files(self._window, tr("Open files"), endings))
 
-    def project_fields(self, project: Project) -> dict[str, Any]:
-        shown = (self.title.text(), self.instructions.text)
-        return {"assignment": None if self.isHidden() else shown}
-
-    def show_project(self, project: Project) -> None:
-        title, instructions = project.assignment or ("", "")
-        self.title.setText(title)
-        self.instructions.setPlainText(instructions)
-        lines = min(1 + instructions.count("\n") + len(instructions) // 150, 4)
-        self.instructions.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 12)
-        self.setVisible(bool(project.assignment))
-
     def _adopt(self, opened: Assignment) -> None:
-        shown = (opened.title or tr("Assignment"), opened.instructions)
-        self._workspace.change_wanted.emit(partial(replace, assignment=shown))
+        step = Step("task", text=opened.instructions)
+        sheet = Worksheet("assignment", opened.title or tr("Assignment"), (step,))
+        shown = Material(sheet, opened.experiment, opened.model)
+        change = partial(replace, assignment=shown, lesson=sheet.id, in_lessons=True)
+        self._workspace.change_wanted.emit(change)
         if opened.model:
             self._workspace.registry.open(Path(opened.model))
         self._window.show_tab("train")

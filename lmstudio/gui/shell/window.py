@@ -83,9 +83,8 @@ class MainWindow(Frame):
         self.language = LanguageSwitch(self, self._reopen_translated)
         given = given or self._as_it_was_left()
         project = given.project or replace(preferences.first_project(), views={"tab.view": WELCOME})
-        self._lesson = project.lesson
         parts: list[Part] = [self.workspace, self.workspace.registry, self.vocabulary, self.train]
-        parts += [self.generate, self.evaluate, self.inspect.others, self.classroom, self]
+        parts += [self.generate, self.evaluate, self.inspect.others, self]
         self.keeper = Keeper(self, self.workspace, parts, given.autosave)
         self.files = ProjectFiles(self, self.keeper, lambda *new: self._reopen(Handover(*new)))
         acting = (self.keeper, self.files, self.classroom, self.presenter, self.language)
@@ -99,8 +98,6 @@ class MainWindow(Frame):
         self.restoreGeometry(QByteArray.fromHex(preferences.get("geometry", "").encode()))
         self.presenter.fit()
         self.workspace.spare = given.corpus
-        if project.in_lessons:
-            self.toggle_lessons()
         self.keeper.begin(project, given.history)
         self.open(paths)
         if unreadable:
@@ -114,11 +111,13 @@ class MainWindow(Frame):
         return Handover(project, autosave)
 
     def project_fields(self, project: Project) -> dict[str, Any]:
-        panel = self.lessons
-        return {"lesson": panel.step.id, "in_lessons": not panel.isHidden()} if panel else {}
+        return {"in_lessons": not self.lessons.isHidden()} if self.lessons else {}
 
     def show_project(self, project: Project) -> None:
-        """The lessons' panel opens with the window, and then only at the user's wish."""
+        if self.lessons:
+            self.lessons.follow_project()
+        if project.in_lessons and (not self.lessons or self.lessons.isHidden()):
+            self.toggle_lessons()
 
     def open(self, paths: Sequence[str]) -> None:
         """Projects, texts, runs, models and class work, in any mix."""
@@ -183,7 +182,8 @@ class MainWindow(Frame):
             from lmstudio.gui.lessons.panel import LessonPanel
             from lmstudio.gui.lessons.stage import Stage
 
-            self.lessons = LessonPanel(self.workspace, Stage(self, self.keeper), self._lesson)
+            self.lessons = LessonPanel(Stage(self, self.keeper))
+            self.lessons.hand_in_wanted.connect(self.classroom.hand_in)
             self.lessons.close_wanted.connect(self.toggle_lessons)
             self.side_panel = self.lessons
             self.sides.addWidget(self.lessons)

@@ -40,7 +40,7 @@ class Keeper(QObject):
         self.autosave, self.project = autosave, Project()
         self.history = History(self.project)
         self.own_work: Callable[[Project], Project] = lambda project: project  # see lessons/stage
-        self._waiting: dict[tuple[str, str], Any] = {}  # for a control that cannot take it yet
+        self._waiting: dict[str, tuple[str, Any]] = {}  # for a control that cannot take it yet
         self._amending = False  # until what was undone has come to rest
         self._own, self._is_saved = self.project, False  # as last seen by `save`
         self._next_save, self._refused = 0.0, False
@@ -60,7 +60,7 @@ class Keeper(QObject):
                 values[kept.field][kept.name] = value
         if self._workspace.loading:  # the forms have not yet heard of the new text
             values["drafts"] = dict(project.drafts)
-        for (field, name), value in self._waiting.items():
+        for name, (field, value) in self._waiting.items():
             values[field][name] = value
         self.project = replace(project, **values)
         return self.project
@@ -70,12 +70,12 @@ class Keeper(QObject):
         for part in self._parts:
             part.show_project(project)
         self._waiting = {
-            (field, name): value
+            name: (field, value)
             for field in _FIELDS
             for name, value in getattr(project, field).items()
         }
         for kept in self._controls():
-            if (kept.field, kept.name) not in self._waiting:
+            if kept.name not in self._waiting:
                 _put(kept, kept.usual(project))
         self._hand_out()
 
@@ -132,11 +132,11 @@ class Keeper(QObject):
         """A list may get its entries only once it is on show, and a new text resets the forms."""
         idle = all(job.patient for job in self._workspace.jobs.active)
         for kept in self._controls() if self._waiting else ():
-            if (key := (kept.field, kept.name)) in self._waiting:
-                taken = _put(kept, self._waiting[key])
+            if kept.name in self._waiting:
+                taken = _put(kept, self._waiting[kept.name][1])
                 safe = kept.field != "drafts" or not self._workspace.loading
                 if (taken and safe) or (idle and kept.control.isVisible()):
-                    del self._waiting[key]
+                    del self._waiting[kept.name]
 
     def _controls(self) -> list[Kept]:
         return sorted(self._window.findChildren(Kept), key=lambda kept: kept.order)

@@ -14,7 +14,7 @@ from lmstudio.gui.lessons.exhibits.sine import Sine
 from lmstudio.gui.lessons.exhibits.surprise import Surprise
 from lmstudio.gui.state.jobs import Jobs
 from lmstudio.gui.theme import GAP
-from lmstudio.lessons.steps import Scene
+from lmstudio.lessons.worksheet import Screen
 
 
 class Exhibits(QStackedWidget):
@@ -34,11 +34,11 @@ class Exhibits(QStackedWidget):
         self.setContentsMargins(GAP, GAP, GAP, GAP)
         self.hide()
 
-    def present(self, scene: Scene, paths: Mapping[str, Path]) -> Exhibit:
-        if scene.place not in self._made:
-            self._made[scene.place] = self.kinds[scene.place](self._jobs)
-            self.addWidget(self._made[scene.place])
-        self.current = self._made[scene.place]
+    def present(self, screen: Screen, paths: Mapping[str, Path]) -> Exhibit:
+        if screen.tab not in self._made:
+            self._made[screen.tab] = self.kinds[screen.tab](self._jobs)
+            self.addWidget(self._made[screen.tab])
+        self.current = self._made[screen.tab]
         self.setCurrentWidget(self.current)
-        self.current.present(scene, paths)
+        self.current.present(screen, paths)
         return self.current

@@ -56,5 +56,5 @@ class Code(Exhibit):
     def _show(self, source: str) -> None:
         self.source.setPlainText(source)
         self._length.setText(tr("{count} lines", count=len(source.splitlines())))
-        skipped = source[: source.find(self.scene.view)]  # the step names the code to start at
+        skipped = source[: source.find(self.asked.view)]  # the step names the code to start at
         self.source.verticalScrollBar().setValue(skipped.count("\n"))

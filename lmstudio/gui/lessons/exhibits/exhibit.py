@@ -14,13 +14,13 @@ from lmstudio.gui.widgets.kept import keep
 from lmstudio.gui.widgets.layout import column, named, panel
 from lmstudio.gui.widgets.panels import Card, view_of
 from lmstudio.lessons.sine import Forecaster
-from lmstudio.lessons.steps import Scene
+from lmstudio.lessons.worksheet import Screen
 
 T = TypeVar("T")
 
 
 class Exhibit(QWidget):
-    scene: Scene
+    asked: Screen
     forecaster: Forecaster | None = None
 
     def __init__(self, jobs: Jobs) -> None:
@@ -35,7 +35,7 @@ class Exhibit(QWidget):
 
     @property
     def _path(self) -> Path:
-        """Of the scene's first model."""
+        """Of the screen's first model."""
         return next(iter(self._paths.values()))
 
     def text_line(self) -> QLineEdit:
@@ -49,11 +49,11 @@ class Exhibit(QWidget):
         self._view = view_of(content)
         self.setLayout(column(Card(title, panel(top, self._view, stretch=self._view), *controls)))
 
-    def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
+    def present(self, screen: Screen, paths: Mapping[str, Path]) -> None:
         """What the student typed stays from step to step."""
-        self.scene, self._paths = scene, paths
+        self.asked, self._paths = screen, paths
         if self._typed and not self.text.strip():
-            self._typed.setText(scene.text)
+            self._typed.setText(screen.typed)
         self.refresh()
 
     def refresh(self) -> None:

@@ -47,7 +47,7 @@ class Product(Exhibit):
             ),
             ["", "", "", "", _matrix(tr("The sum of the two"), step.two_products, _BOTH)],
         ]
-        if self.scene.view == "one":
+        if self.asked.view == "one":
             lines.append(
                 _product(
                     _matrix(tr("X_t beside H_t−1"), np.r_[step.x, step.h], [colours]),

@@ -6,16 +6,23 @@ from pathlib import Path
 import numpy as np
 
 from lmstudio.base.arrays import Floats
-from lmstudio.base.language import tr
+from lmstudio.base.language import mark, tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.lessons.exhibits.exhibit import Exhibit
 from lmstudio.gui.state.jobs import Jobs
 from lmstudio.gui.widgets.layout import beside
 from lmstudio.gui.widgets.plot import Plot, Series
 from lmstudio.gui.widgets.table import Column, Table, number
-from lmstudio.lessons.course.onwards import LADDER
 from lmstudio.lessons.surprise import bits_by_word, words_of
 from lmstudio.runs.saved import open_model
+
+LADDER = {
+    "trigram": mark("Trigram"),
+    "tanh": mark("RNN"),
+    "lstm": mark("LSTM"),
+    "transformer": mark("Transformer"),
+    "pretrained": mark("Pretrained"),
+}
 
 
 class OneSentence(Exhibit):

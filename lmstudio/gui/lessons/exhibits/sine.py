@@ -21,7 +21,7 @@ from lmstudio.lessons.sine import (
     SineSettings,
     fit_sine,
 )
-from lmstudio.lessons.steps import Scene
+from lmstudio.lessons.worksheet import Screen
 
 _VIEWS = {
     "one_step": mark("One step ahead"),
@@ -47,9 +47,9 @@ class Sine(Exhibit):
             keep("lessons.sine", **{name: form.fields[name]})
         self.view.activated.connect(self.refresh)
 
-    def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
-        self.view.choose(scene.view)
-        super().present(scene, paths)
+    def present(self, screen: Screen, paths: Mapping[str, Path]) -> None:
+        self.view.choose(screen.view)
+        super().present(screen, paths)
 
     def refresh(self) -> None:
         try:

@@ -14,8 +14,8 @@ from lmstudio.gui.state.jobs import Jobs
 from lmstudio.gui.widgets.layout import above, beside, label, panel
 from lmstudio.gui.widgets.plot import Mark, Plot, Series
 from lmstudio.gui.widgets.table import Column, Table, number
-from lmstudio.lessons.steps import Scene
 from lmstudio.lessons.surprise import CASES, Surprises, cases_of
+from lmstudio.lessons.worksheet import Screen
 from lmstudio.runs.saved import open_model
 
 
@@ -46,9 +46,9 @@ class Surprise(Exhibit):
         self.arrange(tr("From −log p to perplexity"), self.text_line(), body, *self.plot.controls)
         self.models.chosen.connect(self._choose)
 
-    def present(self, scene: Scene, paths: Mapping[str, Path]) -> None:
-        self._case = list(CASES).index(scene.view)
-        super().present(scene, paths)
+    def present(self, screen: Screen, paths: Mapping[str, Path]) -> None:
+        self._case = list(CASES).index(screen.view)
+        super().present(screen, paths)
 
     def refresh(self) -> None:
         self.work(_cases(self._path, self.text), self._show)

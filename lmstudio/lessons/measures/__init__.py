@@ -1,0 +1,1 @@
+"""What a number can be checked against. Every file here is loaded; see `evidence.measure`."""

@@ -1,0 +1,63 @@
+"""The recurrent network: its state, its step, its batches, and what it can learn by heart."""
+
+import numpy as np
+
+from lmstudio.base.display import perplexity
+from lmstudio.base.tasks import finish
+from lmstudio.inference.copying import copied_share, find_copies
+from lmstudio.lessons.evidence import Evidence, Facts, measure
+from lmstudio.lessons.product import last_step
+from lmstudio.runs.texts import training_text
+
+
+@measure
+def against_counts(seen: Evidence) -> Facts:
+    counted = {each.order: perplexity(each.loss) for each in seen.run("tanh").baselines}
+    return {"network": seen.perplexity("tanh"), "uniform": counted[0], "trigram": counted[3]}
+
+
+@measure
+def weights(seen: Evidence) -> Facts:
+    size = len(seen.model("tanh").vocabulary)
+    return {"weights": seen.model("tanh").size, "size": size, "table": size**6}
+
+
+@measure
+def two_products(seen: Evidence) -> Facts:
+    step = last_step(seen.model("tiny"), seen.text)
+    parts = {"sum": step.two_products, "input": step.x @ step.w_xh, "state": step.h @ step.w_hh}
+    return {name: round(float(values[0]), 2) for name, values in parts.items()}
+
+
+@measure
+def one_product(seen: Evidence) -> Facts:
+    step = last_step(seen.model("tiny"), seen.text)
+    gap = float(np.abs(step.one_product - step.two_products).max())
+    return {"first": round(float(step.one_product[0]), 2), "gap": gap}
+
+
+@measure
+def batches(seen: Evidence) -> Facts:
+    tokens = len(seen.corpus.ids)
+    return {"batches": (tokens - 1) // 12, "tokens": tokens}
+
+
+@measure
+def memorised(seen: Evidence) -> Facts:
+    last = seen.run("by_heart").manifest.latest.valid_loss or 0
+    trained = seen.perplexity("by_heart", "train")
+    return {"trained": trained, "last": perplexity(last), "best": seen.perplexity("by_heart")}
+
+
+@measure
+def copied(seen: Evidence) -> Facts:
+    saved = seen.saved("by_heart", "latest")
+    ids, dataset = saved.model.encode(seen.text, closed=False), finish(training_text(saved))
+    assert dataset
+    return {"copied": 100 * copied_share(finish(find_copies(ids, dataset)), len(ids))}
+
+
+@measure
+def without_context(seen: Evidence) -> Facts:
+    random, sequential = (seen.perplexity(key, "train") for key in ("by_heart_random", "by_heart"))
+    return {"random": random, "sequential": sequential}
