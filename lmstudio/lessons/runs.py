@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import msgspec
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.places import bundled
-from lmstudio.base.tasks import Task
+from lmstudio.base.tasks import Progress, Task
 from lmstudio.lessons import downloads
 from lmstudio.lessons.worksheet import (
     ASSIGNED,
@@ -71,7 +72,8 @@ class Material:
         yield from downloads.fetch_for(screen)
         for key, out in self.untrained(screen, folder).items():
             shutil.rmtree(out, ignore_errors=True)  # of a run that was stopped
-            yield from run_experiment(self.request(key), out)
+            with closing(run_experiment(self.request(key), out)) as training:
+                yield from (news for news in training if isinstance(news, Progress))
 
     def with_paths(self, change: Callable[[str], str]) -> "Material":
         def moved(source: Source) -> Source:

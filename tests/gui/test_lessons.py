@@ -79,7 +79,7 @@ def test_the_answer_follows_what_the_student_has_changed(window):
     assert not any(box.check.isEnabled() for box in panel.boxes)
     set_up(window)
     assert "number" in answer(window, "small")
-    assert answer(window, "0.9").startswith("That is not")
+    assert answer(window, "0.9").startswith("Not quite")
     assert answer(window, f"{facts(window)['error']:.3f}".replace(".", ",")).startswith("✓")
     type_into(panel.stage.exhibits.current.forms["noise"].fields["noise"], "1")
     settle(window)

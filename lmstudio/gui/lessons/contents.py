@@ -18,7 +18,9 @@ class Contents(QTreeWidget):
     chosen = Signal(str, str)  # a worksheet's id, and a step's unless it is where they left off
 
     def __init__(self) -> None:
-        super().__init__(columnCount=2, headerHidden=True, indentation=14)
+        super().__init__(columnCount=2)
+        self.setHeaderHidden(True)
+        self.setIndentation(14)
         named(self, tr("Contents"))
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

@@ -126,7 +126,9 @@ class Stage(QObject):
         """The largest plot on show, or else whatever stands in its place."""
         page = self._window.pages[self._window.tab]
         for kind in (Plot, Card):
-            if shown := [each for each in page.findChildren(kind) if each.isVisible()]:
+            if shown := [
+                w for w in page.findChildren(QWidget) if isinstance(w, kind) and w.isVisible()
+            ]:
                 return max(shown, key=lambda each: each.width() * each.height())
         return page
 
