@@ -23,15 +23,16 @@ def course(code: str = "") -> tuple[Worksheet, ...]:
 @functools.cache
 def _course(code: str) -> tuple[Worksheet, ...]:
     files = (tomllib.loads(path.read_text("utf-8")) for path in lesson_files())
-    return tuple(read_worksheet({"markup": True} | _in_language(data, code)) for data in files)
+    return tuple(read_worksheet({"markup": True} | in_language(data, code)) for data in files)
 
 
-def _in_language(value: Any, code: str) -> Any:
+def in_language(value: Any, code: str) -> Any:
     """Anywhere in a lesson's file, a value may be a table of `en` and `zh`."""
     if isinstance(value, list):
-        return [_in_language(each, code) for each in value]
+        return [in_language(each, code) for each in value]
     if not isinstance(value, dict):
         return value
     if "en" in value:
-        return _in_language(value.get(code, value["en"]), code)
-    return {key: _in_language(each, code) for key, each in value.items()}
+        return in_language(value.get(code, value["en"]), code)
+    # A claim is for scripts/check_lessons.py alone, since a worksheet holds no code.
+    return {key: in_language(each, code) for key, each in value.items() if key != "claim"}

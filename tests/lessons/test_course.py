@@ -1,7 +1,6 @@
 """The lessons' source and arithmetic, without the window."""
 
 import math
-import re
 import runpy
 import tomllib
 from pathlib import Path
@@ -55,9 +54,11 @@ def test_answers_and_places_mean_the_same_in_both_languages():
     assert len({step.id for step in STEPS}) == len(STEPS)
 
 
-def test_the_slow_check_has_a_point_for_each_step():
-    source = (ROOT / "scripts/check_lessons.py").read_text("utf-8")
-    assert re.findall(r'^    "(\w+\.\w+)": lambda', source, re.M) == [step.id for step in STEPS]
+@pytest.mark.parametrize("code", ["en", "zh"])
+def test_every_step_that_measures_has_a_claim(code):
+    claims = runpy.run_path(str(ROOT / "scripts/check_lessons.py"))["claims"](code)
+    measuring = [step.id for step in STEPS if any(each.measure for each in step.questions)]
+    assert [id for id in measuring if not claims[id]] == []
 
 
 def test_k_steps_ahead_feeds_the_network_its_own_predictions():

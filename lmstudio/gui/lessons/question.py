@@ -61,7 +61,8 @@ class QuestionBox(QWidget):
         """A key that was shown before is shown again, as soon as its figures can be had."""
         question, answer = self.question, self.answer
         screen = self._sheet.step_of(question).screen
-        waits = question.measure and screen and not self._stage.shows(screen)
+        about_screen = question.measure or question.role == "prediction"  # the result comes first
+        waits = about_screen and screen and not self._stage.shows(screen)
         why_not = tr("Set this step up first.") if waits else ""
         unwritten = question.role == "explanation" and not answer.answers(question)
         allow(self.check, why_not)
