@@ -19,6 +19,7 @@ from lmstudio.inference.chat import reply
 from lmstudio.inference.next_token import next_bars
 from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_items, sample_text
 from lmstudio.inference.scoring import score_library
+from lmstudio.models.cells.file import read_equations
 from lmstudio.project.requests import requested, requested_study
 from lmstudio.runs import train as training
 from lmstudio.runs.judging import rank_models
@@ -32,7 +33,7 @@ from lmstudio.text.conversation import Turn
 from lmstudio.text.dictionary_file import read_dictionary
 from lmstudio.text.options import LINE_FLAGS, TextOptions
 from lmstudio.text.reading.fields.about import read_about
-from lmstudio.text.reading.sources import Source
+from lmstudio.text.reading.sources import Source, printable
 from lmstudio.training.settings import TrainSettings
 
 PathLike = str | os.PathLike[str]
@@ -258,8 +259,8 @@ def _optional(paths: Paths | None) -> Source | None:
 
 
 def _with_files(options: dict[str, Any], source: Source) -> dict[str, Any]:
-    """`words` and `about` are files, as for the flags. These and `where` and `edits` may also be
-    lists of lines."""
+    """`words`, `about` and `cell` are files, as for the flags. These and `where` and `edits` may
+    also be lists of lines, and `cell` the equations themselves."""
     read: dict[str, Any] = {}
     for name in options.keys() & LINE_FLAGS:
         if isinstance(given := options[name], list | tuple):
@@ -268,6 +269,9 @@ def _with_files(options: dict[str, Any], source: Source) -> dict[str, Any]:
             read[name] = read_dictionary(_path(given))
         elif name == "about" and given is not None:
             read[name] = read_about(_path(given), source)
+        elif name == "cell" and given is not None:
+            typed = isinstance(given, str) and "=" in given and not os.path.exists(given)  # noqa: PTH110
+            read[name] = printable(given) if typed else read_equations(_path(given))
     return options | read
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from lmstudio.base.tasks import finish
 from lmstudio.inference.model import TextModel
+from lmstudio.models.cells.examples import EXAMPLES
 from lmstudio.models.counts.architecture import Counts
 from lmstudio.models.counts.levels import count_levels, to_weights
 from lmstudio.models.families import KINDS
@@ -46,6 +47,7 @@ def random_network(kind, text="abcdefg hij", seed=0, options=None, **sizes):
     """An untrained network whose weights are large enough to tell mistakes apart."""
     corpus = corpus_of(text, **(options or {}))
     given = Sizes(**{"embedding": 5, "hidden": 7, "window": 3, "heads": 2, "bptt": 5} | sizes)
+    given = given.over(Sizes(cell=EXAMPLES["gru"].text))
     architecture = KINDS[kind].sized(given, TextShape(0, len(corpus.vocabulary), corpus.eos))
     random = np.random.default_rng(seed)
     weights = {

@@ -10,6 +10,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.places import user_path
 from lmstudio.base.settings import Setting, Settings, describe
 from lmstudio.inference.sampling import SampleSettings
+from lmstudio.models.cells.file import read_equations
 from lmstudio.stats.options import ATTRIBUTING, StatsOptions
 from lmstudio.text.dictionary import tidied
 from lmstudio.text.dictionary_file import read_dictionary
@@ -52,9 +53,11 @@ def _table_in(path: Path, given: argparse.Namespace) -> str:
 
 
 _METAVARS = {"words": "ENTRY", "where": "FIELD=VALUE", "about": "ROW", "edits": "FILE,FIELD,VALUE"}
+_METAVARS |= {"cell": "LINE"}
 _FILES: dict[str, dict[str, Any]] = {  # options whose lines may come from a file
     "words": {"type": _dictionary_in, "metavar": "FILE"},
     "about": {"type": user_path, "metavar": "TABLE"},
+    "cell": {"type": lambda path: read_equations(user_path(path)), "metavar": "FILE"},
 }
 
 
@@ -168,7 +171,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     given = parsers[name].parse_intermixed_args(rest, argparse.Namespace(command=name))
     if "words" in given:  # each --words and --word adds to one dictionary
         given.words = tidied(*given.words)
-    for option in vars(given).keys() & {"where", "about", "edits"}:
+    for option in vars(given).keys() & {"where", "about", "edits", "cell"}:
         lines = (_table_in(n, given) if isinstance(n, Path) else n for n in getattr(given, option))
         setattr(given, option, printable("\n".join(lines)))
     return given

@@ -34,10 +34,13 @@ def last_step(model: TextModel, text: str) -> WorkedStep:
     inspection = inspect_text(model, text)
     core, states = model.core, inspection.trace[0]["hidden"]
     assert isinstance(core, Unrolls)
+    weights = core.cell_layer(0).weights
     return WorkedStep(
         inspection.spans[-1].token,
         core.input_of(int(inspection.ids[-1])),
         states[-2] if len(states) > 1 else np.zeros_like(states[0]),
-        *core.first_layer(),
+        weights["W_xh"],
+        weights["W_hh"],
+        weights["b_h"],
         states[-1],
     )

@@ -158,9 +158,6 @@ class Unrolls(Protocol):
 
     def equations(self) -> Equations: ...
 
-    def first_layer(self) -> tuple[Floats, Floats, Floats]:
-        """W_xh, W_hh and the sum of their biases, shaped as in X W_xh + H W_hh + b_h."""
-
 
 @runtime_checkable
 class HasCounts(Protocol):

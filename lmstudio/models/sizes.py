@@ -94,6 +94,12 @@ class Sizes(Settings):
     e3: float = setting(
         1.0, "Laplace ε₃", "The imagined count added after each longer context.", bounds=(0, 10**12)
     )
+    cell: str | None = setting(
+        None,
+        "Equations",
+        "A recurrent cell of your own, an equation to a line, such as "
+        "h = tanh(x @ W_xh + h @ W_hh + b_h).",
+    )
 
     def over(self, proposed: S) -> S:
         """These settings, with the proposed ones wherever these are left open."""

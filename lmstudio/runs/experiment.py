@@ -131,7 +131,7 @@ def read_options(values: Mapping[str, Any]) -> tuple[TextOptions, TrainSettings]
     if values.keys() & {"e1", "e2", "e3"}:
         values = {"smoothing": "laplace", **values}
     for name, kind in reversed(KINDS.items()):
-        if any(values.get(setting) for setting in kind.implied_by):
+        if any(values.get(setting) is not None for setting in kind.implied_by):
             values = {"model": name, **values}
     settings = TrainSettings.pick(values)
     usual = TEXT_OPTIONS.get(settings.preset, TextOptions())
@@ -151,8 +151,8 @@ def commands_of(run: Run) -> str:
 
 
 def _option(name: str, *value: str) -> list[str]:
-    """A value that begins with a dash would be taken for the next flag."""
-    return [f"{name}={value[0]}"] if value and value[0].startswith("-") else [name, *value]
+    """A value that begins with a dash would be taken for the next flag, and an empty one lost."""
+    return [f"{name}={value[0]}"] if value and value[0][:1] in "-" else [name, *value]
 
 
 def quote(word: str) -> str:

@@ -18,6 +18,7 @@ PAIRING = ("pairs", "question", "answer", "reply_as")
 SELECTING = ("group", "where", "chapters", "about", "edits")  # they need no reading again
 # These hold lines, and in a command each line follows this flag.
 LINE_FLAGS = {"words": "--word", "where": "--where", "about": "--about-row", "edits": "--edit"}
+LINE_FLAGS |= {"cell": "--equation"}  # a setting of training
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from lmstudio.base.tasks import finish
 from lmstudio.export.formats import onnx_bytes, write_arpa
 from lmstudio.models.counts.arpa import arpa_word
 from lmstudio.runs.saved import open_run
+from tests.models.test_graph import EVERY_SIGN
 from tests.support import count_model, random_network
 
 NASTY = "<script>alert('&')</script>"
@@ -46,6 +47,7 @@ def run(cli, tmp_path):
         ("gru", {}),
         ("rnn-tanh", {"embedding": 0}),
         ("rnn-relu", {}),
+        ("cell", {"cell": EVERY_SIGN, "embedding": 0, "layers": 2}),
         ("window", {"layers": 2}),
         ("window", {"window": 1, "tied": True}),
         ("transformer", {"bptt": 6, "tied": True}),

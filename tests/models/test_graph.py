@@ -10,9 +10,13 @@ from scipy.special import log_softmax
 from lmstudio.models.neural.graph import OPERATIONS
 from tests.support import random_network
 
-KINDS = ["lstm", "gru", "rnn-tanh", "rnn-relu", "window", "transformer"]
+KINDS = ["lstm", "gru", "rnn-tanh", "rnn-relu", "cell", "window", "transformer"]
 CASES = [(kind, sizes) for kind in KINDS for sizes in ({}, {"layers": 2, "tied": True})]
 CASES += [("lstm", {"embedding": 0, "layers": 2}), ("window", {"window": 1})]
+EVERY_SIGN = (
+    "c = relu(norm(x) @ W + c * b) / (2 + exp(-h))\nh = norm(tanh(c) - sigmoid(h @ W_h)) * b_g"
+)
+CASES += [("cell", {"cell": EVERY_SIGN, "embedding": embedding}) for embedding in (0, 5)]
 TEXT = "a big cab hid a jig"  # longer than any window
 
 

@@ -40,7 +40,9 @@ def test_count_models_sum_to_one_and_score_alike_both_ways(
     check(count_model("a" + training, order, smoothing, **options), text, cut)
 
 
-@pytest.mark.parametrize("kind", ["lstm", "gru", "rnn-tanh", "rnn-relu", "window", "transformer"])
+@pytest.mark.parametrize(
+    "kind", ["lstm", "gru", "rnn-tanh", "rnn-relu", "cell", "window", "transformer"]
+)
 @quick
 @given(
     text=st.text("abcz ", max_size=25),

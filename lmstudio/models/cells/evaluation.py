@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,3 +64,12 @@ def apply(function: str, x: Any) -> Any:
         x = x - x.mean(-1, keepdim=True)
         return x / (x.square().mean(-1, keepdim=True) + 1e-5).sqrt()
     return getattr(x, function)()
+
+
+class OneHot(NamedTuple):
+    """Stands for x where it is only ever multiplied by matrices, of which it picks a row."""
+
+    ids: Any
+
+    def __matmul__(self, matrix: Any) -> Any:
+        return matrix[self.ids]

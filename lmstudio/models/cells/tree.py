@@ -48,6 +48,15 @@ class Cell(NamedTuple):
     parameters: dict[str, Shape]  # in the order of their first use
     shapes: dict[str, Shape]  # of `x` and of each assigned name, after the last line
 
+    def nodes(self) -> Iterator[Node]:
+        return (node for line in self.lines for node in line.expression.walk())
+
+    @property
+    def only_multiplies_x(self) -> bool:
+        """Whether x is never used but before an @, so that a one-hot x need never be made."""
+        products = sum(n.kind == "@" and n.operands[0].kind == "input" for n in self.nodes())
+        return products == sum(node.kind == "input" for node in self.nodes())
+
     @property
     def gates(self) -> tuple[str, ...]:
         """The names that hold a sigmoid's result."""

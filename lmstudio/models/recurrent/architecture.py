@@ -10,7 +10,7 @@ from lmstudio.models.neural.graph import Graph, trace
 from lmstudio.models.protocol import LanguageModel
 from lmstudio.models.recurrent.config import RecurrentConfig
 from lmstudio.models.recurrent.fast.runner import RecurrentModel
-from lmstudio.models.recurrent.graph import CELLS, step
+from lmstudio.models.recurrent.graph import step
 from lmstudio.models.recurrent.script import body
 
 
@@ -28,7 +28,7 @@ class Recurrent(RecurrentConfig, frozen=True):
 
     def graph(self, weights: Weights) -> Graph:
         state = np.zeros((self.state_rows, self.hidden), np.float32)
-        return trace(partial(step, CELLS[self.kind]), weights, state)
+        return trace(partial(step, self), weights, state)
 
 
 class LSTM(Recurrent, frozen=True, tag="lstm"):

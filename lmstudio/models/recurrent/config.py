@@ -1,11 +1,13 @@
 """A recurrent network's sizes."""
 
-from typing import ClassVar, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
+from lmstudio.models.cells.evaluation import Values
 from lmstudio.models.cells.reading import read_cell
 from lmstudio.models.cells.tree import Cell
 from lmstudio.models.neural.architecture import NetworkArchitecture, Shapes, common_sizes
-from lmstudio.models.recurrent.equations import EQUATIONS
+from lmstudio.models.recurrent.equations import EQUATIONS, QUANTITIES, from_torch
 from lmstudio.models.sizes import Sizes, TextShape
 
 
@@ -15,15 +17,31 @@ class RecurrentConfig(NetworkArchitecture, frozen=True):
 
     @classmethod
     def sized(cls, given: Sizes, text: TextShape) -> Self:
-        return cls(**common_sizes(given, text, 48 if text.vocabulary < 150 else 96))
+        return cls(**cls.usual_sizes(given, text))
+
+    @staticmethod
+    def usual_sizes(given: Sizes, text: TextShape) -> dict[str, Any]:
+        return common_sizes(given, text, 48 if text.vocabulary < 150 else 96)
+
+    @property
+    def equations(self) -> str:
+        return EQUATIONS[self.kind]
 
     def cell_of(self, layer: int) -> Cell:
-        return read_cell(EQUATIONS[self.kind], self.hidden if layer else self.inputs, self.hidden)
+        return read_cell(self.equations, self.hidden if layer else self.inputs, self.hidden)
+
+    def named_weights(self, weights: Mapping[str, Any], layer: int) -> Values:
+        """A layer's weights under the equations' names, and shaped as in x @ W."""
+        return from_torch(self.cell_of(layer), weights, layer)
+
+    def quantity(self, name: str) -> str:
+        """What a trace calls a name of the equations."""
+        return QUANTITIES[name]
 
     @property
     def state_rows(self) -> int:
-        """Each layer's H, and after it an LSTM's C."""
-        return self.layers * (2 if self.kind == "lstm" else 1)
+        """Each layer's h, and after it any others, such as an LSTM's c."""
+        return self.layers * len(self.cell_of(0).states)
 
     @property
     def inputs(self) -> int:
@@ -31,8 +49,13 @@ class RecurrentConfig(NetworkArchitecture, frozen=True):
         return self.embedding or self.vocabulary
 
     @property
+    def input_table(self) -> str:
+        """The weight of which a one-hot x picks a column."""
+        return "layers.0.weight_ih_l0"
+
+    @property
     def tables(self) -> set[str]:
-        return super().tables | (set() if self.embedding else {"layers.0.weight_ih_l0"})
+        return super().tables | (set() if self.embedding else {self.input_table})
 
     @property
     def activations(self) -> int:

@@ -29,7 +29,7 @@ QUANTITIES |= {"i": "input_gate", "f": "forget_gate", "o": "output_gate"}
 QUANTITIES |= {"r": "reset_gate", "z": "update_gate"}
 
 
-def named_weights(cell: Cell, weights: Mapping[str, Any], layer: int) -> Values:
+def from_torch(cell: Cell, weights: Mapping[str, Any], layer: int) -> Values:
     """torch stacks the gates' matrices, turned over, and has two biases where one would do."""
     w_x, b_x, w_h, b_h = (
         weights[f"layers.{layer}.{name}_l0"]

@@ -35,8 +35,7 @@ class HeldRecurrent(NetworkModel):
         self.score_chunk = 256
         self._layers = [_held(whole.cell_layer(n), n, holds) for n in whole.holdable()]
         self.embeddings, self.input_of = whole.embeddings, whole.input_of
-        self.equations, self.first_layer = whole.equations, whole.first_layer
-        self.holdable = whole.holdable
+        self.equations, self.holdable = whole.equations, whole.holdable
 
     def holding(self, holds: Sequence[Hold]) -> LanguageModel:
         return HeldRecurrent(self._whole, self._decoder, [*self._holds, *holds])

@@ -1,7 +1,7 @@
 """The recurrent network that is trained: embedding, recurrent layers, decoder.
 
 The layers are torch's own. `run_layer(layer, x, state)` gives what `layer(x, state)` gives, faster.
-graph.py writes out the equations that a layer applies at each time step.
+equations.py writes out the equations that a layer applies at each time step.
 """
 
 from collections.abc import Callable

@@ -45,7 +45,8 @@ class Setup(QWidget):
         self.preset = Form(TrainSettings, ["preset"])
         self.basic = Form(TrainSettings, _BASIC)
         self.advanced = Form(
-            TrainSettings, [n for n in describe(TrainSettings) if n not in ("preset", *_BASIC)]
+            TrainSettings,
+            [n for n in describe(TrainSettings) if n not in ("preset", "cell", *_BASIC)],
         )
         self._forms = (self.preset, self.basic, self.advanced)
         self.start_from = Choice(

@@ -325,7 +325,7 @@ class TrainTab(Page):
             not_yet = tr("The settings are still being worked out. Try again in a moment.")
             self.notice.show_error(self.estimate.text() or not_yet)
             return
-        skipped = {"preset", "device", *prepared.plan.settings().unused()}
+        skipped = {"preset", "device", "cell", *prepared.plan.settings().unused()}
         labels = {n: s.label for n, s in describe(TrainSettings).items() if n not in skipped}
         which = Choice(tr("Setting"), tr("The setting to vary."), labels)
         which.choose("hidden")

@@ -6,7 +6,9 @@ from lmstudio.base.arrays import Floats, Ints, chunks
 from lmstudio.models.neural.fast.decoder import Decoder
 from lmstudio.models.protocol import HasHidden, Report, Scoring, State
 
-quiet = np.errstate(over="ignore", invalid="ignore")  # a ReLU state may overflow; callers check
+quiet = np.errstate(
+    over="ignore", invalid="ignore", divide="ignore"
+)  # a state may overflow; callers check
 
 
 class NetworkModel(HasHidden):

@@ -2,11 +2,13 @@
 
 from collections.abc import Generator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights, chunks
 from lmstudio.base.language import tr
+from lmstudio.models.cells.evaluation import OneHot, Values
 from lmstudio.models.cells.tree import as_in_a_book
 from lmstudio.models.neural.fast.decoder import PIECE, Decoder
 from lmstudio.models.neural.fast.runner import NetworkModel, quiet
@@ -21,9 +23,9 @@ from lmstudio.models.protocol import (
     Trace,
 )
 from lmstudio.models.recurrent.config import RecurrentConfig
-from lmstudio.models.recurrent.equations import QUANTITIES, named_weights
+from lmstudio.models.recurrent.fast.cell import ArrayLayer
 from lmstudio.models.recurrent.fast.stepping import SteppedLSTM
-from lmstudio.models.recurrent.graph import CELLS, LAYER, Values, forward, layer_weights
+from lmstudio.models.recurrent.graph import forward
 from lmstudio.models.recurrent.held import HeldRecurrent
 
 LONG_TEXT = 16_384  # tokens; scoring more is worth the wait for torch to load
@@ -38,14 +40,21 @@ class RecurrentModel(NetworkModel):
     def __init__(self, architecture: RecurrentConfig, weights: Weights) -> None:
         self.architecture, self.weights = architecture, weights
         self.score_chunk = architecture.score_chunk
-        self._cell = CELLS[architecture.kind]
         self._decoder = Decoder(weights)
-        self._layers = [layer_weights(weights, n) for n in range(architecture.layers)]
-        self._table: Floats | None = None
+        self._layers = [self._named(n) for n in range(architecture.layers)]
+        self._carried = {n: architecture.quantity(n) for n in architecture.cell_of(0).states}
+
+    def _named(self, layer: int) -> CellLayer:
+        model, cell = self.architecture, self.architecture.cell_of(layer)
+        quantities = {name: model.quantity(name) for name in cell.units}
+        return CellLayer(cell, model.named_weights(self.weights, layer), quantities)
+
+    def cell_layer(self, layer: int) -> CellLayer:
+        return self._layers[layer]
 
     def start(self) -> list[Values]:
         zeros = np.zeros(self.architecture.hidden, np.float32)
-        return [dict.fromkeys(self._cell.carried, zeros) for _ in self._layers]
+        return [dict.fromkeys(self._carried.values(), zeros) for _ in self._layers]
 
     def advance(self, state: list[Values], ids: Ints) -> list[Values]:
         for part in chunks(len(ids), PIECE):
@@ -87,12 +96,12 @@ class RecurrentModel(NetworkModel):
         if self.architecture.kind != "lstm" or len(state) > 1:
             return super().stream(state)
         hidden, cell = state[0]["hidden"], state[0]["cell"]
-        return self._stepped.stream(hidden, cell, lambda t: self._first_products(np.array([t]))[0])
+        return self._stepped.stream(hidden, cell, lambda token: self._ahead([token])[0][0])
 
     @cached_property
     def _stepped(self) -> SteppedLSTM:
-        _, _, w_h, b_h = self._layers[0]
-        return SteppedLSTM(w_h, b_h, self._decoder.matrices, self._decoder.bias)
+        w_h = self.weights["layers.0.weight_hh_l0"]
+        return SteppedLSTM(w_h, self._decoder.matrices, self._decoder.bias)
 
     def trace(self, state: list[Values], ids: Ints) -> Trace:
         return [
@@ -104,33 +113,30 @@ class RecurrentModel(NetworkModel):
         """At the whole state. In float64, since a vanishing gradient soon underflows float32."""
         import torch
 
-        weights = {name: torch.tensor(array).double() for name, array in self.weights.items()}
-        states = [torch.tensor(self._rows(state), dtype=torch.float64, requires_grad=True)]
+        def double(array: Floats) -> torch.Tensor:
+            return torch.tensor(array, dtype=torch.float64)
+
+        layers = [{n: double(w) for n, w in layer.weights.items()} for layer in self._layers]
+        states = [double(self._rows(state))]
         with torch.enable_grad():
             for token in ids.tolist():
-                rows = forward(self._cell, weights, token, states[-1], torch.tanh)
-                states.append(torch.stack(rows))
-            features = states[-1][-len(self._cell.carried)]
+                rows = forward(self.architecture, layers, double(self.input_of(token)), states[-1])
+                states.append(torch.stack(rows).requires_grad_())
+            features = states[-1][-len(self._carried)]
         d_features = torch.tensor(self._decoder.gradient(features.detach().numpy()))
-        newest_first = torch.autograd.grad(features, states[:0:-1], d_features)
-        return np.array([gradient.norm().item() for gradient in newest_first])
+        found = torch.autograd.grad(features, states[:0:-1], d_features, materialize_grads=True)
+        return np.array([gradient.norm().item() for gradient in found])
 
     def embeddings(self) -> Floats:
-        return self.weights.get("embedding.weight", self._layers[0][0].T)
+        model = self.architecture
+        if model.embedding:
+            return self.weights["embedding.weight"]
+        return self.weights.get(model.input_table, np.zeros((1, model.vocabulary), np.float32)).T
 
     def input_of(self, token: int) -> Floats:
         if self.architecture.embedding:
             return np.asarray(self.embeddings()[token])
         return np.asarray(np.arange(self.architecture.vocabulary) == token, float)
-
-    def first_layer(self) -> tuple[Floats, Floats, Floats]:
-        w_x, b_x, w_h, b_h = self._layers[0]
-        return w_x.T, w_h.T, b_x + b_h
-
-    def cell_layer(self, layer: int) -> CellLayer:
-        cell = self.architecture.cell_of(layer)
-        quantities = {name: QUANTITIES[name] for name in cell.units}
-        return CellLayer(cell, named_weights(cell, self.weights, layer), quantities)
 
     def holdable(self) -> Parts:
         sizes = dict.fromkeys(self.cell_layer(0).quantities.values(), self.architecture.hidden)
@@ -140,17 +146,21 @@ class RecurrentModel(NetworkModel):
         return HeldRecurrent(self, self._decoder, holds)
 
     def equations(self) -> Equations:
-        model, matrices = self.architecture, []
+        model = self.architecture
+        matrices = [
+            (name + f" ({n + 1})" * (model.layers > 1), shape)
+            for n, layer in enumerate(self._layers)
+            for name, shape in layer.cell.parameters.items()
+        ]
         for name, shape in model.shapes().items():
-            symbol = _SYMBOLS.get(name) or LAYER[name.split(".")[2]]
-            if name.startswith("layers") and model.layers > 1:
-                symbol += f" ({int(name.split('.')[1]) + 1})"
-            matrices.append((symbol, shape if symbol == "E" else shape[::-1]))  # as in X W
+            if symbol := _SYMBOLS.get(name):
+                matrices.append((symbol, shape if symbol == "E" else shape[::-1]))  # as in X W
         lines = map(as_in_a_book, model.cell_of(0).lines)
         output = "h_t" + " W_p" * model.projected + (" Eᵀ" if model.tied else " W_hq")
+        doubled = "layers.0.bias_hh_l0" in self.weights
         return Equations(
             [*lines, tr("P(next token) = softmax({output} + b_q)", output=output)],
-            tr("The gates' matrices lie side by side in W_xh and W_hh.") * (model.gates > 1),
+            tr("torch keeps a gate's bias as two, which it adds.") * doubled,
             matrices,
         )
 
@@ -158,35 +168,50 @@ class RecurrentModel(NetworkModel):
     def _run(self, state: list[Values], ids: Ints) -> list[list[Values]]:
         """Every layer's quantities after every token."""
         layers: list[list[Values]] = []
-        for values, (w_x, b_x, w_h, b_h) in zip(state, self._layers, strict=True):
+        for values, layer in zip(state, self._fast, strict=True):
             if layers:
-                products = np.array([below["hidden"] for below in layers[-1]]) @ w_x.T + b_x
+                ahead = layer.ahead(np.array([below["hidden"] for below in layers[-1]]), len(ids))
             else:
-                products = self._first_products(ids)
-            steps = []
-            for x in products:  # only the product with the state has to wait for the last step
-                values = self._cell.step(x, w_h @ values["hidden"] + b_h, values, np.tanh)
-                steps.append(values)
-            layers.append(steps)
+                ahead = self._ahead(ids)
+            layers.append(list(layer.steps(zip(*ahead, ids, strict=True), values)))
         return layers
 
+    @cached_property
+    def _fast(self) -> list[ArrayLayer]:
+        return list(map(ArrayLayer, self._layers))
+
     def _rows(self, state: list[Values]) -> Floats:
-        return np.array([values[name] for values in state for name in self._cell.carried])
+        return np.array([values[name] for values in state for name in self._carried.values()])
 
     def _by_name(self, flat: Floats) -> list[Values]:
-        carried = self._cell.carried
         return [
-            dict(zip(carried, np.split(layer, len(carried)), strict=True))
+            dict(zip(self._carried.values(), np.split(layer, len(self._carried)), strict=True))
             for layer in np.split(flat, len(self._layers))
         ]
 
-    def _first_products(self, ids: Ints) -> Floats:
-        w_x, b_x = self._layers[0][:2]
-        embedding = self.weights.get("embedding.weight")
-        if embedding is None:
-            return np.asarray(w_x.T[ids] + b_x)  # a one-hot vector only picks a column
-        if len(embedding) * len(b_x) > _TABLE_LIMIT:
-            return np.asarray(embedding[ids] @ w_x.T + b_x)
-        if self._table is None:
-            self._table = embedding @ w_x.T + b_x
-        return self._table[ids]
+    def _ahead(self, ids: Any) -> list[Floats]:
+        """What the first layer makes of each token, without its state."""
+        if self._table:
+            return [each[ids] for each in self._table]
+        return self._fast[0].ahead(self._inputs(ids), len(ids))
+
+    @cached_property
+    @quiet
+    def _table(self) -> list[Floats]:
+        """`_ahead` of every token, unless that is too large."""
+        model, cell = self.architecture, self._layers[0].cell
+        matrices = sum(node.kind == "input" for node in cell.nodes())
+        if model.vocabulary * max(matrices * model.hidden, model.inputs) > _TABLE_LIMIT:
+            return []
+        return self._fast[0].ahead(self._inputs(np.arange(model.vocabulary)), model.vocabulary)
+
+    def _inputs(self, ids: Any) -> Any:
+        if self.architecture.embedding:
+            return self.embeddings()[ids]
+        if self._only_multiplies_x:
+            return OneHot(ids)
+        return np.array([self.input_of(token) for token in ids], np.float32)
+
+    @cached_property
+    def _only_multiplies_x(self) -> bool:
+        return self._layers[0].cell.only_multiplies_x

@@ -13,16 +13,16 @@ from lmstudio.base.arrays import Floats
 
 
 class SteppedLSTM:
-    def __init__(self, w_h: Floats, b_h: Floats, outputs: list[Floats], b_out: Floats) -> None:
+    def __init__(self, w_h: Floats, outputs: list[Floats], b_out: Floats) -> None:
         """`outputs` are the decoder's matrices, in the order in which they are applied."""
         self._halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), w_h.shape[1])
-        self._w_h, self._b_h = _aligned(w_h.T * self._halves), b_h
+        self._w_h = _aligned(w_h.T * self._halves)
         self._outputs, self._b_out = outputs, b_out
 
     def stream(
         self, hidden: Floats, cell: Floats, product_of: Callable[[int], Floats]
     ) -> Generator[Floats, int, None]:
-        """Yields log probabilities and is sent each token. `product_of` gives its X W_x + b_x."""
+        """Yields log probabilities and is sent each token. `product_of` gives its x @ W + b."""
         hidden, cell, halves = hidden.astype(np.float32), cell.astype(np.float32), self._halves
         gates, shifts, ones = np.empty_like(halves), 1 - halves, np.ones_like(self._b_out)
         input_gate, forget_gate, candidate, output_gate = gates.reshape(4, -1)
@@ -36,7 +36,7 @@ class SteppedLSTM:
             logits -= math.log(np.exp(logits).dot(ones))
             token = yield logits
             if (product := products.get(token)) is None:
-                product = (product_of(token) + self._b_h) * halves
+                product = product_of(token) * halves
                 if token < 2000:
                     products[token] = product
             hidden.dot(self._w_h, out=gates)

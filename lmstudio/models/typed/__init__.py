@@ -1,0 +1,1 @@
+"""A recurrent network whose cell is equations that the user typed. Start at `network.py`."""

@@ -1,0 +1,1 @@
+"""A faster way to compute what the equations say. The tests compare the two."""
