@@ -6,7 +6,7 @@ import pytest
 
 import lmstudio
 from lmstudio.base.tasks import finish
-from lmstudio.inference.beam import beam_search
+from lmstudio.inference.beam import beam_search, beam_tree
 from lmstudio.inference.next_token import cut_off, next_bars, reread
 from lmstudio.inference.sampling import Sampler, SampleSettings, sample_items, sample_text
 from tests.support import count_model, random_network
@@ -114,6 +114,31 @@ def test_a_wide_beam_finds_what_enumeration_finds():
     found = finish(beam_search(model, "a", 4, 81))
     assert [each.text for each in found[:5]] == sorted(scores, key=scores.get, reverse=True)[:5]
     assert found[0].log_prob == pytest.approx(max(scores.values()), abs=1e-4)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 81])
+def test_each_level_of_the_tree_is_the_best_of_all_that_could_follow_the_last(width):
+    model = random_network("lstm", "abc", seed=3)
+
+    def score(text):
+        return model.core.score(model.start(), model.encode("a" + text))[0][1:].sum()
+
+    beam, greedy = [""], ""
+    for level in finish(beam_tree(model, "a", 4, width)):
+        ranked = sorted((text + more for text in beam for more in "abc"), key=score, reverse=True)
+        beam, greedy = ranked[:width], max((greedy + more for more in "abc"), key=score)
+        assert [each.text for each in level.kept] == beam
+        assert [each.text for each in level.pruned] == ranked[width : width + 2]
+        assert level.greedy.text == greedy
+        for each in (*level.kept, *level.pruned):
+            assert each.log_prob == pytest.approx(score(each.text), abs=1e-4)
+
+
+def test_a_path_that_has_ended_keeps_its_place_in_the_beam():
+    model = count_model("ab\n" * 3 + "acd\n" * 2 + "ace\n" * 2, 5, "none", lines=True)
+    kept, _, greedy = finish(beam_tree(model, "a", 9, 2))[-1]
+    assert [each.text for each in (*kept, greedy)] == ["b\n", "cd\n", "cd\n"]
+    assert np.exp([each.log_prob for each in kept]) == pytest.approx([3 / 7, 2 / 7])
 
 
 @pytest.mark.parametrize("edit_at", [0, 63, 64, 130, 200])

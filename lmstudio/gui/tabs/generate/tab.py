@@ -98,6 +98,7 @@ class GenerateTab(Page):
         keep("generate", view=self.views, text=self.writer.editor, stage=self.replay.slider)
         keep("generate", temperatures=self.side_by_side.temperatures)
         keep("generate", beam_width=self.likeliest.width_choice, beam_length=self.likeliest.length)
+        keep("generate", beam_step=self.likeliest.step)
         for name, view in self.views.views.items():
             if isinstance(view, PrefixView):
                 keep(f"generate.{name}", prefix=view.prefix)
@@ -168,7 +169,7 @@ class GenerateTab(Page):
 
     def present(self, presenting: bool) -> None:
         self.presenting = presenting
-        if self.views.current is not self.side_by_side:
+        if self.views.current not in (self.side_by_side, self.likeliest):
             self.views.reveal(self.writer)
         self.views.header.setVisible(not presenting)
         self._show_state()
@@ -232,7 +233,9 @@ class GenerateTab(Page):
         self.chat.new.setVisible(chatting)
         self.chat.corrections.setVisible(chatting and bool(self.chat.corrections.corrected))
         self._writing_panel.setVisible(not chatting)
-        self.history.setVisible(not chatting and not self.presenting)
+        searching = self.views.current is self.likeliest  # it draws nothing at random
+        self.history.setVisible(not (chatting or searching or self.presenting))
+        self.sampling.setVisible(not searching)
         self.sampling.form.hide_only(["pace"] * chatting)
         self.sampling.coloured.setVisible(not chatting)
         model = self._registry.model.origin.name[:60] if self._registry.model else ""
