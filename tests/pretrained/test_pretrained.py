@@ -34,6 +34,7 @@ from lmstudio.runs.train import Update, run_experiment
 from lmstudio.text.reading.sources import Source
 from tests.gui import driving
 from tests.gui.conftest import english_afterwards, open_window, qapp_cls  # noqa: F401
+from tests.inference.test_guessing import check_against_brute_force
 from tests.pretrained import tiny
 from tests.pretrained.hub import COMMIT, Hub
 
@@ -542,3 +543,8 @@ def test_distilgpt2_by_name_writes_and_scores_as_in_transformers():
     best = np.exp(reference.log_probs(reference.tokenizer(prefix).input_ids)[-1].max())
     assert model.next_tokens(prefix)[0][1] == pytest.approx(best, abs=1e-4)
     forget_weights()
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+def test_the_next_character_is_summed_over_tokens_and_over_bytes(folders, kind):
+    check_against_brute_force(open_model(folders[kind]).model, " the月")

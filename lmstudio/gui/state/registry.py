@@ -171,6 +171,15 @@ class ModelRegistry(QObject):
 
         return self._jobs.start(("open", path), task(), adopt, failed=refuse, ended=ended)
 
+    def fetch(self, base: Published, done: Callable[[Path], object]) -> Job:
+        """Download a pretrained model if need be, and list it without choosing it."""
+
+        def listed(_: None) -> None:
+            self._list_pretrained([*self.pretrained, Path(base.address)])
+            done(Path(base.address))
+
+        return self._jobs.start(("fetch", base), download.fetch(base), listed)
+
     def supply_base(self, base: Published, folder: Path | None = None) -> None:
         """Download what a model lacked, or find it in a folder, and try that model again."""
 

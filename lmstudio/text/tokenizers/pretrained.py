@@ -97,6 +97,9 @@ class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"
         known = self.pieces.spelling
         return [name for one in text for name in ([one] if one in known else self.split(one))]
 
+    def spelling(self, token: str) -> bytes:
+        return self.pieces.spelling.get(token, b"")
+
     def trimmed(self, typed: str) -> str:
         """A space belongs to the word after it, so alone it would lead the model astray."""
         return typed.removesuffix(" ") if typed[-2:-1].strip() else typed

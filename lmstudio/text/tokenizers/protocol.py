@@ -113,6 +113,10 @@ class Tokenizer(msgspec.Struct, frozen=True, dict=True, tag_field="unit"):
         """Gives the text that each further token adds to `before`."""
         raise NotImplementedError
 
+    def spelling(self, token: str) -> bytes:
+        """A token's own bytes, without any space that decoding would add."""
+        return token.encode(errors="ignore")
+
     def trimmed(self, typed: str) -> str:
         """A prefix as its model can best go on from it."""
         return typed

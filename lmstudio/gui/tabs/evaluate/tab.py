@@ -13,12 +13,14 @@ from lmstudio.gui import dialogs
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.evaluate.chain import Chain
 from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Horizon
+from lmstudio.gui.tabs.evaluate.guessing import Guessing
 from lmstudio.gui.tabs.evaluate.marking import Marking
 from lmstudio.gui.tabs.evaluate.sentences import Sentences
+from lmstudio.gui.widgets.grouped_switch import GroupedSwitch
 from lmstudio.gui.widgets.kept import Kept, keep
 from lmstudio.gui.widgets.layout import Choice, button, label, panel, row, section, slider
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
-from lmstudio.gui.widgets.panels import Page, Switch
+from lmstudio.gui.widgets.panels import Page
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.working import laplace_constant, with_constant
 from lmstudio.project.project import Project
@@ -59,14 +61,21 @@ class EvaluateTab(Page):
         self.board = Board(jobs, partial(self._gather, self.text))
         self.horizon = Horizon(jobs, partial(self._gather, self.text))
         self.marking = Marking(jobs, partial(self._gather, self.file_set))
-        self.views = Switch(
+        self.others = ModelTicks(self._registry, "evaluate")
+        self.game = Guessing(workspace, self.others)
+        self.views = GroupedSwitch(
             {
-                "sentences": (tr("Sentences"), self.sentences),
-                "files": (tr("Files"), self.files),
-                "leaderboard": (tr("Leaderboard"), self.board),
-                "horizon": (tr("k steps ahead"), self.horizon),
-                "chain": (tr("Bigram chain"), self.chain),
-                "class": (tr("Class"), self.marking),
+                tr("One model"): {
+                    "sentences": (tr("Sentences"), self.sentences),
+                    "files": (tr("Files"), self.files),
+                    "chain": (tr("Bigram chain"), self.chain),
+                },
+                tr("Rival models"): {
+                    "leaderboard": (tr("Leaderboard"), self.board),
+                    "horizon": (tr("k steps ahead"), self.horizon),
+                    "game": (tr("Guessing game"), self.game),
+                    "class": (tr("Class"), self.marking),
+                },
             }
         )
         self.marking.cleared.connect(self._clear_work)
@@ -82,7 +91,6 @@ class EvaluateTab(Page):
         )
         self._constant_name = label(role="heading")
         self._smoothing = panel(self._constant_name, self.constant, gap=4)
-        self.others = ModelTicks(self._registry, "evaluate")
         self._rivals = section(tr("Compare with"), self.others, gap=4)
         files = button(
             tr("Files…"),
@@ -99,15 +107,21 @@ class EvaluateTab(Page):
         self._texts = section(
             tr("On this text"), self.text, self.file_set, row(files, folder), gap=6
         )
-        count = button(
+        self._counting = button(
             tr("Count a Laplace trigram"),
             partial(self._count, 3),
             tr("Make a count model of the open text, to compare with and to see worked out."),
         )
         self.arrange(
-            [ModelPicker(self._registry), self._smoothing, self._rivals, self._texts],
-            [count],
-            self.views,
+            [
+                ModelPicker(self._registry),
+                self._smoothing,
+                self._rivals,
+                self._texts,
+                self.game.rules,
+            ],
+            [self._counting, self.game.texts],
+            panel(row(self.views.groups, None), self.views, gap=6, stretch=self.views),
         )
         self._registry.model_changed.connect(self.invalidate)
         self.constant.valueChanged.connect(self._smooth)
@@ -156,7 +170,7 @@ class EvaluateTab(Page):
         self.marking.paths = tuple(dict.fromkeys([*self.marking.paths, *paths]))
         self.marking.invalidate()
         if self.marking.paths:
-            self.views.offer(self.marking, True)
+            self.views.offer_only(self.views.views)
             self.views.reveal(self.marking)
 
     def refresh(self) -> None:
@@ -176,7 +190,7 @@ class EvaluateTab(Page):
         self.marking.paths = ()
         self._workspace.jobs.cancel(self.marking)
         self.views.reveal(self.sentences)
-        self.views.offer(self.marking, False)
+        self.views.offer_only(self.views.views.keys() - {"class"})
 
     def _tried_constant(self) -> float | None:
         model, constant = self._trial or (None, None)
@@ -203,11 +217,14 @@ class EvaluateTab(Page):
     def _show_settings(self) -> None:
         view, saved = self.views.current, self._registry.model
         adjustable = bool(saved and laplace_constant(saved.model) is not None)
-        self._smoothing.setVisible(adjustable and not isinstance(view, Comparison))
+        self._smoothing.setVisible(adjustable and view in (self.sentences, self.chain))
         self._texts.setVisible(isinstance(view, Comparison))
         self.text.setVisible(view not in (self.files, self.marking))
         self.file_set.setVisible(view in (self.files, self.marking))
-        self._rivals.setVisible(view in (self.board, self.horizon))
+        self._rivals.setVisible(view in (self.board, self.horizon, self.game))
+        self._counting.setVisible(view is not self.game)
+        for part in (self.game.rules, self.game.texts):
+            part.setVisible(view is self.game)
 
     def _text_changed(self, which: str) -> None:
         if which in (self.text.value, self.file_set.value):
@@ -219,7 +236,7 @@ class EvaluateTab(Page):
 
     def _compare_models(self) -> None:
         self.board.held_out = self.text.value == "held"
-        for view in (self.files, self.board, self.horizon):
+        for view in (self.files, self.board, self.horizon, self.game):
             view.invalidate()
 
     def _count(self, order: int) -> None:

@@ -10,10 +10,10 @@ from lmstudio.base.language import tr
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.inspect.chooser import PartChooser
 from lmstudio.gui.tabs.inspect.finder import Finder
-from lmstudio.gui.tabs.inspect.switch import GroupedSwitch
 from lmstudio.gui.tabs.inspect.view import Subject
 from lmstudio.gui.tabs.inspect.views import VIEWS
 from lmstudio.gui.widgets.errors import worded
+from lmstudio.gui.widgets.grouped_switch import GroupedSwitch
 from lmstudio.gui.widgets.kept import Kept, keep
 from lmstudio.gui.widgets.layout import RIGHT, above, allow, label, panel, row, section, tool
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
