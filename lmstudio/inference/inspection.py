@@ -159,7 +159,8 @@ def attention_of(inspection: Inspection, layer: int) -> Attention:
     model = inspection.model
     assert isinstance(model.core, HasAttention)
     tokens = model.vocabulary.decode(model.opening) + [span.token for span in inspection.spans]
-    shares = model.core.attention(np.concatenate([model.opening, inspection.ids]), layer)
+    shares = model.core.blocks(np.concatenate([model.opening, inspection.ids]), 0)[layer].attention
+    assert shares is not None
     return Attention(inspection, tokens, len(model.opening), shares)
 
 
@@ -216,13 +217,3 @@ def find_units(inspection: Inspection, target: Floats, most: int = 30) -> list[U
                 UnitMatch(layer, name, unit, r) for unit, r in enumerate(correlations.tolist())
             ]
     return sorted(matches, key=lambda match: -abs(match.correlation))[:most]
-
-
-def nearest_tokens(model: TextModel, token: int, most: int = 20) -> list[tuple[str, float]]:
-    """By the cosine between embeddings."""
-    assert isinstance(model.core, HasEmbeddings)
-    vectors = model.core.embeddings()
-    lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)
-    cosines = vectors @ vectors[token] / (lengths * lengths[token])
-    others = [n for n in np.argsort(-cosines)[: most + 1].tolist() if n != token]
-    return [(model.vocabulary.tokens[n], float(cosines[n])) for n in others[:most]]

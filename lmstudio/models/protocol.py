@@ -93,14 +93,22 @@ class HasGradients(Protocol):
         """How strongly the last prediction depends on the step 0, 1, 2, … tokens earlier."""
 
 
+class Block(NamedTuple):
+    """What one block of a transformer did at some tokens."""
+
+    attention: Floats | None  # [heads, these tokens, all tokens]; None if it does not attend
+    before: Floats  # the residual stream, [these tokens, hidden]
+    between: Floats | None  # once attention has added to it; None if the design has no such point
+    after: Floats
+
+
 @runtime_checkable
 class HasAttention(Protocol):
-    @property
-    def attention_layers(self) -> Sequence[int]: ...
+    def blocks(self, ids: Ints, known: int) -> list[Block]:
+        """Reading from the empty state, at the tokens from `known` on."""
 
-    def attention(self, ids: Ints, layer: int) -> Floats:
-        """Reading from the empty state, the share that each token gives to each one up to
-        itself: [heads, tokens, tokens]."""
+    def lens(self, stream: Floats) -> Floats:
+        """The log probabilities if each vector came from the last block: [rows, vocabulary]."""
 
 
 HEAD = "head"  # the quantity whose units are a layer's attention heads

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lmstudio.base.arrays import Ints
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
 from lmstudio.base.hub import Published, is_pretrained
@@ -21,6 +22,7 @@ from lmstudio.models.pretrained.opening import open_pretrained
 from lmstudio.runs.store.folder import CHECKPOINTS, Notes, RunFolder, runs_directory
 from lmstudio.runs.store.manifest import Manifest, Moment
 from lmstudio.runs.store.model_file import ENDING, Origin, read_model
+from lmstudio.runs.store.snapshots import Snapshots
 from lmstudio.training.baselines import Baseline
 from lmstudio.training.diagnosis import (
     Diagnosis,
@@ -189,6 +191,12 @@ class SavedModel:
         if paths in OF_SAMPLES or not (record or self.origin.hashes):
             return OF_SAMPLES.get(paths, ENGLISH)
         return examples_from((record and record.excerpt) or glimpse(self.model))
+
+    @functools.cached_property
+    def snapshots(self) -> dict[int, Ints]:
+        """Its commonest tokens' embeddings at earlier steps, if its run has them."""
+        run = self.run
+        return Snapshots.read(run.folder.snapshots_path, self.origin.step).by_step if run else {}
 
 
 def is_saved_model(path: Path) -> bool:

@@ -113,6 +113,7 @@ def fit(recorder: Recorder, trainer: "Trainer") -> Training:
                 if loss is not None and (math.isfinite(loss) or not trainer.validation_tokens):
                     model = recorder.model(trainer.weights())
                     recorder.consider(model, recorder.manifest.history[-1])
+            recorder.snapshot_if_due(trainer)
             recorder.save_if_due(trainer)
             with clock.paused():
                 if point:

@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from lmstudio.inference.inspection import part_name
+from lmstudio.models.protocol import HEAD, Part
 from tests.gui.driving import click, click_token, drop, go_to, settle, train
 
 
@@ -96,12 +97,10 @@ def test_inspect_offers_what_each_model_has_and_colours_the_text_by_attention(wi
     tab.views.groups.setCurrentIndex(1)
     tab.views.restore("attention")
     attention = tab.view["attention"]
-    attention.layer.choose(1)
-    attention.layer.activated.emit(1)
-    settle(window)
-    attention.head.choose(1)
+    tab.chooser.choose(Part(1, HEAD, 1))
     click_token(tab.editor, 5)
-    used = tab.inspection.model.core.attention(tab.inspection.ids, 1)[1]
+    settle(window)
+    used = tab.inspection.model.core.blocks(tab.inspection.ids, 0)[1].attention[1]
     washes = [tab.editor.marks.wash(n)[1] for n in range(9)]
     assert washes == pytest.approx(0.7 * used[5, :9] / used[5].max())
     assert attention.map.values == pytest.approx(used[:16, :16])

@@ -7,9 +7,10 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.inference.chain_rule import explain_sentences, factor_names
 from lmstudio.inference.copying import Copy, find_copies, is_known_item
+from lmstudio.inference.embedding_map import nearest
 from lmstudio.inference.examples import examples_from, excerpt_of
 from lmstudio.inference.horizon import blind_accuracy, k_step_accuracy
-from lmstudio.inference.inspection import feature_values, find_units, inspect_text, nearest_tokens
+from lmstudio.inference.inspection import feature_values, find_units, inspect_text
 from lmstudio.inference.scoring import score_library
 from lmstudio.inference.working import transition_matrix, with_constant, working_of
 from lmstudio.text.dataset import split_corpus
@@ -159,4 +160,5 @@ def test_finding_units_ranks_the_one_that_tracks_first():
 def test_the_nearest_token_points_the_same_way():
     model = random_network("gru")
     model.weights["embedding.weight"][5] = 3 * model.weights["embedding.weight"][2]
-    assert nearest_tokens(model, 2)[0] == (model.vocabulary.tokens[5], pytest.approx(1))
+    ids, cosines = nearest(model, 2)
+    assert (ids[0], cosines[0]) == (5, pytest.approx(1))

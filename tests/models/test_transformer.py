@@ -87,7 +87,7 @@ def test_the_attention_shown_is_the_attention_used(monkeypatch):
     for layer in range(2):
         expected = np.zeros((2, 12, 12))
         expected[:, :8, :8], expected[:, 8:, 4:] = used[layer], used[2 + layer][:, 4:]
-        assert model.core.attention(ids, layer) == pytest.approx(expected, abs=1e-5)
+        assert model.core.blocks(ids, 0)[layer].attention == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_gradient_reaches_as_far_as_the_window_and_matches_finite_differences():

@@ -114,11 +114,12 @@ def test_probabilities_attention_and_greedy_tokens_are_those_of_transformers(fol
     (sentence,) = finish(explain_sentences(model, SENTENCE))
     assert [factor.log_prob for factor in sentence.factors] == pytest.approx(expected, abs=1e-4)
     layers = [1] if kind in ("lfm2", "qwen3_5") else [0, 1]  # their other layers do not attend
-    assert list(model.core.attention_layers) == layers
+    blocks = model.core.blocks(own, 0)
+    assert [n for n, block in enumerate(blocks) if block.attention is not None] == layers
     maps = reference.run(ids, output_attentions=True).attentions
     for layer, shares in zip(layers, maps, strict=True):
         expected = shares[0, :, mark:, mark:].numpy()
-        assert model.core.attention(own, layer) == pytest.approx(expected, abs=1e-5)
+        assert blocks[layer].attention == pytest.approx(expected, abs=1e-5)
     greedy = model.tokenizer.decode(model.vocabulary.decode(reference.greedy("the tide", 20)))
     written = api.load(folders[kind]).generate("the tide", temperature=0, length=20)
     assert written == "the tide" + greedy

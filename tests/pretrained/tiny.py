@@ -51,6 +51,7 @@ _DESIGNS = {
     "llama": _LLAMA,
     "qwen2": _LLAMA,
     "mistral": _LLAMA | {"sliding_window": 8},
+    "gpt_neox": {"intermediate_size": 24},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 8},
     "lfm2": _LLAMA | {"num_hidden_layers": 3, "layer_types": ["conv", "full_attention", "conv"]},
     "gemma3": _LLAMA | {"head_dim": 8, "sliding_window": 8, "pad_token_id": None},

@@ -1,19 +1,17 @@
 """A pretrained model behind the protocols. Its state is the ids in its window."""
 
 import functools
-import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights, chunks
-from lmstudio.base.errors import StudioError
-from lmstudio.base.language import tr
+from lmstudio.models.neural.blocks import held_values, hold_in_torch, read_blocks
 from lmstudio.models.pretrained.config import PretrainedConfig
 from lmstudio.models.pretrained.design import design_of
 from lmstudio.models.pretrained.prefix_cache import Pass, PrefixCache
-from lmstudio.models.protocol import LanguageModel
+from lmstudio.models.protocol import HEAD, Block, Hold, LanguageModel, Parts
 from lmstudio.text.tokenizers.pretrained import Pieces, PretrainedTokenizer
 
 _PIECE = 128  # tokens in one call, which bounds the memory of their logits
@@ -25,15 +23,45 @@ class PretrainedModel(LanguageModel):
     token that separates texts.
     """
 
-    def __init__(self, architecture: PretrainedConfig, weights: Weights) -> None:
-        self._model, self._weights = architecture, weights
+    def __init__(
+        self, architecture: PretrainedConfig, weights: Weights, holds: Sequence[Hold] = ()
+    ) -> None:
+        self._model, self._weights, self._holds = architecture, weights, holds
         self._prefixes, self.score_chunk = PrefixCache(), _PIECE
 
     @functools.cached_property
-    def _module(self) -> Any:
+    def _plain(self) -> Any:
         from lmstudio.models.pretrained.loading import module_of
 
         return module_of(self._model.base, self._model.rank, self._weights)
+
+    @functools.cached_property
+    def _module(self) -> Any:
+        """Parts are held by hooks on a copy, so that no other thread's work can meet them."""
+        from lmstudio.models.pretrained.loading import shallow_copy
+        from lmstudio.models.pretrained.opened import blocks_of, merge_of
+
+        if not self._holds:
+            return self._plain
+        blocks = blocks_of(module := shallow_copy(self._plain))
+        hold_in_torch(held_values(self._holds, self._parts), blocks, list(map(merge_of, blocks)))
+        return module
+
+    @functools.cached_property
+    def _parts(self) -> Parts:
+        from lmstudio.models.pretrained.opened import blocks_of, merge_of
+
+        heads = getattr(self._plain.config.get_text_config(), "num_attention_heads", 0)
+        return {
+            n: {"hidden": self._model.hidden} | ({HEAD: heads} if heads and merge_of(block) else {})
+            for n, block in enumerate(blocks_of(self._plain))
+        }
+
+    @functools.cached_property
+    def _lens(self) -> Callable[[Floats], Floats]:
+        from lmstudio.models.pretrained.opened import Lens
+
+        return Lens(self._plain)
 
     @functools.cached_property
     def _pieces(self) -> Pieces:
@@ -73,7 +101,9 @@ class PretrainedModel(LanguageModel):
         from lmstudio.models.pretrained.quick import runner_for
 
         design, state = design_of(self._module.config), self._begun(state)
-        runner = design and runner_for(self, design, self._model, self._weights)
+        runner = None
+        if design and not self._holds:  # its graph has no place for a hook
+            runner = runner_for(self, design, self._model, self._weights)
         while True:
             token = yield runner.predict(self._with_bos(state)) if runner else self.predict(state)
             state = self.advance(state, np.array([token]))
@@ -93,36 +123,28 @@ class PretrainedModel(LanguageModel):
                 yield from rows[len(rows) - max(wanted, 0) :]
 
     def embeddings(self) -> Floats:
-        return np.asarray(self._module.get_input_embeddings().weight.detach())
+        return np.asarray(self._plain.get_input_embeddings().weight.detach())
 
-    @property
-    def attention_layers(self) -> Sequence[int]:
-        """Some designs have convolutions or recurrent layers between those that attend."""
-        config = self._module.config.get_text_config()
-        kinds = getattr(config, "layer_types", None) or ["attention"] * self._model.layers
-        return [n for n, kind in enumerate(kinds) if re.search("(?<!linear_)attention", kind)]
+    def blocks(self, ids: Ints, known: int) -> list[Block]:
+        """Attention to the BOS token is left out, so a row may sum to less than 1."""
+        from lmstudio.models.pretrained.opened import observe
 
-    def attention(self, ids: Ints, layer: int) -> Floats:
-        """What goes to the BOS token is left out, so a row may sum to less than 1."""
-        import torch
+        def read(window: Ints, old: int) -> list[Block]:
+            bos = len(self._pieces.opening)
+            return observe(self._module, self._with_bos(window), bos + old, bos)
 
-        from lmstudio.models.pretrained.loading import shallow_copy
+        return read_blocks(self._model, ids, known, read)
 
-        plain, bos = shallow_copy(self._module), len(self._pieces.opening)
-        plain.set_attn_implementation("eager")  # the fast kernel never forms the attention weights
-        shares, layers = None, self.attention_layers
-        for window, known in self._model.windows(0, len(ids)):
-            with torch.inference_mode():
-                opened = torch.from_numpy(self._with_bos(ids[window]))[None]
-                maps = plain.base_model(opened, output_attentions=True).get("attentions") or ()
-            maps = [each for each in maps if each is not None]
-            if layer not in layers or len(maps) != len(layers):  # they cannot be matched up
-                raise StudioError(tr("This layer has no attention to show."), tr("Choose another."))
-            own = maps[layers.index(layer)][0, :, bos + known :, bos:].numpy()
-            if shares is None:
-                shares = np.zeros((len(own), len(ids), len(ids)), np.float32)
-            shares[:, window.start + known : window.stop, window] = own
-        return np.zeros((1, 0, 0)) if shares is None else shares
+    def lens(self, stream: Floats) -> Floats:
+        return self._lens(stream)
+
+    def holdable(self) -> Parts:
+        return self._parts
+
+    def holding(self, holds: Sequence[Hold]) -> "PretrainedModel":
+        held = PretrainedModel(self._model, self._weights, (*self._holds, *holds))
+        held._plain, held._parts = self._plain, self._parts
+        return held
 
     def _begun(self, state: Ints) -> Ints:
         return state if len(state) or self._pieces.opening else np.array([self._pieces.boundary])

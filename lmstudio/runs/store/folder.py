@@ -67,6 +67,10 @@ class RunFolder:
     def moment(self, step: int) -> Path:
         return self.path / f"step-{step}{ENDING}"
 
+    @property
+    def snapshots_path(self) -> Path:
+        return self.path / f"embeddings{ENDING}"
+
     def stamp(self) -> tuple[int, ...]:
         """Changes whenever any process saves the run or its notes."""
         try:
@@ -99,9 +103,13 @@ class RunFolder:
             return manifest
         return dataclasses.replace(manifest, start=change(manifest.start, self.manifest_path))
 
-    def save(self, manifest: Manifest, checkpoints: dict[str, ModelFile]) -> None:
+    def save(
+        self, manifest: Manifest, checkpoints: dict[str, ModelFile], snapshots: bytes = b""
+    ) -> None:
         """Nothing moves into place until all is written, and run.json moves last."""
         files = {self.checkpoint(which): model_bytes(each) for which, each in checkpoints.items()}
+        if snapshots:
+            files[self.snapshots_path] = snapshots
         files[self.manifest_path] = json_bytes(self._with_start(manifest, stored_address))
         with ExitStack() as pending:
             for path, data in reversed(files.items()):

@@ -10,11 +10,13 @@ from lmstudio.base.cores import one_blas_thread
 from lmstudio.base.files import InUse, write_bytes
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
+from lmstudio.inference.embedding_map import embeddings_of
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.replies import glimpse_of
 from lmstudio.runs.store.folder import RunFolder
 from lmstudio.runs.store.manifest import Manifest, Milestone, Moment
 from lmstudio.runs.store.model_file import BundledText, ModelFile, Origin, model_bytes
+from lmstudio.runs.store.snapshots import Snapshots
 from lmstudio.text.dataset import Dataset
 from lmstudio.text.reading import samples
 from lmstudio.training.records import Point
@@ -41,6 +43,8 @@ class Recorder:
         self._best_is_saved = False
         self._next_save = manifest.latest.seconds + FIRST_SAVE
         self._refusal: InUse | None = None
+        self._snapshots = Snapshots.read(folder.snapshots_path, manifest.latest.step + 1)
+        self._snapshots_are_saved = True
 
     def update(self, **changes: Any) -> None:
         self.manifest = dataclasses.replace(self.manifest, **changes)
@@ -88,6 +92,15 @@ class Recorder:
         corpus = self.manifest.corpus
         sample, answers = glimpse_of(model, corpus.excerpt, corpus.watched)
         return Moment(mark.step, mark.seconds, mark.valid_loss, sample, saved, answers)
+
+    def snapshot_if_due(self, trainer: "Trainer") -> None:
+        """Fine-tuning leaves a pretrained model's embeddings as they are."""
+        step = trainer.position.step
+        if self._snapshots.is_due(step) and not self.manifest.plan.architecture.pretrained:
+            live = trainer.learner.result.named_parameters()
+            views = {name: each.detach().cpu().numpy() for name, each in live}
+            self._snapshots.add(step, embeddings_of(self.model(views)))
+            self._snapshots_are_saved = False
 
     def set_best(self, model: TextModel, mark: Milestone, saved: bool = False) -> None:
         self.best, self._best_is_saved = model, saved
@@ -139,8 +152,9 @@ class Recorder:
             model = self.model(trainer.weights())
             checkpoints["latest"] = ModelFile(model, self.origin(mark), at, trainer.state())
             self.update(latest=mark)
-        self.folder.save(self.manifest, checkpoints)
-        self._best_is_saved = True
+        snapshots = b"" if self._snapshots_are_saved else self._snapshots.to_bytes()
+        self.folder.save(self.manifest, checkpoints, snapshots)
+        self._best_is_saved = self._snapshots_are_saved = True
 
     def origin(self, mark: Milestone) -> Origin:
         corpus, text = self.manifest.corpus, None

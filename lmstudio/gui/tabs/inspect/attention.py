@@ -1,95 +1,56 @@
-"""What each token attends to, for one layer and head."""
-
-from functools import partial
+"""What each token attends to, by the selected head."""
 
 import numpy as np
 
-from lmstudio.base.display import percent, visible
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.view import Colouring, InspectView, Subject
+from lmstudio.gui.tabs.inspect.blocks_view import BlocksView, describe_share, is_held, selected
+from lmstudio.gui.tabs.inspect.view import Subject
 from lmstudio.gui.widgets.heat_map import HeatMap
-from lmstudio.gui.widgets.kept import keep
-from lmstudio.gui.widgets.layout import Choice, panel, quiet_text
-from lmstudio.inference.inspection import Attention, attention_of
-from lmstudio.models.protocol import HasAttention
+from lmstudio.gui.widgets.layout import label, panel, quiet_text
+from lmstudio.inference.blocks import PAGE, Stretch, page_of
 
-_ROWS, _COLUMNS = 16, 48  # of the map: as many as keep their labels on a small screen
+_COLUMNS = 48  # the most that keep their labels on a small screen
 
 
-class AttentionView(InspectView):
-    needs, shows_part = HasAttention, False
-
+class AttentionView(BlocksView):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
-        self.attention: Attention | None = None
         self._first_row = 0
-        self.layer = Choice(tr("Layer"), tr("Which of the stacked layers to look at.")).fitted()
-        self.head = Choice(tr("Head"), tr("Each head of a layer attends in its own way.")).fitted()
-        self.map = HeatMap(tr("Attention"))
+        self.map, self.title = HeatMap(tr("Attention")), label(role="heading")
         about = tr(
             "Each row is a token, and its colours show how it shares out its attention among the "
             "tokens up to itself. The map follows the token that you click in the text."
         )
-        body = panel(quiet_text(about), self.map, stretch=self.map)
-        self.arrange(body, self.layer, self.head, *self.map.controls)
-        self.layer.activated.connect(self.invalidate)
-        self.head.activated.connect(self.redraw)
-        self.map.picked.connect(self._pick)
-        keep("inspect.attention", layer=self.layer, head=self.head)
+        body = panel(self.title, self.map, quiet_text(about), gap=4, stretch=self.map)
+        self.arrange(body, *self.map.controls)
+        self.map.picked.connect(lambda row: self.pick(self._first_row + row))
 
-    def read(self, subject: Subject) -> None:
-        core, self.attention = subject.inspection.model.core, None
-        assert isinstance(core, HasAttention)
-        self.layer.offer({n: tr("Layer {n}", n=n + 1) for n in core.attention_layers})
-        attend = partial(attention_of, subject.inspection, self.layer.value)
-        self._jobs.call(self, attend, self._adopt)
-
-    def colouring(self, subject: Subject) -> Colouring | None:
-        if not (attention := self.attention) or attention.inspection is not subject.inspection:
-            return None
-        spans, lead = subject.inspection.spans, attention.lead
-        shares = attention.of_head(self.head.value, lead + subject.position)[lead:]
-        token, most = spans[subject.position].token, float(shares.max()) or 1.0
-        return Colouring(
-            tr("orange: what “{token}” attends to", token=visible(token)),
-            lambda n: (1, 0.7 * float(shares[n]) / most),
-            lambda n: describe_share(token, spans[n].token, shares[n]),
-        )
-
-    def follow(self, subject: Subject) -> None:
-        if not (attention := self.attention):
+    def draw(self, subject: Subject, stretch: Stretch) -> None:
+        (layer, _, head), position = selected(subject), subject.position
+        rows = page_of(position, stretch.positions.stop)
+        if (heads := stretch.attention(layer, rows)) is None:
+            self.show_message(
+                f"{tr('This layer has no attention to show.')} {tr('Choose another.')}"
+            )
             return
-        tokens, row = attention.tokens, attention.lead + subject.position
-        stop = min((row // _ROWS + 1) * _ROWS, len(tokens))
-        width = min(max(self.width() // self.fontMetrics().height() - 6, _ROWS), _COLUMNS)
-        rows, columns = slice(max(stop - _ROWS, 0), stop), slice(max(stop - width, 0), stop)
-        shares = attention.of_head(self.head.value, rows)[:, columns]
+        width = min(max(self.width() // self.fontMetrics().height() - 6, PAGE), _COLUMNS)
+        columns = range(max(rows.stop - width, 0), rows.stop)
+        shares = (heads.mean(axis=0) if head is None else heads[head])[:, columns]
+        down, across = ([subject.inspection.spans[n].token for n in ns] for ns in (rows, columns))
+        which = tr("Mean of heads") if head is None else tr("Head {n}", n=head + 1)
+        title = [tr("Layer {n}", n=layer + 1), which]
+        if head is not None and is_held(subject, layer, head):
+            title.append(tr("held, so it brings nothing from where it looks"))
+        self.title.setText(" · ".join(title))
         self._first_row = rows.start
-
-        def describe(down: int, across: int) -> str:
-            return describe_share(tokens[rows][down], tokens[columns][across], shares[down, across])
-
-        self.map.chosen = (row - rows.start, row - columns.start)
+        self.map.chosen = (position - rows.start, position - columns.start)
         scale = float(np.quantile(shares.max(axis=1), 0.8)) or 1.0
-        self.map.show_values(shares, scale, tokens[rows], tokens[columns], describe)
-
-    def _adopt(self, attention: Attention) -> None:
-        if attention.inspection is (self.subject and self.subject.inspection):
-            self.attention = attention
-            heads = {n: tr("Head {n}", n=n + 1) for n in range(len(attention.shares))}
-            self.head.offer({None: tr("Mean of heads")} | heads)
-            self.redraw()
-
-    def _pick(self, row: int) -> None:
-        if self.attention:
-            self.token_picked.emit(self._first_row + row - self.attention.lead)
-
-
-def describe_share(token: str, other: str, share: float) -> str:
-    return tr(
-        "“{token}” gives {share} of its attention to “{other}”",
-        token=visible(token),
-        share=percent(share),
-        other=visible(other),
-    )
+        self.map.show_values(
+            shares,
+            scale,
+            down,
+            across,
+            lambda y, x: describe_share(down[y], across[x], shares[y, x]),
+        )
+        self.show_content()

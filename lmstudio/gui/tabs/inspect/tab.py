@@ -72,6 +72,7 @@ class InspectTab(Page):
         for view in self.view.values():
             view.token_picked.connect(self.go_to)
             view.part_picked.connect(self.chooser.choose)
+            view.view_wanted.connect(self.views.restore)
             view.recoloured.connect(self._dress)
         keep("inspect", view=self.views, text=self.editor)
         Kept("inspect.position.view", self.editor, lambda: self.position, self._start_at)

@@ -50,6 +50,7 @@ class InspectView(JobView):
 
     token_picked = Signal(int)
     part_picked = Signal(object)
+    view_wanted = Signal(str)  # another one, by its id
     recoloured = Signal()
 
     subject: Subject | None = None

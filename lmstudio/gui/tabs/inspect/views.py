@@ -2,7 +2,10 @@
 
 from lmstudio.base.language import mark
 from lmstudio.gui.tabs.inspect.attention import AttentionView
+from lmstudio.gui.tabs.inspect.flow import FlowView
 from lmstudio.gui.tabs.inspect.gradients import GradientsView
+from lmstudio.gui.tabs.inspect.heads import HeadsView
+from lmstudio.gui.tabs.inspect.lens import LensView
 from lmstudio.gui.tabs.inspect.neighbours import NeighboursView
 from lmstudio.gui.tabs.inspect.recall import RecallView
 from lmstudio.gui.tabs.inspect.units import UnitsView
@@ -12,10 +15,13 @@ from lmstudio.gui.tabs.inspect.view import InspectView
 VIEWS: dict[str, dict[str, tuple[str, type[InspectView]]]] = {
     mark("Forwards"): {
         "unrolled": (mark("Unrolled"), UnrolledView),
+        "blocks": (mark("Blocks"), FlowView),
+        "lens": (mark("Logit lens"), LensView),
         "recall": (mark("Recall"), RecallView),
     },
     mark("Attention"): {
-        "attention": (mark("Attention"), AttentionView),
+        "heads": (mark("All heads"), HeadsView),
+        "attention": (mark("One head"), AttentionView),
     },
     mark("Parts"): {
         "units": (mark("Heat map"), UnitsView),
@@ -24,6 +30,6 @@ VIEWS: dict[str, dict[str, tuple[str, type[InspectView]]]] = {
         "gradients": (mark("Gradient by distance"), GradientsView),
     },
     mark("Embeddings"): {
-        "neighbours": (mark("Nearest tokens"), NeighboursView),
+        "neighbours": (mark("Map of the embeddings"), NeighboursView),
     },
 }

@@ -1,15 +1,16 @@
 """A trained transformer, run in numpy. It caches keys and values between tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lmstudio.base.arrays import Floats, Ints, Weights
+from lmstudio.models.neural.blocks import held_values, hold_in_torch, read_blocks
 from lmstudio.models.neural.fast.decoder import Decoder
 from lmstudio.models.neural.fast.runner import NetworkModel
 from lmstudio.models.neural.graph import layer_norm
-from lmstudio.models.protocol import Trace
+from lmstudio.models.protocol import HEAD, Block, Hold, Parts, Trace
 from lmstudio.models.transformer.config import TransformerConfig
 from lmstudio.models.transformer.graph import Layer, forward
 
@@ -23,10 +24,12 @@ class State(NamedTuple):
 
 
 class TransformerModel(NetworkModel):
-    def __init__(self, architecture: TransformerConfig, weights: Weights) -> None:
-        self._model, self._weights = architecture, weights
+    def __init__(
+        self, architecture: TransformerConfig, weights: Weights, holds: Sequence[Hold] = ()
+    ) -> None:
+        self._model, self._weights, self._holds = architecture, weights, holds
         self.score_chunk = architecture.score_chunk
-        self.attention_layers = range(architecture.layers)
+        self._held = held_values(holds, self.holdable())
         self._bias, self._decoder = architecture.position_bias(), Decoder(weights)
 
     def start(self) -> State:
@@ -59,18 +62,29 @@ class TransformerModel(NetworkModel):
     def trace(self, state: State, ids: Ints) -> Trace:
         return [{"hidden": np.concatenate(x)} for x in zip(*self._outputs(state, ids), strict=True)]
 
-    def attention(self, ids: Ints, layer: int) -> Floats:
-        shares = np.zeros((self._model.heads, len(ids), len(ids)), np.float32)
-        for window, known in self._model.windows(0, len(ids)):
-            own = self._forward(ids[window])[layer].attention[:, known:]
-            shares[:, window.start + known : window.stop, window] = own
-        return shares
+    def blocks(self, ids: Ints, known: int) -> list[Block]:
+        def read(window: Ints, old: int) -> list[Block]:
+            layers = self._forward(window)
+            return [Block(*(x[..., old:, :] for x in layer[1:])) for layer in layers]
+
+        return read_blocks(self._model, ids, known, read)
+
+    def lens(self, stream: Floats) -> Floats:
+        return self.decode(layer_norm(stream))
+
+    def holdable(self) -> Parts:
+        model = self._model
+        return {n: {"hidden": model.hidden, HEAD: model.heads} for n in range(model.layers)}
+
+    def holding(self, holds: Sequence[Hold]) -> "TransformerModel":
+        return TransformerModel(self._model, self._weights, (*self._holds, *holds))
 
     def gradient_by_distance(self, state: State, ids: Ints) -> Floats:
         """At each token's embedding. Beyond the window there is none."""
         import torch
 
         network, window = self._model.network().load(self._weights), self.advance(state, ids).ids
+        hold_in_torch(self._held, network.layers, [block.merge for block in network.layers])
         embedded = torch.tensor(self.embeddings()[window, None], requires_grad=True)
         with torch.enable_grad():
             likeliest = network.logits(network.transform(embedded)[-1, 0]).log_softmax(0).max()
@@ -85,4 +99,4 @@ class TransformerModel(NetworkModel):
 
     def _forward(self, window: Ints, cache: tuple[Floats, ...] = ()) -> list[Layer]:
         bias = self._bias[:, cache[0].shape[2] if cache else 0 : len(window), : len(window)]
-        return forward(self._model.layers, self._weights, window, bias, cache)
+        return forward(self._model.layers, self._weights, window, bias, cache, self._held)
