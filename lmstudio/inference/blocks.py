@@ -55,8 +55,8 @@ class Stretch:
             if between is None:
                 raise StudioError(
                     tr(
-                        "The blocks of this model do not simply add attention and then "
-                        "feed-forward to the stream, so this picture would be wrong."
+                        "The blocks of this model do not add attention and then feed-forward to "
+                        "the stream in the usual way, so this picture could be wrong."
                     ),
                     tr("Its heads and the logit lens can still be seen."),
                 )

@@ -111,5 +111,5 @@ def test_the_flow_is_refused_where_attention_and_feed_forward_work_side_by_side(
     model = open_model(tiny.make(tmp_path / "neox", "gpt_neox")).model
     stretch = finish(read_stretch(inspect_text(model, TEXT), 3, range(3, 4)))
     assert all(block.attention is not None for block in stretch.blocks)
-    with pytest.raises(StudioError, match="this picture would be wrong"):
+    with pytest.raises(StudioError, match="this picture could be wrong"):
         stretch.additions(3)

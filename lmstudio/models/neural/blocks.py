@@ -58,7 +58,7 @@ def hold_in_torch(held: Held, blocks: Sequence[Any], merges: Sequence[Any]) -> N
 
     def hook(values: Floats) -> Callable[..., Any]:
         def change(*given: Any) -> Any:  # the last is a module's inputs, or else its output
-            if isinstance(passed := given[-1], tuple):
+            if isinstance(passed := given[-1], tuple | list):
                 return (holding(passed[0], values, where), *passed[1:])
             return holding(passed, values, where)
 

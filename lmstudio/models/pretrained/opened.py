@@ -74,7 +74,7 @@ class _Watcher:
     def _part_done(self, _: Any, given: Any, named: Any, output: Any) -> None:
         self._inputs.append(self._rows(given or named.get("hidden_states")))
         self._outputs.append(self._rows(output))
-        for x in output[1:] if isinstance(output, tuple) else ():
+        for x in output[1:] if isinstance(output, tuple | list) else ():
             if isinstance(x, Tensor) and x.shape[2:] == (self._length, self._length):
                 self.shares = x[0, :, self._known :].numpy().copy()
 
@@ -109,7 +109,7 @@ class Lens:
         outputs: list[Any] = []
         with blocks[-1].register_forward_hook(lambda _, __, output: outputs.append(output)):
             expected = self._run(1)
-        self._rest = outputs[0][1:] if isinstance(outputs[0], tuple) else None
+        self._rest = outputs[0][1:] if isinstance(outputs[0], tuple | list) else None
         last = outputs[0] if self._rest is None else outputs[0][0]
         self._blocks = blocks
         if last.ndim != 3 or not np.allclose(self(last[0].numpy()), expected, atol=1e-4):
