@@ -10,6 +10,7 @@ from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.display import visible
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr
+from lmstudio.inference.backpropagation import through_time, whole
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import (
     HEAD,
@@ -22,6 +23,7 @@ from lmstudio.models.protocol import (
     Parts,
     Recalls,
     Trace,
+    Unrolls,
 )
 from lmstudio.text.tokenizers.protocol import Span
 
@@ -174,9 +176,11 @@ def prediction_after(inspection: Inspection, position: int) -> Floats:
 def gradient_by_distance(model: TextModel, text: str) -> Floats:
     ids = model.encode(text[-100 * TOKEN_LIMIT :], closed=False)[-TOKEN_LIMIT:]
     core = model.core
-    if not len(ids) or not isinstance(core, HasGradients):
+    if not len(ids) or not isinstance(core, HasGradients | Unrolls):
         return np.zeros(0)
     start = core.advance(model.start(), ids[:-GRADIENT_REACH])
+    if isinstance(core, Unrolls):
+        return whole(through_time(core, start, ids[-GRADIENT_REACH:], None))
     return core.gradient_by_distance(start, ids[-GRADIENT_REACH:])
 
 

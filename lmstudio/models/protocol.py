@@ -89,8 +89,9 @@ class HasUnits(Protocol):
 
 @runtime_checkable
 class HasGradients(Protocol):
-    def gradient_by_distance(self, state: State, ids: Ints) -> Floats:
-        """How strongly the last prediction depends on the step 0, 1, 2, … tokens earlier."""
+    def gradient_by_distance(self, state: State, ids: Ints, target: int | None = None) -> Floats:
+        """How strongly the last prediction, of `target` or else of the likeliest token, depends on
+        the step 0, 1, 2, … tokens earlier."""
 
 
 class Block(NamedTuple):
@@ -152,14 +153,17 @@ class CellLayer(NamedTuple):
     cell: Cell
     weights: dict[str, Floats]  # under the equations' names, and shaped as in x @ W
     quantities: dict[str, str]  # for each of `cell.units`, its name in a trace or a state
-    hook: Callable[[str, Any], Any] | None = None  # applies the holds, to arrays and tensors alike
+    hook: Callable[[str, Any], Any] | None = None  # applies the holds
 
 
 @runtime_checkable
-class Unrolls(Protocol):
+class Unrolls(HasUnits, Protocol):
     """Hands a state from step to step. A row of its trace is such a state."""
 
     def input_of(self, token: int) -> Floats: ...
+
+    def loss_gradient(self, hidden: Floats, target: int | None) -> Floats:
+        """Of −log P(target), or of the likeliest token, at the top layer's h."""
 
     def cell_layer(self, layer: int) -> CellLayer:
         """Counted from 0. The first one's x is `input_of` a token; another's is the h below."""

@@ -5,7 +5,7 @@ import torch
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, finish
 from lmstudio.inference.holding import before_and_after, with_holds
-from lmstudio.inference.inspection import inspect_text
+from lmstudio.inference.inspection import gradient_by_distance, inspect_text
 from lmstudio.inference.sampling import SampleSettings
 from lmstudio.models import protocol
 from lmstudio.models.protocol import Hold, Part
@@ -40,7 +40,7 @@ def test_a_held_unit_gives_what_torch_gives_by_every_way_of_reading(monkeypatch)
     stream = core.stream(core.start())
     assert np.array([next(stream), *map(stream.send, ids)]) == pytest.approx(wanted, abs=1e-5)
     norms = [each.norm().item() for each in torch.autograd.grad(rows[-1].max(), states[:0:-1])]
-    assert core.gradient_by_distance(core.start(), ids) == pytest.approx(norms, rel=1e-3)
+    assert gradient_by_distance(with_holds(model, [UNIT]), TEXT) == pytest.approx(norms, rel=1e-3)
 
 
 @pytest.mark.parametrize(("kind", "gate", "block"), [("lstm", "forget", 1), ("gru", "reset", 0)])

@@ -3,6 +3,7 @@ import pytest
 import torch
 from torch import nn
 
+from lmstudio.inference.inspection import gradient_by_distance
 from tests.support import random_network
 
 CELLS = ["lstm", "gru", "rnn-tanh", "rnn-relu"]
@@ -69,6 +70,4 @@ def test_gradient_by_distance_matches_finite_differences(kind):
     expected = [
         np.linalg.norm([slope(read, *place) for place in places]) for read in range(7, 0, -1)
     ]
-    assert core.gradient_by_distance(core.start(), ids) == pytest.approx(
-        expected, rel=1e-4, abs=1e-8
-    )
+    assert gradient_by_distance(model, "cabbage") == pytest.approx(expected, rel=1e-4, abs=1e-8)

@@ -105,4 +105,3 @@ def test_any_cell_is_trained_run_and_exported_as_its_equations_say(n):
         for operation, inputs, output, _ in graph.nodes:
             values[output] = OPERATIONS[operation](*(values[name] for name in inputs))
     assert values["logits"] == pytest.approx(wanted.numpy(), abs=2e-3)
-    assert model.core.gradient_by_distance(model.start(), ids[:, 0].numpy())[0] > 0

@@ -1,6 +1,6 @@
 """What network.py computes in one time step, by evaluating each layer's equations.
 
-The same lines serve numpy, the exported graph and torch's autograd.
+The same lines serve numpy and the exported graph.
 """
 
 from typing import Any

@@ -4,7 +4,6 @@ It takes every step by its cell's equations, since the quicker ways form no gate
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -68,33 +67,6 @@ class HeldRecurrent(NetworkModel):
             for steps in zip(*states, strict=True)
         ]
 
-    def gradient_by_distance(self, state: list[Values], ids: Ints) -> Floats:
-        """At the whole state, as for the stored model. None flows back through a held part."""
-        import torch
-
-        tensor: Any = partial(torch.tensor, dtype=torch.float64, requires_grad=True)
-        layers = [
-            each._replace(weights={name: tensor(w).detach() for name, w in each.weights.items()})
-            for each in self._layers
-        ]
-        names = [[each.quantities[name] for name in each.cell.states] for each in layers]
-        rows = [
-            tensor(np.array([[v[n] for n in own] for v, own in zip(state, names, strict=True)]))
-        ]
-        with torch.enable_grad():
-            for token in [*ids.tolist(), None]:
-                state = [
-                    dict(zip(*each, strict=True)) for each in zip(names, rows[-1], strict=True)
-                ]
-                if token is not None:
-                    state = _step(layers, tensor(self.input_of(token)), state)
-                    new = zip(state, names, strict=True)
-                    rows.append(torch.stack([torch.stack([v[n] for n in own]) for v, own in new]))
-            features = state[-1]["hidden"]
-        d_features = torch.tensor(self._decoder.gradient(features.detach().numpy()))
-        newest_first = torch.autograd.grad(features, rows[:0:-1], d_features)
-        return np.array([gradient.norm().item() for gradient in newest_first])
-
 
 def _step(layers: list[CellLayer], x: Any, state: list[Values]) -> list[Values]:
     after = []
@@ -119,8 +91,7 @@ def _held(layer: CellLayer, number: int, holds: Sequence[Hold]) -> CellLayer:
     def hook(name: str, value: Any) -> Any:
         if name not in masks or getattr(value, "shape", ())[-1:] != shape:
             return value
-        is_array = isinstance(value, np.ndarray)
-        kept, given = masks[name] if is_array else value.new_tensor(masks[name])
+        kept, given = masks[name]
         return value * kept + given
 
     return layer._replace(hook=hook) if masks else layer

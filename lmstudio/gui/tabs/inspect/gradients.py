@@ -1,49 +1,156 @@
-"""How strongly the last prediction depends on each earlier step."""
+"""The gradient going back through time: from the chosen token, and from the end of the text."""
+
+from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QVariantAnimation
 
 from lmstudio.base.arrays import Floats
+from lmstudio.base.display import visible
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.view import InspectView, Subject
-from lmstudio.gui.widgets.layout import panel, quiet_text
+from lmstudio.gui.tabs.inspect.flow_drawing import Lane, band_name, draw_flow
+from lmstudio.gui.tabs.inspect.view import Colouring, InspectView, Subject
+from lmstudio.gui.widgets import pictures
+from lmstudio.gui.widgets.diagram import Diagram
+from lmstudio.gui.widgets.layout import beside, button, label, panel, quiet_text, row
+from lmstudio.gui.widgets.panels import view_of
 from lmstudio.gui.widgets.plot import Plot, Series
-from lmstudio.inference.inspection import gradient_by_distance
-from lmstudio.models.protocol import HasGradients
+from lmstudio.inference.backpropagation import whole
+from lmstudio.inference.backwards import gradient_flow, position_at
+from lmstudio.inference.inspection import Inspection, gradient_by_distance, inspect_text
+from lmstudio.models.protocol import HasGradients, Unrolls
+
+Readers = list[tuple[str, Inspection | None]]  # each model's name, and its reading of the text
+_PLAY = 1400  # milliseconds
 
 
 class GradientsView(InspectView):
-    needs, shows_part, shows_rivals = HasGradients, False, True
+    needs, shows_part, shows_rivals = HasGradients | Unrolls, False, True
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
-        self.plot = Plot(tr("Gradient by distance"))
+        self.lanes: list[Lane] = []
+        self._readers: Readers = []
+        self._followed: int | None = None  # the position that the lanes are for, or soon will be
+        self.diagram, self.plot = (
+            Diagram(tr("The gradient going back")),
+            Plot(tr("Gradient by distance")),
+        )
         self.plot.across.whole = True
-        self.plot.set_axes(
-            tr("Tokens back from the end of the text"), tr("Gradient norm"), log_y=True
+        self.plot.set_axes(tr("Tokens back from the end"), tr("Gradient norm"), log_y=True)
+        self.animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_PLAY)
+        self.animation.valueChanged.connect(self._paint)
+        self.replay = button(tr("Replay"), self._play, tr("Send the gradient back again."), "again")
+        about = quiet_text(
+            tr("Width is the gradient's norm, on a log scale. If it narrows, it is vanishing.")
         )
-        about = tr(
-            "How strongly the last prediction depends on each earlier state or, in a network that "
-            "has none, on each earlier token's embedding. A falling line is a vanishing gradient, "
-            "a rising one an exploding gradient."
+        self._flow = view_of(
+            panel(self.diagram, row(about, self.replay, stretch=about), stretch=self.diagram)
         )
-        self.arrange(panel(quiet_text(about), self.plot), *self.plot.controls)
+        title = label(tr("Gradient by distance"), "heading")
+        curves = panel(row(title, None, *self.plot.controls), self.plot, gap=0, stretch=self.plot)
+        self.arrange(beside((self._flow, 7), (curves, 3)), *self.diagram.controls)
+        self.diagram.picked.connect(self._pick)
 
     def read(self, subject: Subject) -> None:
-        self.work(_gradients(subject), self._show)
+        self._readers, self._followed, self.lanes = [], None, []
+        for key in (self.diagram, self.plot):
+            self._jobs.cancel(key)
+        self.work(_read_by_all(subject), self._adopt)
 
-    def _show(self, found: list[tuple[str, Floats]]) -> None:
-        self.plot.draw(
-            [Series(name, np.arange(len(norms)), norms, n) for n, (name, norms) in enumerate(found)]
+    def _adopt(self, readers: Readers) -> None:
+        self._readers = readers
+        self.redraw()
+        self._jobs.start(self.plot, _curves(readers), self.plot.draw, failed=self.show_message)
+
+    def follow(self, subject: Subject) -> None:
+        if self._readers and subject.position != self._followed:
+            self._followed, place = (
+                subject.position,
+                subject.inspection.spans[subject.position].start,
+            )
+            task = _lanes(self._readers, subject.position, place)
+            self._jobs.start(self.diagram, task, self._show, failed=self._flow.show_message)
+
+    def colouring(self, subject: Subject) -> Colouring | None:
+        if not (self.lanes and (flow := self.lanes[0][1]) and flow.norms):
+            return None
+        position, norms = position_at(subject.inspection, flow.token.start), whole(flow.norms)
+        found = {position - back: float(norm) for back, norm in enumerate(norms, 1)}
+        logs = np.log10(np.nan_to_num(norms).clip(1e-300))
+        washes = dict(
+            zip(found, np.interp(logs, (logs.max() - 4, logs.max()), (0, 0.6)), strict=True)
+        )
+        return Colouring(
+            tr("blue: where the gradient of “{token}” reaches", token=visible(flow.token.token)),
+            lambda n: (0, float(washes.get(n, 0.0))),
+            lambda n: f"{tr('Gradient norm')} {found[n]:.3g}" if n in found else "",
         )
 
+    def _show(self, lanes: list[Lane]) -> None:
+        self.lanes, own = lanes, lanes[0][1]
+        self._flow.show_content_if(
+            bool(own and own.earlier), tr("Nothing comes before this token. Click a later one.")
+        )
+        self.recoloured.emit()
+        self._play()
 
-def _gradients(subject: Subject) -> Task[list[tuple[str, Floats]]]:
-    found, inspection = [], subject.inspection
-    for each in [subject.saved, *(entry.load() for entry in subject.rivals)]:
+    def _play(self) -> None:
+        self.animation.stop()
+        self.animation.start()
+        self._paint(0.0)
+
+    def _paint(self, time: float) -> None:
+        if self.lanes:
+            draw = partial(draw_flow, self.lanes, 0.1 + 0.9 * time)
+            self.diagram.show_picture(
+                self.diagram.accessibleName(), draw, partial(_numbers, self.lanes)
+            )
+
+    def _pick(self, place: int) -> None:
+        if self.subject:
+            self.token_picked.emit(position_at(self.subject.inspection, place))
+
+
+def _read_by_all(subject: Subject) -> Task[Readers]:
+    readers: Readers = [(subject.saved.origin.name, subject.inspection)]
+    for entry in subject.rivals:
         yield Progress(tr("Following the gradient back"))
-        model = inspection.model if each is subject.saved else each.model
-        norms, name = gradient_by_distance(model, inspection.text), each.origin.name
-        found.append((name if len(norms) else tr("{name} (has no gradient)", name=name), norms))
-    return found
+        model = (saved := entry.load()).model
+        able = isinstance(model.core, GradientsView.needs)
+        readers.append(
+            (saved.origin.name, inspect_text(model, subject.inspection.text) if able else None)
+        )
+    return readers
+
+
+def _lanes(readers: Readers, position: int, place: int) -> Task[list[Lane]]:
+    lanes: list[Lane] = []
+    for name, own in readers:
+        yield Progress(tr("Following the gradient back"))
+        at = position_at(own, place) if own and lanes else position
+        lanes.append((name, gradient_flow(own, at) if own else None))
+    return lanes
+
+
+def _curves(readers: Readers) -> Task[list[Series]]:
+    series = []
+    for n, (name, own) in enumerate(readers):
+        yield Progress(tr("Following the gradient back"))
+        norms: Floats = gradient_by_distance(own.model, own.text) if own else np.zeros(0)
+        title = name if own else tr("{name} (has no gradient)", name=name)
+        series.append(Series(title, np.arange(len(norms)), norms, n))
+    return series
+
+
+def _numbers(lanes: list[Lane]) -> pictures.Sheet:
+    rows = [
+        (name, band_name(quantity), back, span.token, float(norm))
+        for name, flow in lanes
+        if flow
+        for quantity, norms in flow.norms.items()
+        for back, (span, norm) in enumerate(zip(flow.earlier, norms, strict=True), 1)
+    ]
+    return [tr("Model"), tr("Quantity"), tr("Tokens back"), tr("Token"), tr("Gradient norm")], rows

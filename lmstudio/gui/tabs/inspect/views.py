@@ -8,6 +8,7 @@ from lmstudio.gui.tabs.inspect.heads import HeadsView
 from lmstudio.gui.tabs.inspect.lens import LensView
 from lmstudio.gui.tabs.inspect.neighbours import NeighboursView
 from lmstudio.gui.tabs.inspect.recall import RecallView
+from lmstudio.gui.tabs.inspect.step import StepView
 from lmstudio.gui.tabs.inspect.units import UnitsView
 from lmstudio.gui.tabs.inspect.unrolled import UnrolledView
 from lmstudio.gui.tabs.inspect.view import InspectView
@@ -15,6 +16,7 @@ from lmstudio.gui.tabs.inspect.view import InspectView
 VIEWS: dict[str, dict[str, tuple[str, type[InspectView]]]] = {
     mark("Forwards"): {
         "unrolled": (mark("Unrolled"), UnrolledView),
+        "step": (mark("One step"), StepView),
         "blocks": (mark("Blocks"), FlowView),
         "lens": (mark("Logit lens"), LensView),
         "recall": (mark("Recall"), RecallView),
@@ -27,7 +29,7 @@ VIEWS: dict[str, dict[str, tuple[str, type[InspectView]]]] = {
         "units": (mark("Heat map"), UnitsView),
     },
     mark("Backwards"): {
-        "gradients": (mark("Gradient by distance"), GradientsView),
+        "gradients": (mark("Gradient"), GradientsView),
     },
     mark("Embeddings"): {
         "neighbours": (mark("Map of the embeddings"), NeighboursView),

@@ -40,10 +40,12 @@ class Decoder:
         features -= features.max(axis=-1, keepdims=True)
         return features
 
-    def gradient(self, features: Floats) -> Floats:
-        """d log P(likeliest token) / d features."""
-        log_probs = self(features)
-        gradient: Floats = (np.arange(len(log_probs)) == log_probs.argmax()) - np.exp(log_probs)
+    def gradient(self, features: Floats, target: int | None = None) -> Floats:
+        """d −log P(target) / d features. The usual target is the likeliest token."""
+        gradient: Floats = np.exp(self(features))
+        target = int(gradient.argmax()) if target is None else target
+        gradient[target] = 0
+        gradient[target] = -gradient.sum()  # P − 1, which would round to 0 for a sure guess
         for matrix in reversed(self.matrices):
             gradient = gradient @ matrix
         return gradient

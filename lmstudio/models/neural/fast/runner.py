@@ -20,6 +20,9 @@ class NetworkModel(HasHidden):
     def decode(self, hidden: Floats) -> Floats:
         return self._decoder(hidden)
 
+    def loss_gradient(self, hidden: Floats, target: int | None) -> Floats:
+        return self._decoder.gradient(hidden, target)
+
     def predict(self, state: State) -> Floats:
         return self.decode(self.hidden(state))
 

@@ -25,7 +25,6 @@ from lmstudio.models.protocol import (
 from lmstudio.models.recurrent.config import RecurrentConfig
 from lmstudio.models.recurrent.fast.cell import ArrayLayer
 from lmstudio.models.recurrent.fast.stepping import SteppedLSTM
-from lmstudio.models.recurrent.graph import forward
 from lmstudio.models.recurrent.held import HeldRecurrent
 
 LONG_TEXT = 16_384  # tokens; scoring more is worth the wait for torch to load
@@ -108,24 +107,6 @@ class RecurrentModel(NetworkModel):
             {name: np.array([values[name] for values in steps]) for name in steps[0]}
             for steps in self._run(state, ids)
         ]
-
-    def gradient_by_distance(self, state: list[Values], ids: Ints) -> Floats:
-        """At the whole state. In float64, since a vanishing gradient soon underflows float32."""
-        import torch
-
-        def double(array: Floats) -> torch.Tensor:
-            return torch.tensor(array, dtype=torch.float64)
-
-        layers = [{n: double(w) for n, w in layer.weights.items()} for layer in self._layers]
-        states = [double(self._rows(state))]
-        with torch.enable_grad():
-            for token in ids.tolist():
-                rows = forward(self.architecture, layers, double(self.input_of(token)), states[-1])
-                states.append(torch.stack(rows).requires_grad_())
-            features = states[-1][-len(self._carried)]
-        d_features = torch.tensor(self._decoder.gradient(features.detach().numpy()))
-        found = torch.autograd.grad(features, states[:0:-1], d_features, materialize_grads=True)
-        return np.array([gradient.norm().item() for gradient in found])
 
     def embeddings(self) -> Floats:
         model = self.architecture

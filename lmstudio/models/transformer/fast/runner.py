@@ -79,7 +79,7 @@ class TransformerModel(NetworkModel):
     def holding(self, holds: Sequence[Hold]) -> "TransformerModel":
         return TransformerModel(self._model, self._weights, (*self._holds, *holds))
 
-    def gradient_by_distance(self, state: State, ids: Ints) -> Floats:
+    def gradient_by_distance(self, state: State, ids: Ints, target: int | None = None) -> Floats:
         """At each token's embedding. Beyond the window there is none."""
         import torch
 
@@ -87,8 +87,9 @@ class TransformerModel(NetworkModel):
         hold_in_torch(self._held, network.layers, [block.merge for block in network.layers])
         embedded = torch.tensor(self.embeddings()[window, None], requires_grad=True)
         with torch.enable_grad():
-            likeliest = network.logits(network.transform(embedded)[-1, 0]).log_softmax(0).max()
-        (gradient,) = torch.autograd.grad(likeliest, embedded)
+            log_probs = network.logits(network.transform(embedded)[-1, 0]).log_softmax(0)
+            chosen = log_probs.max() if target is None else log_probs[target]
+        (gradient,) = torch.autograd.grad(chosen, embedded)
         return np.asarray(gradient.norm(dim=(1, 2)).flip(0)[: len(ids)].numpy())
 
     def _outputs(self, state: State, ids: Ints) -> Iterator[list[Floats]]:

@@ -39,10 +39,10 @@ class WindowModel(NetworkModel):
     def trace(self, state: Ints, ids: Ints) -> Trace:
         return [{"hidden": x} for x in self._outputs(_windows(state, ids)[1:])]
 
-    def gradient_by_distance(self, state: Ints, ids: Ints) -> Floats:
+    def gradient_by_distance(self, state: Ints, ids: Ints, target: int | None = None) -> Floats:
         """At each token's embedding. Beyond the window there is none."""
         outputs = self._outputs(self.advance(state, ids)[None])
-        gradient = self._decoder.gradient(outputs[-1][0])
+        gradient = self._decoder.gradient(outputs[-1][0], target)
         for n, x in reversed(list(enumerate(outputs))):  # backpropagation; tanh' is 1 - tanh²
             gradient = (gradient * (1 - x[0] ** 2)) @ self._weights[f"layers.{n}.weight"]
         norms = np.linalg.norm(gradient.reshape(self._window, -1), axis=1)

@@ -1,0 +1,1 @@
+"""One step of a recurrent cell as a diagram, made from its equations."""
