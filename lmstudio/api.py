@@ -1,5 +1,6 @@
 """The public Python API. Options have the names of the command line's flags, with underscores."""
 
+import functools
 import numbers
 import os
 import warnings
@@ -16,17 +17,21 @@ from lmstudio.base.tasks import finish
 from lmstudio.classroom.work import mark_on
 from lmstudio.export.formats import disclose, export, format_of
 from lmstudio.inference.chat import reply
+from lmstudio.inference.holding import before_and_after, hold_of, short_sample
 from lmstudio.inference.next_token import next_bars
+from lmstudio.inference.precedents import Index
 from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_items, sample_text
 from lmstudio.inference.scoring import score_library
+from lmstudio.inference.tracking import search_units
 from lmstudio.models.cells.file import read_equations
 from lmstudio.project.requests import requested, requested_study
 from lmstudio.runs import train as training
+from lmstudio.runs.explaining import explain_last, index_of
 from lmstudio.runs.judging import rank_models
 from lmstudio.runs.mix import mix_run
 from lmstudio.runs.resume import resume_run
 from lmstudio.runs.saved import Run, SavedModel, fetch_named, open_model
-from lmstudio.runs.texts import read_to_score
+from lmstudio.runs.texts import read_to_score, training_text
 from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.report import corpus_remarks, corpus_report
 from lmstudio.text.conversation import Turn
@@ -123,6 +128,30 @@ class Model:
         library = finish(read_to_score(self._saved, source, options))
         _warn(library.remarks())
         return finish(score_library(model, library)).summary(model)
+
+    def take_away(self, text: str, *parts: Sequence[Any], **options: Any) -> dict[str, Any]:
+        """Before and after holding parts, each (layer, quantity, unit) and perhaps a value."""
+        require_known(options, SampleSettings)
+        model = self._saved.model
+        settings = SampleSettings(**vars(short_sample(model, 1)) | options)
+        return finish(before_and_after(model, _text(text), map(hold_of, parts), settings))
+
+    def find_units(self, feature: str) -> list[tuple[tuple[int, str, int | None], float]]:
+        """The parts that best track "quotes", "line" or "word", each with its correlation."""
+        dataset = finish(training_text(self._saved))
+        corpus = dataset.corpus if dataset else None
+        search = finish(search_units(self._saved.model, _text(feature), corpus))
+        return [(match.part, match.correlation) for match in search.matches]
+
+    def why(self, text: str) -> dict[str, Any]:
+        """For the last token, the earlier ones that mattered, and like training passages."""
+        index = self._index
+        _warn([index] if isinstance(index, str) else [])
+        return finish(explain_last(self._saved, _text(text), index))
+
+    @functools.cached_property
+    def _index(self) -> Index | str:
+        return finish(index_of(self._saved))
 
 
 def statistics(

@@ -121,6 +121,7 @@ class Tour:
         self.shoot("no-inside")
         registry.choose(network)
         self.settle()
+        window.inspect.search.toggle.setChecked(True)
         window.inspect.finder.search()
         for key in window.inspect.views.offered:
             window.inspect.views.restore(key)

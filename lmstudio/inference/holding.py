@@ -19,7 +19,7 @@ from lmstudio.inference.model import TextModel
 from lmstudio.inference.next_token import Reading, reread
 from lmstudio.inference.sampling import SampleSettings, draw
 from lmstudio.inference.scoring import score_tokens
-from lmstudio.models.protocol import CanHold, Hold, LanguageModel
+from lmstudio.models.protocol import CanHold, Hold, LanguageModel, Part
 from lmstudio.text.dataset import Dataset
 
 _STRETCHES, _STRETCH = 8, 500  # of the held-out text that is scored, and the tokens in each
@@ -52,6 +52,16 @@ class Change(NamedTuple):
     after: float
 
 
+def hold_of(given: Any) -> Hold:
+    """From (layer, quantity, unit), which may be followed by a value."""
+    if not isinstance(given, tuple | list) or len(given) not in (3, 4):
+        raise StudioError(
+            tr("{given!r:.80} is not a part.", given=given),
+            tr("Give its layer, its quantity and its unit, and perhaps a value."),
+        )
+    return Hold(Part(*given[:3]), *given[3:])
+
+
 def why_not_held(model: TextModel, hold: Hold) -> str:
     """Empty if the model has that part."""
     if not isinstance(model.core, CanHold):
@@ -79,7 +89,7 @@ def with_holds(model: TextModel, holds: Iterable[Hold]) -> TextModel:
 
 def changes(model: TextModel, before: Floats, after: Floats, count: int) -> list[Change]:
     """The tokens that either prediction finds likeliest, in the order of the first."""
-    chances = np.exp([before, after])
+    chances = np.nan_to_num(np.exp([before, after]))
     likeliest = np.argsort(-chances.max(axis=0), kind="stable")[:count]
     ranked = sorted(likeliest.tolist(), key=lambda token: -before[token])
     return [Change(model.vocabulary.tokens[n], *chances[:, n].tolist()) for n in ranked]

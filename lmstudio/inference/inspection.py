@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from lmstudio.base.arrays import Floats, Ints
 from lmstudio.base.display import visible
@@ -37,15 +36,6 @@ GATES = {
 }
 GATES |= {"reset_gate": mark("Reset gate"), "update_gate": mark("Update gate")}
 QUANTITIES |= GATES | {HEAD: mark("Head")}
-FEATURES = {
-    "quotes": mark("Inside quotes"),
-    "line": mark("Position in the line"),
-    "word": mark("Position in the word"),
-    "marked": mark("The text I have selected"),
-}
-_QUOTED = regex.compile(
-    r'"[^"]*"?|„[^“”]*.?|“[^”]*”?|«[^»]*»?|»[^«]*«?|「[^」]*」?|‘.*?(?:’(?!\w)|$)'
-)
 
 
 class Recollection(NamedTuple):
@@ -76,18 +66,6 @@ class Attention:
         return np.asarray(
             self.shares[:, rows].mean(axis=0) if head is None else self.shares[head, rows]
         )
-
-
-@dataclass(frozen=True)
-class UnitMatch:
-    layer: int
-    quantity: str
-    unit: int
-    correlation: float
-
-    @property
-    def part(self) -> Part:
-        return Part(self.layer, self.quantity, self.unit)
 
 
 def inspect_text(model: TextModel, text: str) -> Inspection:
@@ -182,42 +160,3 @@ def gradient_by_distance(model: TextModel, text: str) -> Floats:
     if isinstance(core, Unrolls):
         return whole(through_time(core, start, ids[-GRADIENT_REACH:], None))
     return core.gradient_by_distance(start, ids[-GRADIENT_REACH:])
-
-
-def feature_values(
-    inspection: Inspection, feature: str, marked: tuple[int, int] = (0, 0)
-) -> Floats:
-    """What a unit might track, at each token. `marked` is a range of characters."""
-    text = inspection.text
-    last = np.array([max(span.stop - 1, 0) for span in inspection.spans])
-    places = np.arange(len(text))
-    values = np.zeros(len(text))
-    if feature == "marked":
-        values[slice(*marked)] = 1
-    elif feature == "quotes":
-        for match in _QUOTED.finditer(text):  # on from the opening mark, off at the closing one
-            closed = len(match[0]) > 1 and match[0][-1] in '"“”»«」’'
-            values[match.start() : match.end() - closed] = 1
-    else:
-        resets = [c == "\n" if feature == "line" else not regex.match(r"[\w']", c) for c in text]
-        values += places - np.maximum.accumulate(np.where(resets, places, -1))
-    return np.asarray(values[last])
-
-
-def find_units(inspection: Inspection, target: Floats, most: int = 30) -> list[UnitMatch]:
-    """The units whose value goes most closely with `target`, or most closely against it."""
-    if np.ptp(target) == 0:
-        raise StudioError(
-            tr("That never changes in this text, so no unit can be seen to track it."),
-            tr("Use a text that has some of each, or select a part of it."),
-        )
-    wanted = (target - target.mean()) / target.std()
-    matches = []
-    for layer, quantities in enumerate(inspection.trace):
-        for name, values in quantities.items():
-            centred = values - values.mean(axis=0, dtype=np.float64)
-            correlations = wanted @ centred / (len(wanted) * np.maximum(centred.std(axis=0), 1e-6))
-            matches += [
-                UnitMatch(layer, name, unit, r) for unit, r in enumerate(correlations.tolist())
-            ]
-    return sorted(matches, key=lambda match: -abs(match.correlation))[:most]

@@ -1,6 +1,7 @@
 """The text of a run: reading and splitting it, and finding it again later."""
 
 import dataclasses
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -27,6 +28,7 @@ from lmstudio.text.reading.selection import selected_alike
 from lmstudio.text.reading.sources import Source
 from lmstudio.text.tokenizers.protocol import Tokenizer
 
+TextOf = Callable[[SavedModel], Task[Dataset | None]]  # `training_text`, or one that remembers
 _INEXACT = mark(
     "The files of this run are unchanged, but this version reads some of their text "
     "differently. The run goes on from its checkpoint, and is no longer exact."

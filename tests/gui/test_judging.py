@@ -1,7 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from lmstudio.inference.inspection import part_name
 from lmstudio.models.protocol import HEAD, Part
 from tests.gui.driving import click, click_token, drop, go_to, settle, train
 
@@ -68,15 +67,10 @@ def test_the_leaderboard_flags_a_mismatch_and_text_that_was_trained_on(window):
     assert len(tab.files.table.rows) == len(window.workspace.corpus.library.documents)
 
 
-def test_inspecting_steps_finds_units_and_explains_a_count_model(window):
+def test_inspecting_steps_and_explains_a_count_model(window):
     tab = go_to(window, "Inspect")
     click(tab.forward)
     assert tab.editor.outlined == 11
-    tab.finder.feature.choose("word")
-    click(tab.finder.button)
-    settle(window)
-    name, correlation = tab.finder.table.rows[0]
-    assert (name, abs(correlation) > 0.4) == (part_name(tab.subject.part, False), True)
     train(window, model="ngram", order=2)
     assert "no hidden state" in go_to(window, "Inspect").body.message.words.text()
 

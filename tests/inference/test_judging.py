@@ -1,16 +1,13 @@
 import math
 
-import numpy as np
 import pytest
 
-from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.inference.chain_rule import explain_sentences, factor_names
 from lmstudio.inference.copying import Copy, find_copies, is_known_item
 from lmstudio.inference.embedding_map import nearest
 from lmstudio.inference.examples import examples_from, excerpt_of
 from lmstudio.inference.horizon import blind_accuracy, k_step_accuracy
-from lmstudio.inference.inspection import feature_values, find_units, inspect_text
 from lmstudio.inference.scoring import score_library
 from lmstudio.inference.working import transition_matrix, with_constant, working_of
 from lmstudio.text.dataset import split_corpus
@@ -134,27 +131,6 @@ def test_an_item_is_known_only_as_a_whole_training_line():
         False,
         False,
     ]
-
-
-def test_what_units_might_track():
-    inspection = inspect_text(random_network("gru"), 'ab "cd" e\nfg')
-    assert feature_values(inspection, "quotes").tolist() == [0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 0]
-    assert feature_values(inspection, "word").tolist() == [1, 2, 0, 0, 1, 2, 0, 0, 1, 0, 1, 2]
-    assert feature_values(inspection, "line").tolist() == [1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2]
-    assert feature_values(inspection, "marked", (1, 3)).tolist() == [0, 1, 1] + [0] * 9
-
-
-def test_finding_units_ranks_the_one_that_tracks_first():
-    inspection = inspect_text(random_network("lstm", layers=2), "a big cab hid a jig")
-    best = find_units(inspection, -3.0 * inspection.trace[1]["forget_gate"][:, 4])[0]
-    assert (best.layer, best.quantity, best.unit, best.correlation) == (
-        1,
-        "forget_gate",
-        4,
-        pytest.approx(-1),
-    )
-    with pytest.raises(StudioError, match="never changes"):
-        find_units(inspection, np.ones(19))
 
 
 def test_the_nearest_token_points_the_same_way():

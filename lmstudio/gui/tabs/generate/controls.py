@@ -29,7 +29,6 @@ class Controls(QWidget):
         self.pace_choice = Choice(tr("Pace"), tr("How fast the text appears."), translated(PACES))
         self.pace_choice.choose(120)
         self.pace: int = self.pace_choice.value  # a plain number, which the writing thread reads
-        self.form.insert_before("seed", "pace", self.pace_choice)
         self.coloured = tick(
             tr("Colour by probability"),
             tr("The less likely the model found a token, the deeper its orange."),

@@ -20,7 +20,16 @@ from lmstudio.gui.tabs.generate.side_by_side import SideBySide
 from lmstudio.gui.tabs.generate.writer import Writer
 from lmstudio.gui.theme import icon, scaled_font, theme
 from lmstudio.gui.widgets.kept import keep
-from lmstudio.gui.widgets.layout import Action, above, button, panel, quiet_text, row, section
+from lmstudio.gui.widgets.layout import (
+    Action,
+    above,
+    button,
+    labelled,
+    panel,
+    quiet_text,
+    row,
+    section,
+)
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Fold, Page, Switch
 from lmstudio.project.project import Project, Sample
@@ -46,8 +55,10 @@ class GenerateTab(Page):
         self.side_by_side = SideBySide(self.writer, self.others)
         self.others.setFixedHeight(96)  # so that a system prompt fits below it too
         self.chat = Chat(workspace, self.sampling, self.others)
-        system = section(tr("System prompt"), self.chat.system, gap=4)
-        self.advanced = Fold("generate.advanced", tr("Advanced"), system)
+        self.chat.tokens.explain_with(self.writer.why)
+        self._system = section(tr("System prompt"), self.chat.system, gap=4)
+        self._pace = panel(labelled(self.sampling.pace_choice))
+        self.advanced = Fold("generate.advanced", tr("Advanced"), panel(self._pace, self._system))
         self.likeliest = Likeliest(self.writer)
         self.items, self.replay = Items(self.writer), Replay(self.writer)
         self.views = Switch(
@@ -83,6 +94,7 @@ class GenerateTab(Page):
             "present",
         )
         self._writing_panel = panel(self.write_button, row(again, present))
+        below = (self.writer.why, 7), (self.history, 3), (self.chat.corrections, 3)
         self.arrange(
             [
                 ModelPicker(workspace.registry),
@@ -91,9 +103,7 @@ class GenerateTab(Page):
                 self.advanced,
             ],
             [self._writing_panel, self.chat.new],
-            panel(
-                above((self.views, 11), (self.history, 3), (self.chat.corrections, 3)), self.keys
-            ),
+            panel(above((self.views, 11), *below), self.keys),
         )
         keep("generate", view=self.views, text=self.writer.editor, stage=self.replay.slider)
         keep("generate", temperatures=self.side_by_side.temperatures)
@@ -123,6 +133,8 @@ class GenerateTab(Page):
         for source in (self.writer.state_changed, self.views.switched, self.sampling.changed):
             source.connect(self._show_state)
         self._registry.model_changed.connect(self._show_state)
+        self.writer.why.changed.connect(self._show_state)
+        self.views.switched.connect(self.writer.why.clear)
         self.chat.corrections.changed.connect(self._show_state)
         self.views.bar.tabBarClicked.connect(self._focus_chat, Qt.ConnectionType.QueuedConnection)
         workspace.chat_wanted.connect(partial(workspace.tab_wanted.emit, "generate"))
@@ -229,14 +241,17 @@ class GenerateTab(Page):
         self.write_button.setIcon(icon("stop" if stopping else "play", "white"))
         chatting = self.views.current is self.chat
         self._others_panel.setVisible(chatting or self.views.current is self.side_by_side)
-        self.advanced.setVisible(chatting)
+        self.advanced.setVisible(chatting or in_editor)
+        self._system.setVisible(chatting)
+        self._pace.setVisible(in_editor)
         self.chat.new.setVisible(chatting)
         self.chat.corrections.setVisible(chatting and bool(self.chat.corrections.corrected))
         self._writing_panel.setVisible(not chatting)
         searching = self.views.current is self.likeliest  # it draws nothing at random
-        self.history.setVisible(not (chatting or searching or self.presenting))
+        asking = self.writer.why.place is not None
+        self.history.setVisible(not (chatting or searching or asking or self.presenting))
+        self.writer.why.setVisible(asking and not self.presenting)
         self.sampling.setVisible(not searching)
-        self.sampling.form.hide_only(["pace"] * chatting)
         self.sampling.coloured.setVisible(not chatting)
         model = self._registry.model.origin.name[:60] if self._registry.model else ""
         keys = hint(tr(_KEYS, temperature=self.sampling.settings.temperature))

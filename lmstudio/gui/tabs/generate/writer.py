@@ -16,6 +16,7 @@ from lmstudio.gui.tabs.generate.bars import MOST_BARS, Bars, describe_cut
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.editor import SCALE, Editor
 from lmstudio.gui.tabs.generate.fragments import Fragments
+from lmstudio.gui.tabs.generate.why import Why
 from lmstudio.gui.theme import scaled_font
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import beside, label, panel, quiet_text
@@ -49,7 +50,7 @@ class Writer(View):
         self._in_bars: Reading | None = None  # what the bars follow: the text, or it up to a branch
         self._sample: Sample | None = None  # the one that is streaming in
         self._outdated = False
-        self.editor, self.bars = Editor(), Bars()
+        self.editor, self.bars, self.why = Editor(), Bars(), Why(workspace)
         self.remarks, self._bars_title = quiet_text(), label(tr("Next token"), "heading")
         page = panel(self.editor, self.remarks, gap=2)
         self._fragments = Fragments(self._jobs, self.bars)
@@ -61,6 +62,7 @@ class Writer(View):
         self.editor.textChanged.connect(self._text_changed)
         self.editor.cursorPositionChanged.connect(lambda: self._set_branch(None))
         self.editor.token_clicked.connect(self._click)
+        self.why.changed.connect(self._mark)
         self.bars.chosen.connect(self.choose)
         self._registry.model_changed.connect(self._text_changed)
         sampling.changed.connect(self._repaint)
@@ -207,10 +209,15 @@ class Writer(View):
         self._repaint()
         self._settled.start()
 
-    def _repaint(self) -> None:
+    def _mark(self) -> None:
         if self.annotated:
-            coloured = self.sampling.coloured.isChecked()
-            self.editor.set_marks(self.annotated.marks(coloured, self.copies, self.branch))
+            marks = self.annotated.marks(
+                self.sampling.coloured.isChecked(), self.copies, self.branch
+            )
+            self.editor.set_marks(marks if self.branch is None else self.why.tint(marks))
+
+    def _repaint(self) -> None:
+        self._mark()
         self.editor.outline(self.branch)
         self._show_bars(self._in_bars)
 
@@ -261,6 +268,10 @@ class Writer(View):
             while self._within_character(token):
                 token -= 1  # a branch cannot begin within a character
             self._set_branch(token)
+            saved, reading = self._registry.model, annotated.reading
+            if saved and saved.model is reading.model:
+                self.why.explain(saved, reading.ids, token, reading)
+                QTimer.singleShot(0, self.editor, self.editor.ensureCursorVisible)  # it has shrunk
 
     def _set_branch(self, token: int | None) -> None:
         if token == self.branch or not self.annotated:
@@ -272,6 +283,7 @@ class Writer(View):
         self._in_bars = reading if token is None and reading is self._reading else None
         if token is None:
             self._jobs.cancel("branch")
+            self.why.clear()
         else:
             task = reread(reading.model, reading.ids[:token], reading)
             self._jobs.start("branch", task, self._show_bars)

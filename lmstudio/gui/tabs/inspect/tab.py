@@ -1,6 +1,8 @@
 """A look inside a network as it reads. A view is offered if the model has what it shows."""
 
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSizePolicy
@@ -10,6 +12,7 @@ from lmstudio.base.language import tr
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.inspect.chooser import PartChooser
 from lmstudio.gui.tabs.inspect.finder import Finder
+from lmstudio.gui.tabs.inspect.holds import Holds
 from lmstudio.gui.tabs.inspect.view import Subject
 from lmstudio.gui.tabs.inspect.views import VIEWS
 from lmstudio.gui.widgets.errors import worded
@@ -17,9 +20,12 @@ from lmstudio.gui.widgets.grouped_switch import GroupedSwitch
 from lmstudio.gui.widgets.kept import Kept, keep
 from lmstudio.gui.widgets.layout import RIGHT, above, allow, label, panel, row, section, tool
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
-from lmstudio.gui.widgets.panels import Card, Page, debounced, view_of
+from lmstudio.gui.widgets.panels import Card, Fold, Page, debounced, view_of
 from lmstudio.gui.widgets.token_text import Marks, TokenText, span_places
+from lmstudio.inference.holding import with_holds
 from lmstudio.inference.inspection import TOKEN_LIMIT, Inspection, inspect_text, parts_of
+from lmstudio.inference.tracking import Match
+from lmstudio.models.protocol import CanHold, Hold
 from lmstudio.runs.saved import SavedModel
 
 
@@ -27,16 +33,16 @@ class InspectTab(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._registry, self._jobs = workspace.registry, workspace.jobs
-        self._saved: SavedModel | None = None
-        self.inspection: Inspection | None = None
+        self._with_holds = lru_cache(1)(with_holds)  # so that what it has read is kept
         self.subject: Subject | None = None
         self.position = 10
         self.editor = TokenText(tr("Text to inspect"), 1.3)
         self.chooser, self.finder = PartChooser(), Finder(self._jobs, self.editor)
+        self.search = Fold("inspect.find", tr("Find units that track"), self.finder)
+        self.holds = Holds()
         self.others = ModelTicks(self._registry, "inspect")
-        self._ticked = self.others.entries
         self._rivals = section(tr("Compare with"), self.others, gap=4)
-        self._inside = section(tr("Selected part"), self.chooser, self.finder)
+        self._inside = section(tr("Selected part"), self.chooser, self.search)
         self.view = {key: kind(self._jobs) for g in VIEWS.values() for key, (_, kind) in g.items()}
         self.views = GroupedSwitch(
             {
@@ -56,7 +62,8 @@ class InspectTab(Page):
         top = row(self.views.groups, self._key, self.back, self.forward, stretch=self._key)
         cards = above((self._text_card, 1), (self.body, 5))
         settings = (ModelPicker(self._registry), self._inside, self._rivals)
-        self.arrange([*settings], [], panel(top, cards, gap=6, stretch=cards))
+        picture = panel(top, self.holds, cards, gap=6, stretch=cards)
+        self.arrange([*settings], [self.holds.actions_panel], picture)
         self._text_card.header.hide()
         self._rivals.hide()
         self._connect()
@@ -65,31 +72,44 @@ class InspectTab(Page):
         self.editor.textChanged.connect(debounced(self, 120, self.invalidate).start)
         self._registry.model_changed.connect(self.invalidate)
         self.editor.token_clicked.connect(self.go_to)
-        self.finder.found.connect(self.chooser.choose)
-        self.chooser.changed.connect(self._present)
-        self.others.changed.connect(self._take_rivals)
+        self.finder.found.connect(self._show_match)
+        self.holds.changed.connect(self.notice.hide)
+        self.holds.changed.connect(self.invalidate)
+        self.holds.failed.connect(self.notice.show_error)
+        self.holds.compare.clicked.connect(lambda: self.views.restore("take_away"))
+        self.chooser.changed.connect(lambda: self._present())
+        self.others.changed.connect(lambda: self._present(rivals=self.others.entries))
         self.views.switched.connect(self._dress)
         for view in self.view.values():
             view.token_picked.connect(self.go_to)
             view.part_picked.connect(self.chooser.choose)
             view.view_wanted.connect(self.views.restore)
+            view.hold_wanted.connect(self.holds.hold)
             view.recoloured.connect(self._dress)
         keep("inspect", view=self.views, text=self.editor)
         Kept("inspect.position.view", self.editor, lambda: self.position, self._start_at)
         QShortcut(QKeySequence("Alt+Left"), self, partial(self.step, -1))
         QShortcut(QKeySequence("Alt+Right"), self, partial(self.step, 1))
 
+    @property
+    def inspection(self) -> Inspection | None:
+        return self.subject.inspection if self.subject else None
+
     def refresh(self) -> None:
         if saved := self._registry.model:
             self.editor.offer_example(saved.examples.passage)
-            inspect = partial(inspect_text, saved.model, self.editor.text)
-            self._jobs.call(self, inspect, partial(self._adopt, saved), self._refuse)
+            text, holds = self.editor.text, self.holds.of(saved)
+
+            def inspect() -> Inspection:
+                return inspect_text(self._with_holds(saved.model, holds), text)
+
+            self._jobs.call(self, inspect, partial(self._adopt, saved, holds), self._refuse)
 
     def step(self, by: int) -> None:
         self.go_to(self.position + by)
 
     def go_to(self, position: int) -> None:
-        if self.inspection:
+        if self.subject:
             self.position = position
             self._present()
 
@@ -97,13 +117,12 @@ class InspectTab(Page):
         self.position = int(position)
         self.invalidate()
 
-    def _take_rivals(self) -> None:
-        self._ticked = self.others.entries
-        self._present()
+    def _show_match(self, match: Match) -> None:
+        self.chooser.choose(match.part)
+        self.holds.value.choose(round(match.value, 2))
 
     def _refuse(self, error: StudioError) -> None:
-        self.inspection = self.subject = None
-        self.finder.set_inspection(None)
+        self.subject = None
         self.body.show_message(error)
         self.views.groups.setEnabled(False)
         for view in self.view.values():
@@ -112,29 +131,30 @@ class InspectTab(Page):
             allow(control, worded(error))
         self._dress()
 
-    def _adopt(self, saved: SavedModel, inspection: Inspection) -> None:
-        self._saved, self.inspection, core = saved, inspection, inspection.model.core
-        self._ticked = self.others.entries
+    def _adopt(self, saved: SavedModel, holds: tuple[Hold, ...], inspection: Inspection) -> None:
+        core, text_of = inspection.model.core, self._registry.training_text
+        self.subject = Subject(saved, inspection, holds, self.others.entries, 0, None, text_of)
         self._text_card.header.setVisible(inspection.cut)
         self.views.groups.setEnabled(True)
         for control in (self.back, self.forward):
             allow(control)
         self.chooser.offer(parts_of(inspection))
-        self.finder.set_inspection(inspection)
+        self.search.setVisible(bool(inspection.trace))
         self._present()
         self.views.offer_only([key for key, v in self.view.items() if isinstance(core, v.needs)])
         self.body.show_content()
 
-    def _present(self) -> None:
-        if not (self._saved and (inspection := self.inspection)):
+    def _present(self, **changes: Any) -> None:
+        if not self.subject:
             return
+        inspection, part = self.subject.inspection, self.chooser.part
         self.position = min(max(self.position, 0), len(inspection.ids) - 1)
+        subject = self.subject = replace(self.subject, position=self.position, part=part, **changes)
         self.editor.outline(self.position)
-        self.subject = Subject(
-            self._saved, inspection, (), self._ticked, self.position, self.chooser.part
-        )
+        self.finder.follow(subject)
+        self.holds.select(part)
         for view in self.view.values():
-            view.present(self.subject if isinstance(inspection.model.core, view.needs) else None)
+            view.present(subject if isinstance(inspection.model.core, view.needs) else None)
         self._dress()
 
     def _dress(self) -> None:
@@ -142,7 +162,11 @@ class InspectTab(Page):
         view = self.view[self.views.key]
         subject = view.subject
         self._rivals.setVisible(bool(subject and view.shows_rivals))
-        self._inside.setVisible(bool(subject and subject.part and view.shows_part))
+        by_part = bool(subject and subject.part and view.shows_part)
+        self._inside.setVisible(by_part)
+        can_hold = bool(subject and isinstance(subject.saved.model.core, CanHold))
+        self.holds.actions_panel.setVisible(by_part and can_hold)
+        self.holds.compare.setVisible(bool(subject) and self.views.key != "take_away")
         if not subject:
             self._key.clear()
             self.editor.set_marks(None)

@@ -16,6 +16,7 @@ from lmstudio.gui.widgets.job_view import JobView
 from lmstudio.inference.inspection import Inspection, part_name, values_of
 from lmstudio.models.protocol import Hold, Part
 from lmstudio.runs.saved import SavedModel
+from lmstudio.runs.texts import TextOf, training_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,12 @@ class Subject:
     rivals: list[Entry]  # the models that are ticked for comparison
     position: int
     part: Part | None  # the selected one; None if the model has no parts
+    text_of: TextOf = training_text
+
+
+def identity(saved: SavedModel) -> str:
+    """The same for all the checkpoints of a run."""
+    return saved.run.folder.path.name if saved.run else saved.origin.name
 
 
 class Colouring(NamedTuple):
@@ -51,6 +58,7 @@ class InspectView(JobView):
     token_picked = Signal(int)
     part_picked = Signal(object)
     view_wanted = Signal(str)  # another one, by its id
+    hold_wanted = Signal(object)
     recoloured = Signal()
 
     subject: Subject | None = None

@@ -9,6 +9,7 @@ from lmstudio.gui.tabs.inspect.lens import LensView
 from lmstudio.gui.tabs.inspect.neighbours import NeighboursView
 from lmstudio.gui.tabs.inspect.recall import RecallView
 from lmstudio.gui.tabs.inspect.step import StepView
+from lmstudio.gui.tabs.inspect.taking_away import TakingAwayView
 from lmstudio.gui.tabs.inspect.units import UnitsView
 from lmstudio.gui.tabs.inspect.unrolled import UnrolledView
 from lmstudio.gui.tabs.inspect.view import InspectView
@@ -27,6 +28,7 @@ VIEWS: dict[str, dict[str, tuple[str, type[InspectView]]]] = {
     },
     mark("Parts"): {
         "units": (mark("Heat map"), UnitsView),
+        "take_away": (mark("Take a part away"), TakingAwayView),
     },
     mark("Backwards"): {
         "gradients": (mark("Gradient"), GradientsView),
