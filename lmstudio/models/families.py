@@ -12,6 +12,7 @@ from lmstudio.models.pretrained.architecture import Pretrained
 _CHOICES: tuple[type[Architecture], ...] = (*get_args(AnyNetwork), Counts, Pretrained)
 KINDS = {str(kind.__struct_config__.tag): kind for kind in _CHOICES}
 FINE_TUNED = next(name for name, kind in KINDS.items() if kind.pretrained)
+TYPED = next(name for name, kind in KINDS.items() if "cell" in kind.implied_by)
 
 if TYPE_CHECKING:
     AnyArchitecture = Architecture

@@ -9,6 +9,7 @@ import numpy as np
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import listed, mark, sentences, tr
 from lmstudio.base.settings import describe
+from lmstudio.models.cells.examples import told_apart
 from lmstudio.runs.experiment import Experiment, Prepared
 from lmstudio.runs.saved import Run
 from lmstudio.runs.store.manifest import Manifest
@@ -173,9 +174,10 @@ def trend_of(runs: Sequence[Run]) -> Trend | None:
     (name,) = varying
     choices = list(describe(TrainSettings)[name].choices or sorted(values))
     order = sorted(range(len(runs)), key=lambda n: choices.index(values[n]))
+    shown = told_apart(values) if name == "cell" else {}
     return Trend(
         name,
-        [values[n] for n in order],
+        [shown.get(values[n], values[n]) for n in order],
         [runs[n].valid_loss for n in order],
         [recent_train_loss(runs[n].manifest.history) for n in order],
     )
@@ -198,6 +200,8 @@ def differences(manifests: Sequence[Manifest]) -> list[str]:
         for name in own
         if len({d[name] for d in described if name in d}) > 1
     }
+    cells = told_apart([str(own["cell"]) for own in described if "cell" in own])
+    described = [own | {"cell": cells.get(str(own.get("cell")))} for own in described]
     return [
         listed(_worded(n, value) for n, value in own.items() if n in varying and value is not None)
         for own in described

@@ -38,7 +38,7 @@ def test_a_built_in_cell_computes_its_shown_equations(kind, embedding):
     trace = core.trace(model.start(), ids)
     x = torch.tensor(np.array([core.input_of(token) for token in ids])).float()
     for n, layer in enumerate(model.architecture.network().load(model.weights).layers):
-        cell, weights, quantities = core.cell_layer(n)
+        cell, weights, quantities, _ = core.cell_layer(n)
         assert set(quantities.values()) == set(trace[n])
         wanted = layer(x)[0].detach()
         values = dict.fromkeys(cell.states, np.zeros(model.architecture.hidden))

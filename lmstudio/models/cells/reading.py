@@ -88,7 +88,10 @@ class _Reader:
         try:
             node = self._shaped(parser.expression())
         except Mistake:
-            self.shapes[name] = (self.hidden,)  # a guess, so that later lines can be checked
+            # Guesses, so that the other lines can be checked as they will be once it is right.
+            unknown = self.assigned.difference(self.shapes, self.states)
+            self.states += sorted(unknown.intersection(token.text for token in tokens[2:]))
+            self.shapes[name] = (self.hidden,)
             raise
         self.shapes[name] = node.shape
         if not node.shape:
@@ -104,7 +107,7 @@ class _Reader:
         shapes = [operand.shape for operand in node.operands if operand.shape]
         if len(set(shapes)) > 1:
             problem = tr(
-                "The two sides of {sign} do not fit: {left} and {right}.",
+                "{left} and {right} do not fit, on the two sides of {sign}.",
                 sign=node.kind,
                 left=shape_text(shapes[0]),
                 right=shape_text(shapes[1]),

@@ -13,6 +13,7 @@ from lmstudio.base.arrays import Weights
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import mark, tr
 from lmstudio.models.cells.evaluation import Values
+from lmstudio.models.cells.examples import title_of
 from lmstudio.models.cells.tree import Cell, spell
 from lmstudio.models.neural.architecture import Shapes
 from lmstudio.models.protocol import HEAD
@@ -46,6 +47,12 @@ class TypedConfig(RecurrentConfig, frozen=True, kw_only=True):
     @property
     def equations(self) -> str:
         return self.cell
+
+    @property
+    def summary(self) -> str:
+        if title := title_of(self.cell):
+            return super().summary.replace(tr(self.label), tr("My {cell}", cell=title))
+        return super().summary
 
     def quantity(self, name: str) -> str:
         return {"h": "hidden", "hidden": "hidden′", HEAD: f"{HEAD}′"}.get(name, name)

@@ -15,15 +15,18 @@ from lmstudio.base.language import mark, tr
 from lmstudio.base.settings import describe
 from lmstudio.gui import dialogs
 from lmstudio.gui.state.workspace import Workspace
+from lmstudio.gui.tabs.train.cell import USUAL, CellView
 from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.gui.widgets.form import Form
 from lmstudio.gui.widgets.kept import Kept
 from lmstudio.gui.widgets.layout import Choice, column, label, quiet_text, tooltip
-from lmstudio.gui.widgets.panels import Fold
-from lmstudio.models.families import FINE_TUNED
+from lmstudio.gui.widgets.panels import Fold, debounced
+from lmstudio.models.families import FINE_TUNED, TYPED
+from lmstudio.models.sizes import TextShape
+from lmstudio.models.typed.config import TypedConfig
 from lmstudio.project.project import Project
 from lmstudio.project.requests import experiment_of
-from lmstudio.runs.experiment import Experiment
+from lmstudio.runs.experiment import Experiment, Prepared
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.planning.presets import PRESET_NOTES
 from lmstudio.training.settings import BUDGETS, TrainSettings
@@ -37,6 +40,7 @@ _FINE_TUNING = mark(
 
 class Setup(QWidget):
     changed = Signal()
+    cell_chosen = Signal()  # by the user, in the list of models
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -49,6 +53,8 @@ class Setup(QWidget):
             [n for n in describe(TrainSettings) if n not in ("preset", "cell", *_BASIC)],
         )
         self._forms = (self.preset, self.basic, self.advanced)
+        self.cell = CellView()  # it needs more room than there is here, so the tab shows it
+        self._planned = 256, TextShape(0, 80)  # the last plan's hidden units, and its text
         self.start_from = Choice(
             tr("Start from"),
             tr(
@@ -79,6 +85,8 @@ class Setup(QWidget):
         self.fold.toggle.toggled.connect(self._update)
         self.start_from.activated.connect(self._choose_start)
         self.basic.fields["model"].activated.connect(self._match_start)
+        self.basic.fields["model"].activated.connect(self._offer_cell)
+        self.cell.editor.changed.connect(debounced(self, 200, self.changed.emit).start)
         self.valid.activated.connect(self._choose_valid)
         workspace.registry.listed.connect(self._list_models)
         workspace.queue.devices_found.connect(self._list_devices)
@@ -88,11 +96,24 @@ class Setup(QWidget):
         for form in self._forms:
             form.keep("train", "training")
         Kept("train.budget", self.budget, lambda: self.budget.value, usual=_budget_of)
+        editor = self.cell.editor
+        Kept("train.cell", editor.edit, lambda: editor.value, editor.choose, _cell_of)
+
+    @property
+    def has_cell(self) -> bool:
+        return bool(self.basic.fields["model"].value == TYPED)
+
+    @property
+    def mistake(self) -> StudioError | None:
+        """The first in the equations, if they are to be trained."""
+        return next(iter(self.cell.editor.mistakes), None) if self.has_cell else None
 
     def experiment(self) -> Experiment:
         """Raises StudioError for a value that is not allowed."""
         if self._workspace.lacking:
             raise self._workspace.lacking
+        if self.mistake:
+            raise self.mistake
         project = replace(Project(), **self._workspace.project_fields(Project()))
         fields: dict[str, Any] = self.project_fields(project) | {"training": self.settings()}
         return experiment_of(replace(project, **fields))
@@ -132,9 +153,13 @@ class Setup(QWidget):
             Catalogue.show_for(self, self._workspace.registry)
         elif self._starts_pretrained():
             model.choose(FINE_TUNED)
-        elif model.value == FINE_TUNED:
+        elif model.value == FINE_TUNED or (self.has_cell and self.start_from.value):
             model.choose(None)
         self._match_start()
+
+    def _offer_cell(self) -> None:
+        if self.has_cell:
+            self.cell_chosen.emit()
 
     def _match_start(self) -> None:
         """The reverse of `_choose_start`: pick starting weights that suit the kind of model."""
@@ -157,7 +182,7 @@ class Setup(QWidget):
 
     def settings(self) -> TrainSettings:
         """Raises StudioError for a value that is not allowed."""
-        values: dict[str, Any] = {}
+        values: dict[str, Any] = {"cell": self.cell.editor.value} if self.has_cell else {}
         for form in self._forms:
             values |= form.values()
         return TrainSettings.pick(values)
@@ -165,12 +190,26 @@ class Setup(QWidget):
     def set_settings(self, settings: TrainSettings) -> None:
         for form in self._forms:
             form.set_values(vars(settings))
+        if settings.cell is not None:
+            self.cell.editor.choose(settings.cell)
         self.budget.choose(_budget_of(Project(training=settings)))
         self._update()
 
     def suggest(self, values: dict[str, Any]) -> None:
         self.basic.suggest(values)
         self.advanced.suggest(values)
+
+    def size_cell(self, prepared: Prepared | None = None) -> None:
+        """The editor's shapes follow the plan. Wrong equations have none, so the last one stays."""
+        model = prepared.plan.architecture if prepared else None
+        if isinstance(model, TypedConfig):
+            self._planned = model.hidden, TextShape(0, model.vocabulary)
+            self.cell.editor.set_widths(model.inputs, model.hidden)
+        elif self.mistake:
+            with suppress(StudioError):
+                (hidden, text), given = self._planned, self.settings()
+                sizes = TypedConfig.usual_sizes(given.over(TrainSettings(hidden=hidden)), text)
+                self.cell.editor.set_widths(sizes["embedding"] or text.vocabulary, sizes["hidden"])
 
     def _follow_preset(self) -> None:
         """What the user has typed stays, and overrides the preset."""
@@ -192,6 +231,7 @@ class Setup(QWidget):
             self._note.setText(tr(_FINE_TUNING))
         else:
             self._note.setText(tr(PRESET_NOTES[self.preset.values()["preset"]]))
+        self.size_cell()
         self.changed.emit()
 
     def _list_models(self) -> None:
@@ -230,3 +270,7 @@ class Setup(QWidget):
 def _budget_of(project: Project) -> str:
     usual = "steps" if project.training.preset == "auto" else "epochs"
     return next((unit for unit in BUDGETS if getattr(project.training, unit)), usual)
+
+
+def _cell_of(project: Project) -> str:
+    return USUAL if project.training.cell is None else project.training.cell

@@ -98,6 +98,7 @@ class TrainTab(Page):
         self.pictures = Switch(
             {
                 "curves": (tr("Curves"), self.curves),
+                "cell": (tr("My own cell"), self.setup.cell),
                 "examples": (tr("Examples"), self.examples),
                 "answers": (tr("Answers"), self.answers),
                 "batches": (tr("Batches"), self.batches),
@@ -116,6 +117,9 @@ class TrainTab(Page):
         keep("train", view=self.pictures, quantity=self.curves.quantity, axis=self.curves.axis)
         keep("train", mixed_text=self.mixing.editor)
         self.setup.changed.connect(self.invalidate)
+        self.setup.changed.connect(self._follow_cell)
+        self.setup.cell.editor.changed.connect(self._follow_cell)
+        self.setup.cell_chosen.connect(partial(self.pictures.reveal, self.setup.cell))
         workspace.corpus_changed.connect(self._follow_corpus)
         workspace.text_lacking.connect(self.notice.hide)
         workspace.registry.run_changed.connect(self._show_runs)
@@ -133,6 +137,7 @@ class TrainTab(Page):
         self._queue.failed.connect(self._explain)
         self._show_state()
         self._show_runs()
+        self._follow_cell()
 
     def start(self) -> None:
         try:
@@ -209,6 +214,12 @@ class TrainTab(Page):
             self._suggested = suggest_options(self.notice, self._workspace, teaching)
         self.invalidate()
 
+    def _follow_cell(self) -> None:
+        if not self.setup.has_cell and self.pictures.current is self.setup.cell:
+            self.pictures.reveal(self.curves)
+        self.pictures.offer(self.setup.cell, self.setup.has_cell)
+        allow(self.start_button, worded(self.setup.mistake or ""))
+
     def _enqueue(self, planned: list[Experiment]) -> None:
         self.notice.hide()
         self.pictures.reveal(self.curves)
@@ -225,6 +236,7 @@ class TrainTab(Page):
         amount = {budget.unit: round(budget.end)}
         if budget.unit == "steps":
             amount["epochs"] = round(budget.end / plan.epoch_steps(tokens))
+        self.setup.size_cell(prepared)
         self.setup.suggest(plan.used_settings() | amount)
         size = {"summary": model.summary, "memory": byte_size(plan.memory(tokens))}
         sentences = [tr("{summary}: about {memory} of memory.", **size)]
