@@ -14,7 +14,6 @@ from lmstudio.base.language import tr
 from lmstudio.base.places import user_path
 from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import finish
-from lmstudio.classroom.work import mark_on
 from lmstudio.export.formats import disclose, export, format_of
 from lmstudio.inference.chat import reply
 from lmstudio.inference.holding import before_and_after, hold_of, short_sample
@@ -24,6 +23,7 @@ from lmstudio.inference.sampling import SampleSettings, read_prefix, sample_item
 from lmstudio.inference.scoring import score_library
 from lmstudio.inference.tracking import search_units
 from lmstudio.models.cells.file import read_equations
+from lmstudio.project.marking import mark_class
 from lmstudio.project.requests import requested, requested_study
 from lmstudio.runs import train as training
 from lmstudio.runs.explaining import explain_last, index_of
@@ -251,14 +251,24 @@ def rank(*runs: Paths, on: Paths = (), text: str = "", **options: Any) -> dict[s
     return board.summary()
 
 
-def mark(*work: Paths, on: Paths = (), text: str = "", **options: Any) -> dict[str, Any]:
+def mark(
+    *work: Paths,
+    on: Paths = (),
+    text: str = "",
+    project: PathLike | None = None,
+    marks: PathLike | None = None,
+    out: PathLike | None = None,
+    pages: PathLike | None = None,
+    **options: Any,
+) -> dict[str, Any]:
     """What `mark --json` prints. `work` is .lmwork files, their folders or zips of them."""
     require_known(options, TextOptions)
-    paths = _source(work).paths
     source = _source([on], text)
-    marks, library = finish(mark_on(paths, source, TextOptions(**_with_files(options, source))))
-    _warn(library.remarks())
-    return marks.summary()
+    reading = TextOptions(**_with_files(options, source))
+    files = (None if path is None else _path(path) for path in (project, marks, out, pages))
+    summary, remarks = finish(mark_class(_source(work).paths, source, reading, *files))
+    _warn(remarks)
+    return summary
 
 
 def export_run(

@@ -45,6 +45,11 @@ def translated(labels: Mapping[Key, str]) -> dict[Key, str]:
     return {key: tr(label) for key, label in labels.items()}
 
 
+def in_every_language(text: str) -> set[str]:
+    """To know a label again in a file that someone wrote in theirs."""
+    return {_catalogue(code).gettext(text) for code in languages()}
+
+
 def listed(items: Iterable[str]) -> str:
     """Names with commas between them. Chinese has a comma of its own for this."""
     return tr(", ").join(items)

@@ -1,1 +1,1 @@
-"""One file that hands an assignment out, and one that hands it in."""
+"""Handing an assignment out, handing work in, and marking it."""

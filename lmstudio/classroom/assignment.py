@@ -1,10 +1,10 @@
-"""What a teacher hands out: a text, settings, instructions, and a model if wanted."""
+"""What a teacher hands out: a worksheet without its keys, a text, settings and perhaps a model."""
 
 import hashlib
 import io
 import re
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,6 +15,9 @@ from lmstudio.base.settings import describe, require_known
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.classroom.parcel import broken, read_label, read_parts, write_parcel
 from lmstudio.classroom.texts import described, packed
+from lmstudio.lessons.reading import as_data, read_worksheet, require_sound
+from lmstudio.lessons.runs import Material
+from lmstudio.lessons.worksheet import Question, Step, Worksheet
 from lmstudio.runs.experiment import Experiment, read_options
 from lmstudio.runs.saved import open_model
 from lmstudio.runs.sharing import shared_bytes, shown_name
@@ -29,14 +32,9 @@ from lmstudio.text.reading.sources import PASTED, Source, printable
 from lmstudio.training.settings import TrainSettings
 
 ENDING = ".lmtask"
-
-
-@dataclass(frozen=True)
-class Assignment:
-    title: str
-    instructions: str
-    experiment: Experiment
-    model: str | None = None  # where the model that comes with it is
+# The options that name a column, a person or a file, and mean nothing without the original files.
+ABOUT_FILES = {*COLUMNS, "question", "answer", "reply_as", "about", "edits", "where"}
+_PLAIN = "plain"
 
 
 @dataclass(frozen=True)
@@ -51,14 +49,41 @@ class _Item:
 @dataclass(frozen=True)
 class _Label:
     title: str
-    instructions: str
     items: dict[str, _Item]  # text, and perhaps valid, start and model
+    sheet: dict[str, Any] | None = None
+    instructions: str = ""  # which format 2 had in place of a worksheet
     settings: dict[str, Any] = field(default_factory=dict)  # as in an experiment file
     format: int = FORMAT
 
 
 def is_assignment(path: str) -> bool:
     return path.lower().endswith(ENDING)
+
+
+def plain_sheet(title: str, instructions: str = "") -> Worksheet:
+    """For an assignment that is one instruction: it asks for a model and a few sentences."""
+    model = Question("model", "run", tr("Your model"), 50)
+    answer = Question("answer", "text", tr("Your answer"), 50)
+    step = Step("task", text=printable(instructions), questions=(model, answer))
+    return Worksheet(_PLAIN, printable(title), (step,))
+
+
+def is_plain(sheet: Worksheet) -> bool:
+    return sheet.id.partition(".")[0] == _PLAIN
+
+
+def as_handed_out(sheet: Worksheet) -> Worksheet:
+    """Under another title it is another assignment, with answers and marks of its own."""
+    return sheet.but(id=f"{sheet.id.partition('.')[0][:50]}.{digest(sheet.title.strip())}")
+
+
+def teachers_copy(sheet: Worksheet) -> Path:
+    """In the data folder, under an ending that nobody would take for the file to hand out."""
+    return home() / "assignments" / "keys" / f"{digest(sheet.id)}.keys"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:10]
 
 
 def describe_assignment(experiment: Experiment) -> Task[str]:
@@ -76,9 +101,12 @@ def describe_assignment(experiment: Experiment) -> Task[str]:
     return "\n".join(lines)
 
 
-def write_assignment(path: Path, assignment: Assignment) -> Task[None]:
-    """It holds the texts as they are read, and names no path of the teacher's computer."""
-    experiment, parts = assignment.experiment, {}
+def write_assignment(path: Path, assignment: Material) -> Task[None]:
+    """It holds the texts as they are read, and names no path of the teacher's computer. The keys
+    never go in it: they stay in the teacher's copy."""
+    experiment, sheet, parts = assignment.experiment, as_handed_out(assignment.sheet), {}
+    assert experiment
+    require_sound(sheet)
     yield Progress(tr("Writing {name}", name=path.name))
     for role, source in (("text", experiment.source), ("valid", experiment.valid)):
         if source:
@@ -87,12 +115,16 @@ def write_assignment(path: Path, assignment: Assignment) -> Task[None]:
         if address:
             parts[role] = _pack_model(address)
     items = {role: item for role, (item, _) in parts.items()}
-    title, instructions = printable(assignment.title), printable(assignment.instructions)
-    label = _Label(title, instructions, items, _settings(experiment))
-    write_parcel(path, label, {role: data for role, (item, data) in parts.items() if item.file})
+    files = {role: data for role, (item, data) in parts.items() if item.file}
+    label = _Label(sheet.title, items, as_data(sheet.without_keys()), "", _settings(experiment))
+    write_parcel(path, label, files)
+    if not is_plain(sheet):
+        with writing(copy := teachers_copy(sheet)):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+        write_parcel(copy, replace(label, sheet=as_data(sheet)), files)
 
 
-def open_assignment(path: Path) -> Assignment:
+def open_assignment(path: Path) -> Material:
     """Its files are put in a folder of their own in the data folder, so that runs can resume."""
     # There were no assignments in format 1, so nothing leads from it.
     label = read_label(path, _Label, path, lambda _: None, experiment_from_2)
@@ -106,7 +138,7 @@ def open_assignment(path: Path) -> Assignment:
             raise broken(path)
         places[role] = item.addresses
         if item.file:
-            name = _harmless(item.file) + ("" if is_text else model_file.ENDING)
+            name = harmless(item.file) + ("" if is_text else model_file.ENDING)
             if not is_text:
                 model_file.parse_model(parts[role], path)
             places[role] += (str(_keep(parts[role], name)),)
@@ -118,15 +150,15 @@ def open_assignment(path: Path) -> Assignment:
         raise broken(path)
     start, model = (next(iter(places[role]), None) for role in ("start", "model"))
     experiment = Experiment(text, *read_options(label.settings), valid, "", start)
-    return Assignment(label.title, label.instructions, experiment, model)
+    if label.sheet is not None:
+        return Material(read_worksheet(label.sheet), experiment, model)
+    return Material(as_handed_out(plain_sheet(label.title, label.instructions)), experiment, model)
 
 
 def _settings(experiment: Experiment) -> dict[str, Any]:
     """The columns and the documents have been picked out, and the text is now in UTF-8."""
     is_whole = any(map(_samples, filter(None, (experiment.source, experiment.valid))))
-    used = {*COLUMNS, "question", "answer", "reply_as", "about", "edits"} | (
-        set() if is_whole else {"where"}
-    )
+    used = ABOUT_FILES - {"where"} if is_whole else ABOUT_FILES
     values = {name: value for name, value in experiment.values().items() if name not in used}
     return values | {"encoding": "utf-8"} if "encoding" in values else values
 
@@ -170,7 +202,7 @@ def _pack_model(address: str) -> tuple[_Item, bytes]:
     return _Item(name := shown_name(saved)), shared_bytes(saved, name)
 
 
-def _harmless(name: str) -> str:
+def harmless(name: str) -> str:
     """A name that is one ordinary file on every system."""
     last = PurePosixPath(name.replace("\\", "/")).name
     last = re.sub(r'[\x00-\x1f<>:"|?*]', "_", last)[-60:].strip(" .") or "text"

@@ -1,160 +1,156 @@
-"""What a student hands in, and a whole class's work scored on the teacher's text."""
+"""The file that a student hands in: the worksheet as they had it, answers, figures and models."""
 
 import hashlib
 import io
 import zipfile
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.language import tr
-from lmstudio.base.tasks import Progress, Task
+from lmstudio.base.files import json_bytes
+from lmstudio.base.settings import half_width
+from lmstudio.classroom.assignment import ABOUT_FILES, as_handed_out, digest, plain_sheet
 from lmstudio.classroom.parcel import (
     read_label,
     read_member,
-    read_parts,
     reading,
     require_portable,
     write_parcel,
 )
-from lmstudio.classroom.texts import packed
-from lmstudio.runs.leaderboard import Leaderboard, Standing, ranked, standing_of, unscored
-from lmstudio.runs.saved import SavedModel
+from lmstudio.classroom.records import Student
+from lmstudio.lessons.answers import Answer
+from lmstudio.lessons.worksheet import OWN, Question, Worksheet
+from lmstudio.runs.saved import Run, SavedModel
 from lmstudio.runs.sharing import shared_bytes
-from lmstudio.runs.store.migrations import FORMAT
+from lmstudio.runs.store.folder import RunFolder
+from lmstudio.runs.store.manifest import Manifest
+from lmstudio.runs.store.migrations import FORMAT, parse_stored
 from lmstudio.runs.store.model_file import parse_model
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.archives import named_members
-from lmstudio.text.reading.files import read_library
-from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.sources import Source, natural, printable
 
 ENDING = ".lmwork"
+Reader = Callable[[], bytes]
 
 
 @dataclass(frozen=True)
-class Cover:
+class _Cover:
     student: str
+    number: str = ""
+    seed: int = 0
+    written: str = ""  # ISO 8601, in UTC
+    sheet: Worksheet | None = None
+    answers: dict[str, Answer] = field(default_factory=dict)  # `run` names a part
+    figures: tuple[str, ...] = ()  # the questions that have one
+    # In place of a worksheet, format 2 had a title, one answer and one model with its settings.
+    assignment: str = ""
     answer: str = ""
-    assignment: str = ""  # its title
-    settings: dict[str, str] = field(default_factory=dict)  # of the run, to show
+    settings: dict[str, str] = field(default_factory=dict)
     format: int = FORMAT
 
 
 @dataclass(frozen=True, eq=False)
-class Marked:
+class Work:
+    """Its figures and models are read when they are asked for, so one may be damaged alone."""
+
     file: str
-    cover: Cover
-    standing: Standing | StudioError  # or why the model cannot be scored
-    twins: list[str] = field(default_factory=list)  # other files that hold the same weights
+    id: str  # the same for a student's work on an assignment, whatever its file is called
+    cover: _Cover
+    sheet: Worksheet
+    read: Reader
 
-    def summary(self) -> dict[str, Any]:
-        cover, standing = self.cover, self.standing
-        if isinstance(standing, Standing):
-            own = standing.summary()
-        else:
-            own = unscored(cover.student, standing)
-        own["notes"] += [tr("the same weights as {student}", student=s) for s in self.twins[:1]]
-        answers = [cover.answer] if cover.answer else []
-        return own | {"answers": answers, "file": self.file, "settings": cover.settings}
+    def part(self, name: str) -> bytes:
+        return read_member(io.BytesIO(self.read()), name, Path(self.file))
 
+    def figure(self, question: Question) -> bytes:
+        return self.part(f"{question.id}.png") if question.id in self.cover.figures else b""
 
-@dataclass(frozen=True, eq=False)
-class Marks:
-    board: Leaderboard
-    places: list[tuple[int | None, Marked]]  # best first, and then those without a place
-    refused: list[tuple[str, StudioError]]  # files of which not even the cover can be read
+    def model(self, part: str) -> SavedModel:
+        content = parse_model(self.part(part), Path(self.file))
+        return SavedModel(content.model, replace(content.origin, name=self.cover.student))
 
-    def summary(self) -> dict[str, Any]:
-        """What `mark --json` prints."""
-        return {
-            "students": [{"rank": place} | marked.summary() for place, marked in self.places],
-            "refused": [{"file": name, "cause": str(error)} for name, error in self.refused],
-            "explanation": self.board.explanation,
-        }
+    def run(self, part: str) -> Run | None:
+        """The record of a model's training, if it came with one. It names no text."""
+        try:
+            stored = parse_stored(self.part(f"{part}.json"), Manifest, Path(self.file))
+        except StudioError:
+            return None
+        return Run(RunFolder(Path(self.file)), stored)
 
 
-def write_work(path: Path, saved: SavedModel, cover: Cover) -> None:
-    used = saved.run.manifest.plan.used_settings() if saved.run else {}
-    cover = Cover(
-        printable(cover.student.strip() or path.stem),
-        printable(cover.answer),
-        cover.assignment,
-        {name: str(value) for name, value in used.items()},
+def takes_a_run(sheet: Worksheet, question: Question) -> bool:
+    """So does a number about the student's own run, if no question before it has asked for one."""
+    is_about_one = question.model == OWN and sheet.run_question(question).id == question.id
+    return question.kind == "run" or is_about_one
+
+
+def write_work(
+    path: Path,
+    student: Student,
+    sheet: Worksheet,
+    answers: Mapping[str, Answer],
+    models: Mapping[str, SavedModel],
+) -> None:
+    """`answers` and `models` go by the questions' ids. Only what a question asks for is sent."""
+    name, sent, parts = printable(student.name.strip() or path.stem), {}, {}
+    for question in sheet.questions:
+        id, answer = question.id, answers.get(question.id, Answer())
+        text = printable(answer.text) if question.kind in ("number", "text", "cell") else ""
+        choice = answer.choice if question.kind == "choice" else None
+        sent[id] = Answer(text, choice, f"{id}.model" * (id in models))
+        if question.kind == "figure" and answer.figure:
+            parts[f"{id}.png"] = answer.figure
+        if saved := models.get(id):
+            parts[f"{id}.model"] = shared_bytes(saved, name)
+            if saved.run:
+                parts[f"{id}.model.json"] = json_bytes(_without_texts(saved.run.manifest))
+    figures = tuple(id for id in sent if f"{id}.png" in parts)
+    number, now = printable(student.number.strip()), datetime.now(UTC).isoformat()
+    cover = _Cover(name, number, student.seed, now, sheet.without_keys(), sent, figures)
+    write_parcel(path, cover, parts)
+
+
+def _without_texts(manifest: Manifest) -> Manifest:
+    """The settings and the curves, with no path, name or passage of the student's files."""
+    text, result = manifest.corpus, manifest.result
+    options = {n: value for n, value in vars(text.options).items() if n not in ABOUT_FILES}
+    text = replace(text, source=Source(), valid_source=text.valid_source and Source())
+    text = replace(text, options=TextOptions(**options), files=(), valid_files=(), zipf=())
+    text, result = (
+        replace(text, excerpt="", watched=()),
+        result and replace(result, impossible=None),
     )
-    write_parcel(path, cover, {"model": shared_bytes(saved, cover.student)})
+    bare = replace(manifest, name="", start=None, started_from=None, moments=())
+    return replace(bare, corpus=text, result=result)
+
+
+def open_work(file: str, read: Reader) -> Work:
+    cover = read_label(io.BytesIO(data := read()), _Cover, Path(file))
+    if not (sheet := cover.sheet):
+        sheet = as_handed_out(plain_sheet(cover.assignment))
+        cover = replace(
+            cover, answers={"model": Answer(run="model"), "answer": Answer(cover.answer)}
+        )
+    name, number = (
+        "".join(half_width(s).casefold().split()) for s in (cover.student, cover.number)
+    )
+    who = number or cover.seed or hashlib.sha256(data).hexdigest()
+    return Work(file, "s" + digest(sheet.id, name, who), cover, sheet.without_keys(), read)
 
 
 def holds_work(path: str) -> bool:
     """Whether this is handed-in work, or a folder or zip with some, as a course site gives it."""
     try:
-        return next(_found(Path(path)), None) is not None
+        return next(files_of_work(Path(path)), None) is not None
     except StudioError:
         return False
 
 
-def mark_on(
-    paths: Sequence[str], source: Source, options: TextOptions
-) -> Task[tuple[Marks, Library]]:
-    """`mark_work` on a text that has yet to be read. It is a mistake if there is no work at all."""
-    library = yield from read_library(source, options)
-    marks = yield from mark_work(paths, library)
-    if not marks.places and marks.refused:
-        raise marks.refused[0][1]
-    return marks, library
-
-
-def mark_work(paths: Sequence[str], library: Library) -> Task[Marks]:
-    """No figure in a file is trusted: each model reads `library`. A bad file stops no other."""
-    found: list[tuple[str, Callable[[], bytes]]] = []
-    refused = []
-    for path in map(Path, paths):
-        try:
-            if not (here := list(_found(path))):
-                cause = tr("There is no handed-in work at {path}.", path=printable(str(path)))
-                raise StudioError(cause, tr("Name .lmwork files, their folder or a zip of them."))
-            found += here
-        except StudioError as error:
-            refused.append((printable(path.name), error))
-    files = range(len(library.files))
-    forms = (packed(library, number, groups)[1] for number in files for groups in (False, True))
-    handed_out = {hashlib.sha256(data).hexdigest() for data in forms}  # as a student would have it
-    scored, failed = dict[SavedModel, Marked](), list[Marked]()
-    by_weights = defaultdict[bytes, list[Marked]](list)
-    for number, (name, read) in enumerate(found):
-        yield Progress(tr("Scoring {name}", name=name), number / len(found))
-        try:
-            parcel = io.BytesIO(read())
-            cover = read_label(parcel, Cover, Path(name))
-        except StudioError as error:
-            refused.append((name, error))
-            continue
-        try:
-            content = parse_model(read_parts(parcel, Path(name)).get("model", b""), Path(name))
-            saved = SavedModel(content.model, replace(content.origin, name=cover.student))
-            standing = yield from standing_of(saved, library)
-        except StudioError as error:
-            failed.append(Marked(name, cover, error))
-            continue
-        if not standing.seen and handed_out.intersection(saved.origin.hashes):
-            standing = replace(standing, seen=tr("trained on this text"))
-        scored[saved] = own = Marked(name, cover, standing)
-        alike = by_weights[_fingerprint(saved)]
-        # Count models of one text are equal without any copying, so only networks are compared.
-        for other in alike if saved.model.architecture.trainable else ():
-            other.twins.append(name)
-            own.twins.append(other.file)
-        alike.append(own)
-    board = ranked([cast(Standing, each.standing) for each in scored.values()])
-    places = [(place, replace(scored[s.saved], standing=s)) for place, s in board.places]
-    return Marks(board, places + [(None, each) for each in failed], refused)
-
-
-def _found(path: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
+def files_of_work(path: Path) -> Iterator[tuple[str, Reader]]:
     with reading(path):
         if _is_work(path.name):
             yield (name := printable(path.name)), partial(_read_file, path, name)
@@ -180,10 +176,3 @@ def _read_file(path: Path, name: str) -> bytes:
     with reading(Path(name)):
         require_portable(path.stat().st_size, Path(path.name))
         return path.read_bytes()
-
-
-def _fingerprint(saved: SavedModel) -> bytes:
-    digest = hashlib.sha256()
-    for _, array in sorted(saved.model.weights.items()):
-        digest.update(array.tobytes())
-    return digest.digest()

@@ -28,7 +28,7 @@ _COMMANDS = {
     "chat": "Talk to a model.",
     "score": "Say how likely a saved model finds a text.",
     "rank": "Rank saved models on one text: the leaderboard.",
-    "mark": "Score and rank a class's handed-in work, and show its answers.",
+    "mark": "Check, rank and mark a class's handed-in work.",
     "export": "Write a model as .safetensors, .onnx, .arpa, .gguf, .hf or .peft, a run as a .py "
     "script, or runs as an .html report.",
 }
@@ -145,7 +145,11 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     rank.add_argument("run", nargs="+", metavar="RUN", help=_MODEL)
     rank.add_argument("--on", help=_CORPUS + "; by default the first run's held-out text", **on)
     mark.add_argument("work", nargs="+", metavar="WORK", help="a .lmwork file, a folder or a zip")
-    mark.add_argument("--on", required=True, help=_CORPUS, **on)
+    mark.add_argument("--on", help=_CORPUS + ", to score the models on", **on)
+    mark.add_argument("--project", metavar="FILE", help="your project, with its keys and marks")
+    mark.add_argument("--marks", metavar="FILE", help="an edited spreadsheet to take marks from")
+    mark.add_argument("--out", metavar="FILE", help="write the spreadsheet of marks, as .csv")
+    mark.add_argument("--pages", metavar="FOLDER", help="write a page to return to each student")
     settled = describe(TextOptions).keys() - {"encoding", "strip_boilerplate", "column", "plain"}
     settled -= set(SELECTING) - {"group"}
     for command in (score, rank, mark):

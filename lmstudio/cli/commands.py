@@ -6,7 +6,6 @@ from typing import Any
 from lmstudio.base.display import counted, duration, figure, percent, visible
 from lmstudio.base.errors import StudioError, flag
 from lmstudio.base.places import user_path
-from lmstudio.classroom.work import mark_on
 from lmstudio.cli.attribute import attribute as attribute
 from lmstudio.cli.chat import Talk
 from lmstudio.cli.stats_text import stats_lines
@@ -23,6 +22,7 @@ from lmstudio.inference.sampling import (
 )
 from lmstudio.inference.scoring import read_as, score_files, sliding_note, total
 from lmstudio.project.file import write_study
+from lmstudio.project.marking import mark_class
 from lmstudio.project.requests import requested, requested_study
 from lmstudio.runs import train as training
 from lmstudio.runs.experiment import SHORTER_RUN, prepare, quote
@@ -221,9 +221,12 @@ def rank(given: Namespace) -> None:
 
 def mark(given: Namespace) -> None:
     text = Source.of(*given.on), TextOptions.pick(vars(given))
-    marks, library = with_progress(mark_on(Source.of(*given.work).paths, *text))
-    note(*library.remarks(), *(str(error) for _, error in marks.refused))
-    _print_ranking(marks.summary(), "students", given.json)
+    files = (
+        path and user_path(path) for path in (given.project, given.marks, given.out, given.pages)
+    )
+    summary, remarks = with_progress(mark_class(Source.of(*given.work).paths, *text, *files))
+    note(*remarks, *(f"{each['file']}: {each['cause']}" for each in summary["refused"]))
+    _print_ranking(summary, "students", given.json)
 
 
 def _print_ranking(summary: dict[str, Any], key: str, as_json: bool) -> None:
@@ -234,6 +237,11 @@ def _print_ranking(summary: dict[str, Any], key: str, as_json: bool) -> None:
     for row in summary[key]:
         bits, perplexity = figure(row["bits_per_character"]), figure(row["perplexity"])
         lines = [row["name"], *row["notes"], *(f"“{each}”" for each in row.get("answers", ()))]
+        if "total" in row:
+            left = f", {row['unmarked']} to mark" * bool(row["unmarked"])
+            lines[0] += (
+                f" {row['number']}".rstrip() + f": {row['total']:g} / {summary['out_of']:g}{left}"
+            )
         lines = list(map(visible_line, lines))
         print(f"{row['rank'] or '–':>3}{bits:>11}{perplexity:>12} ", f"\n{'':30}".join(lines))
     note(summary["explanation"])

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from lmstudio.classroom.records import Marks, Student
 from lmstudio.inference.sampling import SampleSettings
 from lmstudio.lessons.answers import Attempt
 from lmstudio.lessons.runs import Material
@@ -80,8 +81,10 @@ class Project:
     # A class
     assignment: Material | None = None  # the one that the student has opened
     attempts: dict[str, Attempt] = field(default_factory=dict)  # by the worksheet's id
+    student: Student = Student()
     draft: Material | None = None  # the worksheet that the teacher is writing
     work: tuple[str, ...] = ()  # handed in, to be marked
+    marks: Marks = field(default_factory=dict)  # they stay when the work is put away
     unsent: dict[str, str] = field(default_factory=dict)  # typed into dialogs; only autosaved
     lesson: str = ""  # the id of the worksheet in the side panel
     in_lessons: bool = False

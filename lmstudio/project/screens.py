@@ -14,7 +14,7 @@ from lmstudio.training.settings import TrainSettings
 
 _ALWAYS_THEIRS = (
     *("samples", "model_files", "work", "unsent", "saved", "carries"),
-    *("assignment", "draft", "attempts", "lesson", "in_lessons"),
+    *("assignment", "draft", "attempts", "student", "marks", "lesson", "in_lessons"),
 )
 
 

@@ -22,6 +22,7 @@ from lmstudio.text.corpus import Corpus
 from lmstudio.text.options import CLEANINGS
 from lmstudio.text.reading.library import Library
 
+FIGURES = ("model", "bits_per_character", "perplexity", "unknown_rate", "size", "seconds")
 _SEEN_SHARE = 0.25  # below this, shared stretches are ordinary phrases
 _CHECKED_TOKENS = 1_000_000
 
@@ -57,8 +58,7 @@ class Standing:
 
 def unscored(name: str, error: StudioError) -> dict[str, Any]:
     """In place of a standing's summary."""
-    figures = ("model", "bits_per_character", "perplexity", "unknown_rate", "size", "seconds")
-    return {"name": name, **dict.fromkeys(figures), "notes": [error.cause]}
+    return {"name": name, **dict.fromkeys(FIGURES), "notes": [error.cause]}
 
 
 @dataclass(frozen=True, eq=False)

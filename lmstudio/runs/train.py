@@ -156,10 +156,8 @@ def _count(recorder: Recorder) -> Training:
     return (yield from _with_baselines(recorder))
 
 
-def _score_best(recorder: Recorder, status: str, result: Result) -> Task[None]:
-    """Score the best model on every held-out token."""
-    model, dataset, best = recorder.best, recorder.dataset, recorder.manifest.best
-    assert model
+def held_out_loss(model: TextModel, dataset: Dataset) -> Task[tuple[float | None, str | None]]:
+    """On every held-out token. Where it is infinite, the token that made it so is given instead."""
     nats, impossible = 0.0, None
     if isinstance(dataset, Pairs):
         score = yield from score_rows(
@@ -171,7 +169,14 @@ def _score_best(recorder: Recorder, status: str, result: Result) -> Task[None]:
         nats += own
         if zero is not None and impossible is None:
             impossible = dataset.vocabulary.tokens[ids[zero]]
-    loss = nats / dataset.scored_tokens if len(dataset.valid) and impossible is None else None
+    is_finite = len(dataset.valid) and impossible is None
+    return nats / dataset.scored_tokens if is_finite else None, impossible
+
+
+def _score_best(recorder: Recorder, status: str, result: Result) -> Task[None]:
+    model, best = recorder.best, recorder.manifest.best
+    assert model
+    loss, impossible = yield from held_out_loss(model, recorder.dataset)
     result = dataclasses.replace(result, valid_loss=loss, impossible=impossible)
     moments = tuple(m for m in recorder.manifest.moments if m.saved or m.step != best.step)
     if not moments or moments[-1].step < best.step:

@@ -10,12 +10,13 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.classroom import parcel
 from lmstudio.classroom.assignment import (
-    Assignment,
     describe_assignment,
     open_assignment,
+    plain_sheet,
     write_assignment,
 )
-from lmstudio.classroom.work import Cover, holds_work, mark_work, write_work
+from lmstudio.classroom.work import holds_work
+from lmstudio.lessons.runs import Material
 from lmstudio.runs.experiment import Experiment
 from lmstudio.runs.saved import SavedModel, open_model
 from lmstudio.runs.store.model_file import ModelFile, Origin, model_bytes
@@ -24,6 +25,7 @@ from lmstudio.text.corpus import load_corpus
 from lmstudio.text.options import TextOptions
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.settings import TrainSettings
+from tests.classroom.support import hand_in, marked
 from tests.support import corpus_at, corpus_of, count_model, random_network, tokens_of
 
 SETTINGS = TrainSettings(model="gru", hidden=8, steps=5)
@@ -32,7 +34,9 @@ SETTINGS = TrainSettings(model="gru", hidden=8, steps=5)
 def handed_out(folder, source, valid=None, model=None):
     experiment = Experiment(source, TextOptions(clean="letters"), SETTINGS, valid, start=model)
     finish(
-        write_assignment(folder / "lab.lmtask", Assignment("第一课", "<b>Go", experiment, model))
+        write_assignment(
+            folder / "lab.lmtask", Material(plain_sheet("第一课", "<b>Go"), experiment, model)
+        )
     )
     return folder / "lab.lmtask"
 
@@ -63,7 +67,7 @@ def test_an_assignment_carries_all_that_it_needs_and_none_of_the_teachers_paths(
     assert (b"private" in contents, b"secret" in contents) == (False, False)
     opened = open_assignment(path)
     experiment = opened.experiment
-    assert (opened.title, opened.instructions) == ("第一课", "<b>Go")
+    assert (opened.sheet.title, opened.sheet.steps[0].text) == ("第一课", "<b>Go")
     assert (experiment.options.clean, experiment.settings) == ("letters", SETTINGS)
     assert sorted(tokens_of(corpus_at(*experiment.source.paths))) == expected
     assert len(corpus_at(*experiment.valid.paths).library.documents) == 2
@@ -110,27 +114,26 @@ def test_each_model_is_scored_anew_and_a_damaged_file_stops_no_other(tmp_path):
     models = {"a": count_model("aaab", 1, "none"), "b": count_model("ab", 1, "none")}
     for name, model in models.items():
         claimed = Origin(valid_loss=0.0001 if name == "a" else 9.0)
-        write_work(folder / f"{name}.lmwork", SavedModel(model, claimed), Cover(name.upper(), "=1"))
+        hand_in(folder / f"{name}.lmwork", SavedModel(model, claimed), name, "=1")
     (folder / "cut.LMWORK").write_bytes((folder / "a.lmwork").read_bytes()[:-30])
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
         for file in folder.iterdir():
             archive.write(file, f"{file.stem}/{file.name}")
     for place in (folder, tmp_path / "all.zip"):
         assert holds_work(str(place))
-        marks = finish(mark_work([str(place)], corpus_of("ab").library))
-        scored = [(n, m.cover.student, m.standing.score.perplexity) for n, m in marks.places]
-        assert scored == [(1, "B", pytest.approx(2)), (2, "A", pytest.approx(4 / math.sqrt(3)))]
-        ((name, error),) = marks.refused
-        assert (name.endswith("cut.LMWORK"), "damaged" in str(error)) == (True, True)
+        found = marked(place, corpus_of("ab").library)
+        scored = [(each["rank"], each["name"], each["perplexity"]) for each in found["students"]]
+        assert scored == [(1, "b", pytest.approx(2)), (2, "a", pytest.approx(4 / math.sqrt(3)))]
+        (cut,) = found["refused"]
+        assert (cut["file"].endswith("cut.LMWORK"), "damaged" in cut["cause"]) == (True, True)
 
 
 def test_two_files_with_the_same_weights_are_pointed_out(tmp_path):
     for name, seed in (("a", 1), ("b", 2), ("c", 1)):
         saved = SavedModel(random_network("gru", seed=seed), Origin())
-        write_work(tmp_path / f"{name}.lmwork", saved, Cover(""))
-    marks = finish(mark_work([str(tmp_path)], corpus_of("abc").library))
-    twins = {marked.cover.student: marked.twins for _, marked in marks.places}
-    assert twins == {"a": ["c.lmwork"], "b": [], "c": ["a.lmwork"]}
+        hand_in(tmp_path / f"{name}.lmwork", saved, "")
+    notes = {s["name"]: s["notes"] for s in marked(tmp_path, corpus_of("abc").library)["students"]}
+    assert notes == {"a": ["the same weights as c"], "b": [], "c": ["the same weights as a"]}
 
 
 def test_ties_share_a_rank_and_another_cleaning_has_none(tmp_path):
@@ -142,8 +145,8 @@ def test_ties_share_a_rank_and_another_cleaning_has_none(tmp_path):
         "Di": count_model(text, 4, clean="textbook"),
     }
     for name, model in models.items():
-        write_work(tmp_path / f"{name}.lmwork", SavedModel(model, Origin()), Cover(name))
-    students = finish(mark_work([str(tmp_path)], corpus_of(text).library)).summary()["students"]
+        hand_in(tmp_path / f"{name}.lmwork", SavedModel(model, Origin()), name)
+    students = marked(tmp_path, corpus_of(text).library)["students"]
     ranks = [(each["name"], each["rank"]) for each in students]
     assert ranks == [("Ann", 1), ("Bo", 1), ("Cy", 3), ("Di", None)]
     assert "cleaning" in students[3]["notes"][0]
@@ -152,14 +155,11 @@ def test_ties_share_a_rank_and_another_cleaning_has_none(tmp_path):
 def test_an_answer_is_shown_with_the_cause_when_its_model_cannot_be_scored(tmp_path):
     models = {"erased": count_model("abc", 1, clean="textbook"), "cut": random_network("gru")}
     for name, model in models.items():
-        write_work(
-            tmp_path / f"{name}.lmwork", SavedModel(model, Origin()), Cover(name, "Because.")
-        )
+        hand_in(tmp_path / f"{name}.lmwork", SavedModel(model, Origin()), name, "Because.")
     data = bytearray((tmp_path / "cut.lmwork").read_bytes())
     data[len(data) // 2] ^= 255
     (tmp_path / "cut.lmwork").write_bytes(data)
-    marks = finish(mark_work([str(tmp_path)], corpus_of("你好").library))
-    cut, erased = marks.summary()["students"]
+    cut, erased = marked(tmp_path, corpus_of("你好").library)["students"]
     for each in (cut, erased):
         assert (each["rank"], each["perplexity"], each["answers"]) == (None, None, ["Because."])
     assert ("damaged" in cut["notes"][0], "leaning" in erased["notes"][0]) == (True, True)
@@ -176,7 +176,7 @@ def all_bytes(data):
 def round_trip(folder, source, **options):
     """What the dialog shows, what the file holds, and the documents that the student gets."""
     experiment = Experiment(source, TextOptions(**options), SETTINGS)
-    finish(write_assignment(folder / "lab.lmtask", Assignment("", "", experiment)))
+    finish(write_assignment(folder / "lab.lmtask", Material(plain_sheet("", ""), experiment)))
     opened = open_assignment(folder / "lab.lmtask").experiment
     ours, theirs = (finish(load_corpus(e.source, e.options)) for e in (experiment, opened))
     assert (tokens_of(theirs), theirs.starts.tolist()) == (tokens_of(ours), ours.starts.tolist())
@@ -227,11 +227,11 @@ def test_work_names_no_text_and_is_noted_if_it_learnt_the_one_handed_out(tmp_pat
     (table := tmp_path / "Bob.csv").write_text("id,text\n" + rows)
     experiment = open_assignment(handed_out(tmp_path, Source.of(table))).experiment
     saved = open_model(finish(run_experiment(experiment)).folder.path)
-    write_work(tmp_path / "a.lmwork", saved, Cover("Ann"))
+    hand_in(tmp_path / "a.lmwork", saved, "Ann")
     held = all_bytes((tmp_path / "a.lmwork").read_bytes())
     assert (b"Bob" in held, tmp_path.name.encode() in held) == (False, False)
-    ((_, marked),) = finish(mark_work([str(tmp_path)], corpus_at(table).library)).places
-    assert marked.standing.seen == "trained on this text"
+    (student,) = marked(tmp_path, corpus_at(table).library)["students"]
+    assert student["notes"] == ["trained on this text"]
 
 
 def test_an_assignment_of_format_2_keeps_its_way_of_reading(tmp_path):

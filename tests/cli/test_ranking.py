@@ -5,9 +5,9 @@ import math
 import pytest
 
 import lmstudio
-from lmstudio.classroom.work import Cover, write_work
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.store.model_file import Origin
+from tests.classroom.support import hand_in
 from tests.support import count_model
 
 
@@ -51,7 +51,7 @@ def test_mark_gives_ranks_figures_and_answers(cli, tmp_path):
     texts = {"Ann": "aabc", "Bo": "abc", "Cy": "abc", "Di": "ab"}
     for name, own in texts.items():
         saved = SavedModel(count_model(own, 1, "none"), Origin())
-        write_work(work / f"{name}.lmwork", saved, Cover(name, f"{name} says \x1b[2Jso"))
+        hand_in(work / f"{name}.lmwork", saved, name, f"{name} says \x1b[2Jso")
     (work / "Ed.lmwork").write_text("cut off")
     found = cli.json("mark", work, "--on", text)
     assert [(s["name"], s["rank"], s["bits_per_character"]) for s in found["students"]] == [

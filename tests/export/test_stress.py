@@ -8,12 +8,11 @@ import pytest
 import safetensors.numpy
 
 from lmstudio.base.errors import StudioError
-from lmstudio.base.tasks import finish
 from lmstudio.classroom.assignment import open_assignment
-from lmstudio.classroom.work import Cover, mark_work, write_work
 from lmstudio.runs.experiment import commands_of
 from lmstudio.runs.saved import SavedModel, open_run
 from lmstudio.runs.store.model_file import Origin
+from tests.classroom.support import hand_in, marked
 from tests.support import corpus_of, count_model
 
 
@@ -37,10 +36,10 @@ def test_json_nested_too_deeply_is_named_as_damaged_in_every_kind_of_file(cli, t
             archive.writestr("about.json", nested(depth))
     with pytest.raises(StudioError, match="is damaged"):
         open_assignment(tmp_path / "a.lmtask")
-    write_work(tmp_path / "b.lmwork", SavedModel(count_model("ab", 1), Origin()), Cover("B"))
-    marks = finish(mark_work([str(tmp_path)], corpus_of("ab").library))
-    assert [marked.cover.student for _, marked in marks.places] == ["B"]
-    assert "a.lmwork is damaged" in str(marks.refused[0][1])
+    hand_in(tmp_path / "b.lmwork", SavedModel(count_model("ab", 1), Origin()), "B")
+    found = marked(tmp_path, corpus_of("ab").library)
+    assert [student["name"] for student in found["students"]] == ["B"]
+    assert "a.lmwork is damaged" in found["refused"][0]["cause"]
 
 
 def test_a_copied_command_runs_though_a_value_begins_with_a_dash(cli, tmp_path):

@@ -1,47 +1,63 @@
-from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QPlainTextEdit, QRadioButton
+from PySide6.QtWidgets import QFileDialog, QLabel, QPlainTextEdit, QRadioButton
 
 from lmstudio.export.formats import FORMATS, PAGE
 from lmstudio.gui import actions, dialogs, exporting
+from lmstudio.gui.shell.handing_in import HandingIn
+from lmstudio.project.file import read_project
 from lmstudio.training.settings import TrainSettings
-from tests.gui.driving import click, drop, settle, train
+from tests.gui.driving import click, drop, settle, train, type_into
 
 
-def test_an_assignment_goes_out_is_done_and_comes_back_to_one_table(window, tmp_path, monkeypatch):
-    def fill_in(line, text, target):
-        def ask(*given):
-            next(each for each in given if isinstance(each, QLineEdit)).setText(line)
-            next(each for each in given if isinstance(each, QPlainTextEdit)).setPlainText(text)
-            return True
+def test_an_assignment_goes_out_is_done_and_is_marked_by_keyboard(window, tmp_path, monkeypatch):
+    def ask(*given):
+        if form := next((each for each in given if isinstance(each, HandingIn)), None):
+            assert "1, 2" in form.lacking.text()
+            form.name.setText("Student 1")
+            form.models["model"].choose(str(run.folder.path))
+            form.findChild(QPlainTextEdit).setPlainText("It counts.")
+            assert form.lacking.isHidden()
+        else:
+            given[4].setText("Lab 1")
+            given[6].setPlainText("Count <b>pairs.")
+        return True
 
-        monkeypatch.setattr(dialogs, "ask", ask)
-        monkeypatch.setattr(dialogs, "choose_target", lambda *_: tmp_path / target)
-
+    monkeypatch.setattr(dialogs, "ask", ask)
+    monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+    monkeypatch.setattr(dialogs, "choose_target", lambda *given: tmp_path / f"a{min(given[2])}")
     drop(window, text="the cat sat on the mat. " * 30)
     window.train.setup.set_settings(TrainSettings(model="ngram", order=2))
-    fill_in("Lab 1", "Count <b>pairs.", "lab.lmtask")
     window.classroom.hand_out()
     settle(window)
-    drop(window, text="another text altogether")
     window.train.setup.set_settings(TrainSettings())
 
-    drop(window, tmp_path / "lab.lmtask")
-    assert window.lessons.isVisible()
-    assert window.lessons.step.text == "Count <b>pairs."
+    drop(window, tmp_path / "a.lmtask")
+    assert (window.lessons.isVisible(), window.lessons.step.text) == (True, "Count <b>pairs.")
     click(window.train.start_button)
     settle(window)
-    fill_in("Student 1", "It counts.", "one.lmwork")
-    monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+    run = window.train.runs.focus
+    assert run.manifest.plan.seed == window.keeper.current().student.seed != 0
+    train(window, model="ngram", order=3)  # which is now the chosen model
     window.classroom.hand_in()
     settle(window)
 
-    drop(window, text="the mat sat on the cat.")
     (tmp_path / "two.lmwork").write_text("not a zip")
-    drop(window, tmp_path / "one.lmwork", tmp_path / "two.lmwork")
+    drop(window, tmp_path / "a.lmwork", tmp_path / "two.lmwork")
     marking = window.evaluate.marking
-    good, bad = marking.table.rows
-    assert (marking.isVisible(), good[1], good[8]) == (True, "Student 1", "It counts.")
-    assert ("two.lmwork" in bad[5], "two.lmwork" in marking.explanation.text()) == (True, True)
-    assert marking.plot.series[0].x.tolist() == [good[3]]
+    good, bad = marking.overview.table.rows
+    assert (good[0], "2-gram" in good[4], "two.lmwork" in bad[7]) == ("Student 1", True, True)
+    assert marking.overview.plot.series[0].x.tolist() == [good[5]]
+    marking.views.reveal(marking.questions)
+    marking.questions.cards[0].points.setFocus()
+    for typed in ("40", "7.5"):  # Enter leads on to the next question
+        type_into(window.focusWidget(), typed)
+        settle(window)
+    marks = read_project(save(window)).marks
+    assert marking.book.papers.total(marking.book.papers.papers[0], marks) == 47.5
+
+
+def save(window):
+    window.keeper.save()
+    return window.keeper.autosave.path
 
 
 def test_a_model_that_recites_is_saved_only_after_a_yes(window, tmp_path, monkeypatch):
@@ -50,7 +66,7 @@ def test_a_model_that_recites_is_saved_only_after_a_yes(window, tmp_path, monkey
     asked, typed = [], []
 
     def ask(*given):
-        answer = next(each for each in given if isinstance(each, QPlainTextEdit))
+        answer = given[3].findChild(QPlainTextEdit)
         typed.append(answer.toPlainText())
         answer.setPlainText("My answer")
         return True

@@ -13,11 +13,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QMenu, QPlainTextEdit
 
 from lmstudio.base.tasks import finish
-from lmstudio.classroom.assignment import Assignment, write_assignment
+from lmstudio.classroom.assignment import plain_sheet, write_assignment
 from lmstudio.gui import dialogs
 from lmstudio.gui.state.preferences import Preferences
 from lmstudio.gui.state.registry import BUNDLED
 from lmstudio.gui.widgets.kept import Kept
+from lmstudio.lessons.runs import Material
 from lmstudio.project.file import read_project
 from lmstudio.project.requests import requested
 from lmstudio.text.reading.sources import Source
@@ -197,11 +198,11 @@ def test_a_text_that_has_moved_or_changed_is_asked_for(open_window, book, monkey
 def test_an_assignment_its_text_and_a_typed_answer_outlive_a_crash(open_window, book, monkeypatch):
     experiment = requested(Source.of(book), {"hidden": 9})
     task = book.with_name("week.lmtask")
-    finish(write_assignment(task, Assignment("Week 1", "Train it.", experiment)))
+    finish(write_assignment(task, Material(plain_sheet("Week 1", "Train it."), experiment)))
     answers = []
 
     def type_and_cancel(parent, title, prompt, *fields):
-        (answer,) = (each for each in fields if isinstance(each, QPlainTextEdit))
+        (answer,) = fields[0].findChildren(QPlainTextEdit)
         answers.append(answer.toPlainText())
         answer.insertPlainText("It fell.")
         return False

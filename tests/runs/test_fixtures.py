@@ -1,15 +1,15 @@
 """What users stored with each format opens in every later version. Never remake these files."""
 
 import json
+import math
 import shutil
 from pathlib import Path
 
 import pytest
 
-from lmstudio.base.tasks import finish
 from lmstudio.classroom.assignment import open_assignment
-from lmstudio.classroom.work import mark_work
 from lmstudio.runs.saved import open_model, open_run
+from tests.classroom.support import marked
 from tests.support import corpus_at, corpus_of, read_experiment
 
 FIRST, SECOND = (Path(__file__).resolve().parents[1] / "fixtures" / f"format-{n}" for n in (1, 2))
@@ -66,10 +66,13 @@ def test_a_saved_corpus_opens_with_its_query(cli):
 
 def test_a_stored_assignment_and_the_work_on_it_open():
     task = open_assignment(SECOND / "lab.lmtask")
-    assert (task.title, task.instructions) == ("第一课", "Beat the trigram.")
+    assert (task.sheet.title, task.sheet.steps[0].text) == ("第一课", "Beat the trigram.")
     assert len(corpus_at(*task.experiment.source.paths).blocks[0].text) == 1500
     assert open_model(Path(task.model)).model.architecture.kind == "transformer"
-    marks = finish(mark_work([str(SECOND / "lab.lmwork")], corpus_of(SENTENCE).library))
-    ((_, work),) = marks.places
-    assert (work.cover.student, work.cover.answer) == ("Student 1", "It fell.")
-    assert work.standing.score.loss == pytest.approx(2.55378, rel=1e-4)
+    (work,) = marked(SECOND / "lab.lmwork", corpus_of(SENTENCE).library)["students"]
+    assert (work["name"], work["answers"], bool(work["settings"])) == (
+        "Student 1",
+        ["It fell."],
+        True,
+    )
+    assert math.log(work["perplexity"]) == pytest.approx(2.55378, rel=1e-4)

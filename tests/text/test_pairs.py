@@ -11,7 +11,8 @@ import pytest
 from lmstudio import api
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
-from lmstudio.classroom.assignment import Assignment, open_assignment, write_assignment
+from lmstudio.classroom.assignment import open_assignment, plain_sheet, write_assignment
+from lmstudio.lessons.runs import Material
 from lmstudio.project.requests import requested
 from lmstudio.runs.texts import load_dataset, read_to_train
 from lmstudio.text.options import TextOptions
@@ -234,7 +235,11 @@ def test_an_assignment_carries_the_pairs_and_no_other_column(tmp_path):
     rows = ([*pair, "A secret remark"] for pair in PAIRS)
     (tmp_path / "faq.csv").write_text(table(["Asked", "Said", "Private"], *rows))
     experiment = requested(Source.of(tmp_path / "faq.csv"), {"question": "Asked", "answer": "Said"})
-    finish(write_assignment(tmp_path / "task.lmtask", Assignment("Teach it", "", experiment)))
+    finish(
+        write_assignment(
+            tmp_path / "task.lmtask", Material(plain_sheet("Teach it", ""), experiment)
+        )
+    )
     given = open_assignment(tmp_path / "task.lmtask").experiment
     dataset = finish(load_dataset(given.source, given.options))
     assert [tuple(turn.text for turn in each.turns) for each in dataset.taught] == PAIRS

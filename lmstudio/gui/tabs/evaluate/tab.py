@@ -14,7 +14,7 @@ from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.evaluate.chain import Chain
 from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Horizon
 from lmstudio.gui.tabs.evaluate.guessing import Guessing
-from lmstudio.gui.tabs.evaluate.marking import Marking
+from lmstudio.gui.tabs.evaluate.marking.view import Marking
 from lmstudio.gui.tabs.evaluate.sentences import Sentences
 from lmstudio.gui.widgets.grouped_switch import GroupedSwitch
 from lmstudio.gui.widgets.kept import Kept, keep
@@ -112,15 +112,16 @@ class EvaluateTab(Page):
             partial(self._count, 3),
             tr("Make a count model of the open text, to compare with and to see worked out."),
         )
+        self._picker = ModelPicker(self._registry)
         self.arrange(
             [
-                ModelPicker(self._registry),
+                self._picker,
                 self._smoothing,
                 self._rivals,
                 self._texts,
                 self.game.rules,
             ],
-            [self._counting, self.game.texts],
+            [self._counting, self.game.texts, self.marking.saving],
             panel(row(self.views.groups, None), self.views, gap=6, stretch=self.views),
         )
         self._registry.model_changed.connect(self.invalidate)
@@ -141,13 +142,15 @@ class EvaluateTab(Page):
         Kept("evaluate.constant", self.constant, self._tried_constant, self._try_constant)
 
     def project_fields(self, project: Project) -> dict[str, Any]:
-        own = {"scored": self._files, "work": self.marking.paths}
+        self.marking.use_keys(project.draft)  # the teacher may be mending one
+        own = {"scored": self._files, "work": self.marking.paths, "marks": self.marking.book.marks}
         return own | self.others.project_fields(project)
 
     def show_project(self, project: Project) -> None:
         self.others.show_project(project)
         if project.scored != self._files:
             self._offer_files(project.scored)
+        self.marking.book.take(project.marks)
         if project.work != self.marking.paths:
             self._clear_work()
             self.mark_work(list(project.work))
@@ -222,7 +225,9 @@ class EvaluateTab(Page):
         self.text.setVisible(view not in (self.files, self.marking))
         self.file_set.setVisible(view in (self.files, self.marking))
         self._rivals.setVisible(view in (self.board, self.horizon, self.game))
-        self._counting.setVisible(view is not self.game)
+        self._counting.setVisible(view not in (self.game, self.marking))
+        self._picker.setVisible(view is not self.marking)
+        self.marking.saving.setVisible(view is self.marking)
         for part in (self.game.rules, self.game.texts):
             part.setVisible(view is self.game)
 

@@ -120,7 +120,7 @@ def _content(entry: Entry, names: Names) -> str:
             data = file.read(_LARGEST)
         if len(data) == _LARGEST:
             raise Unreadable(tr("It is too large for a table with a row to a file."))
-        grid = max(_readings(data), key=lambda grid: _key_column(grid, names)[1], default=[])
+        grid = max(readings(data), key=lambda grid: _key_column(grid, names)[1], default=[])
         if max(map(len, grid), default=0) < 2:
             raise Unreadable(tr("It has fewer than two columns."))
     except (OSError, Unreadable) as error:
@@ -133,7 +133,8 @@ def _content(entry: Entry, names: Names) -> str:
     return "\n".join(map(as_line, [[name, hashlib.sha256(data).hexdigest()[:16]], *grid]))
 
 
-def _readings(data: bytes) -> Iterator[Grid]:
+def readings(data: bytes) -> Iterator[Grid]:
+    """The sheets of a workbook, or a text table in each encoding that it may have."""
     if sheets := grids(data):
         yield from ([row for batch in sheet for row in batch] for sheet in sheets)
         return
