@@ -18,6 +18,7 @@ def answer_label(kind: str, words: str, figure: bytes = b"") -> QLabel:
         wide, tall = (round(side * density) for side in _FIGURE)
         picture = picture.scaled(wide, tall, Qt.AspectRatioMode.KeepAspectRatio, smooth)
         picture.setDevicePixelRatio(density)
+        made.setWordWrap(False)  # or Qt gives the picture no height
         made.setPixmap(picture)
     elif not words:
         made.setText(tr("It could not be read.") if figure else tr("No answer"))
