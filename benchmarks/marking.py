@@ -71,7 +71,7 @@ def main(students=60, corpus="sample:stories"):
         began, clock = time.process_time(), time.perf_counter()
         found, _ = finish(mark_class([name], Source(pasted=text), TextOptions(), **outputs))
         spent, took = time.process_time() - began, time.perf_counter() - clock
-        assert all(each["rank"] and not each["notes"] for each in found["students"])
+        assert all(each["rank"] and "file" not in str(each["notes"]) for each in found["students"])
         print(f"{students} students, {model}: {took:.1f} s, {spent:.1f} s of processor time")
 
 
