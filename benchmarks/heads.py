@@ -36,7 +36,7 @@ def main():
         found = each.core.predict(each.core.advance(each.start(), ids))
         print(
             f"{name}: Mary {np.exp(found[mary]):.1%}, John {np.exp(found[john]):.1%}; "
-            f"log probabilities differ from the hook's by up to {np.abs(found - expected).max():.1e}"
+            f"log probabilities are off the hook's by up to {np.abs(found - expected).max():.1e}"
         )
     heads = measure_heads(model)
     for role, words in ROLES.items():

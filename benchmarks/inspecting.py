@@ -62,6 +62,13 @@ def measure(window, views):
         report(f"{key}, a token", [timed(window, click) for click in clicks])
         if clicks := [partial(tab.chooser.choose, part) for part in parts[-3:]]:
             report(f"{key}, a part", [timed(window, click) for click in clicks])
+        if key == "neighbours":
+            view = tab.view[key]
+            for what, change, values in (
+                ("a search", view.query.setText, ["e", "the", "river", ""]),
+                ("a frame of the replay", view.slider.setValue, [0, 250, 500, 1000]),
+            ):
+                report(f"{key}, {what}", [timed(window, partial(change, n)) for n in values])
 
 
 def main():

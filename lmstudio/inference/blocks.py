@@ -112,6 +112,18 @@ def read_stretch(inspection: Inspection, position: int, guessed: range = range(0
         _turn.release()
 
 
+def lens_after(model: TextModel, text: str) -> list[list[tuple[str, float]]]:
+    """The likeliest tokens to follow a text, by the embedding alone and then by each block."""
+    core, ids = transformer_of(model), np.append(model.opening, model.encode(text, closed=False))
+    if len(ids) == len(model.opening):
+        raise StudioError(tr("Type some text to see what the network does with it."))
+    last = Stretch(range(1), core.blocks(ids, len(ids) - 1))
+    return [
+        [(model.vocabulary.tokens[n], float(chances[n])) for n in np.argsort(-chances)[:GUESSES]]
+        for chances in np.exp(core.lens(last.stream(0)))
+    ]
+
+
 def _guess(inspection: Inspection, stretch: Stretch, positions: list[int]) -> None:
     streams = np.concatenate([stretch.stream(n) for n in positions])
     found = np.split(transformer_of(inspection.model).lens(streams), len(positions))

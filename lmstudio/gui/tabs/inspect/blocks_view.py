@@ -106,14 +106,18 @@ def write(
     scale: float = 1,
 ) -> None:
     """One line, cut short if it is too long. In a low box the letters are smaller."""
-    usual, font = painter.font(), QFont(painter.font())
-    font.setBold(bold)
-    font.setPixelSize(max(int(min(painter.fontInfo().pixelSize() * scale, box.height() - 2)), 5))
-    painter.setFont(font)
+    usual, pixels = painter.font(), painter.fontInfo().pixelSize()
+    size = max(int(min(pixels * scale, box.height() - 2)), 5)
+    if changed := bold or size != pixels:
+        font = QFont(usual)
+        font.setBold(bold)
+        font.setPixelSize(size)
+        painter.setFont(font)
     painter.setPen(theme().colour(colour))
     words = text if len(text) < 3 else elided(painter.fontMetrics(), text, box.width() + 1)
     painter.drawText(box, align | Qt.TextFlag.TextDontClip, words)
-    painter.setFont(usual)
+    if changed:
+        painter.setFont(usual)
 
 
 def fill(

@@ -1,5 +1,6 @@
 """A transformer from left to right: tokens, blocks, and the chances of the next token."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -86,14 +87,17 @@ class _Flow:
         room = area.width() - left - right - line
         widths = np.full(len(layers), room / len(layers))
         if widths[0] < _OPEN * line and len(layers) > 1:  # only the selected block is opened
-            opened = max(min(_OPEN * line, room / 2), widths[0])
+            spare = min(room - 3.5 * line * (len(layers) - 1), 1.5 * _OPEN * line)
+            opened = max(min(max(spare, _OPEN * line), room / 2), widths[0])
             widths[:] = (room - opened) / (len(layers) - 1)
             widths[selected(subject).layer] = opened
         self.widest, self.upright = widths.max(), widths.min() > 3 * line
         foot = (1.4 if self.upright else 3.6) * line + 4
         self.body = QRectF(left, 0, room, area.height() - foot)
         self.stream = self.body.bottom() - 1.1 * line
-        self.rows = self._rows(4 * line, self.stream - 2.9 * line)
+        heads = max(0 if b.attention is None else len(b.attention) for b in stretch.blocks)
+        self.abreast = max(int(self.widest / 2 / line), math.ceil(heads / 2), 1)  # heads in a row
+        self.rows = self._rows((4.2 + (heads > self.abreast)) * line, self.stream - 2.9 * line)
         edges = left + np.append(0, widths.cumsum())
         boxes = [QRectF(edges[n], 0, widths[n], self.body.height()) for n in layers]
         for layer, box in enumerate(boxes):
@@ -133,7 +137,7 @@ class _Flow:
         self.spots.append(Spot(box, Part(layer, HEAD, None), title))
         heading = QRectF(box.left(), 2, box.width(), 1.2 * line)
         if box.width() < self.widest:
-            if box.width() > 1.1 * line or layer % 5 == 4 or not layer:
+            if box.width() > 1.5 * line or layer % 5 == 4 or not layer:
                 write(painter, heading, str(layer + 1), "quiet")
             if any(hold.part[:2] == (layer, HEAD) for hold in self.subject.holds):
                 cross_out(painter, QRectF(box.center().x() - 4, 1.6 * line, 8, 8))
@@ -149,16 +153,18 @@ class _Flow:
                 place = QRectF(half.left(), half.top() + n * line + 2, half.width(), line)
                 write(painter, place, words, colour)
         half, count = self._halves(box)[0], 0 if heads is None else len(heads)
-        size = min((half.width() - 4) / max(count, 1), 1.4 * line)
+        abreast = max(min(count, self.abreast), 1)
+        size = min((half.width() - 4) / abreast, 1.4 * line)
         for head in range(count):
-            x = half.center().x() + (head - count / 2) * size
-            chip = QRectF(x + 0.7, half.top() + line + 4, size - 1.4, 0.95 * line)
+            x = half.center().x() + (head % abreast - abreast / 2) * size
+            y = half.top() + (1 + head // abreast) * line + 3
+            chip = QRectF(x + 0.7, y, size - 1.4, line - 1.4)
             chosen = part == (own := Part(layer, HEAD, head))
             fill(painter, chip, _ATTENTION, 0.75 if chosen else 0.25, round=3)
             if chosen:
                 outline(painter, chip, "text", 1.5)
-            if size > 0.55 * line * len(str(count)):
-                write(painter, chip, str(head + 1))
+            if size > 0.7 * line:
+                write(painter, chip, str(head + 1), scale=0.85)
             if is_held(self.subject, layer, head):
                 cross_out(painter, chip)
             self.spots.append(Spot(chip, own, part_name(own)))
@@ -217,7 +223,7 @@ class _Flow:
         for n, (name, colour) in enumerate([(first, _ATTENTION), (tr("Feed-forward"), _FEED)]):
             centre, radius = joins[n], float(radii[n])
             disc = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
-            painter.setPen(QPen(theme().colour("surface"), 1))
+            painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme().colour(colour))
             painter.drawEllipse(disc)
             if radius > 4.5:

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QScrollArea
 
 from lmstudio.base.display import percent, visible
 from lmstudio.base.language import tr
@@ -11,7 +12,7 @@ from lmstudio.gui.state.jobs import Jobs
 from lmstudio.gui.tabs.inspect.blocks_view import BlocksView, cross_out, fill, outline, write
 from lmstudio.gui.tabs.inspect.view import Colouring, Subject
 from lmstudio.gui.widgets.diagram import Diagram, Spot
-from lmstudio.gui.widgets.layout import RIGHT, column, panel, quiet_text, scrolling
+from lmstudio.gui.widgets.layout import RIGHT, panel, quiet_text
 from lmstudio.gui.widgets.pictures import Sheet
 from lmstudio.inference.blocks import PAGE, Stretch, page_of
 
@@ -24,7 +25,8 @@ class LensView(BlocksView):
             "What each layer would predict if it were the last. A stronger colour is a surer "
             "guess, and green is the token that does come next."
         )
-        scroller = scrolling(column(self.diagram))
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setWidget(self.diagram)
         body = panel(scroller, quiet_text(about), gap=4, stretch=scroller)
         self.arrange(body, *self.diagram.controls)
         self.diagram.picked.connect(self.pick)
@@ -57,6 +59,7 @@ def _paint(
     left, edge = painter.fontMetrics().horizontalAdvance(tr("Comes next")) + line, 1.3 * line
     width = min((area.width() - left - 2) / len(shown), 8 * line)
     height = min((area.height() - 2 * edge - 2) / len(names), 7 * line)
+    letters = all(len(spans[n].token) == 1 for n in shown)
     gap, bottom, spots = min(height / 14, 3), edge + height * len(names), []
     write(painter, QRectF(0, 0, left - 8, edge), tr("Token"), "quiet", RIGHT)
     write(painter, QRectF(0, bottom, left - 8, edge), tr("Comes next"), "quiet", RIGHT)
@@ -83,7 +86,7 @@ def _paint(
                 painter,
                 place_of_name,
                 visible(tokens[best]),
-                scale=1.5 if tall and len(tokens[best]) < 3 else 1,
+                scale=1.5 if tall and letters else 1,
             )
             likeliest = zip(guessed[layer, :5], chances[layer], strict=False)
             about = [name, *(f"{visible(tokens[n])}  {percent(p)}" for n, p in likeliest)]
