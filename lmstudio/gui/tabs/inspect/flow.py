@@ -179,7 +179,7 @@ class _Flow:
                 fill(painter, box.adjusted(0, -4, 6, 4), "selection", round=6)
             write(painter, box, visible(token), align=RIGHT, bold=own)
             if position and position - 1 not in self.rows:  # some tokens are left out here
-                write(painter, box.translated(0, -line / 2), "⋮", "disabled", LEFT)
+                write(painter, box.translated(7, -line / 2), "⋮", "disabled", RIGHT)
             painter.setPen(QPen(theme().colour(_STREAM, 1 if own else 0.25), 5 if own else 1))
             painter.drawLine(QLineF(self.body.left(), y, self.body.right(), y))
             asking = spans[subject.position].token

@@ -40,8 +40,8 @@ class LensView(BlocksView):
         return None
 
     def draw(self, subject: Subject, stretch: Stretch) -> None:
-        shown, line = self.guessed(subject), self.fontMetrics().height()
-        self.diagram.setMinimumHeight(int(line * (0.7 * len(stretch.blocks) + 3.5)))
+        shown, letter = self.guessed(subject), self.fontInfo().pixelSize()
+        self.diagram.setMinimumHeight(int(letter * (0.82 * len(stretch.blocks) + 4.5)))
         self.diagram.show_picture(
             self.diagram.heading,
             partial(_paint, subject, stretch, shown),
@@ -55,11 +55,13 @@ def _paint(
     """The text runs along the top, and goes down through the layers."""
     spans, ids = subject.inspection.spans, subject.inspection.ids
     tokens, line = subject.inspection.model.vocabulary.tokens, painter.fontMetrics().height()
-    names = [tr("Embedding"), *(tr("Layer {n}", n=n + 1) for n in range(len(stretch.blocks)))]
+    names = [tr("Embeddings"), *(tr("Layer {n}", n=n + 1) for n in range(len(stretch.blocks)))]
     left, edge = painter.fontMetrics().horizontalAdvance(tr("Comes next")) + line, 1.3 * line
     width = min((area.width() - left - 2) / len(shown), 8 * line)
     height = min((area.height() - 2 * edge - 2) / len(names), 7 * line)
     letters = all(len(spans[n].token) == 1 for n in shown)
+    tall = height > 2.4 * line
+    scale = (1.5 if tall else 1) if letters else min(width / line / 3.2, 1)
     gap, bottom, spots = min(height / 14, 3), edge + height * len(names), []
     write(painter, QRectF(0, 0, left - 8, edge), tr("Token"), "quiet", RIGHT)
     write(painter, QRectF(0, bottom, left - 8, edge), tr("Comes next"), "quiet", RIGHT)
@@ -79,14 +81,14 @@ def _paint(
             best, chance = guessed[layer, 0], float(chances[layer, 0])
             right = actual is not None and best == ids[position + 1]
             fill(painter, box, 2 if right else 0, 0.07 + 0.1 * right + 0.5 * chance, round=3)
-            if tall := height > 2.4 * line:
+            if tall:
                 write(painter, box.translated(0, line * 0.7), f"{chance:.0%}")
             place_of_name = box.adjusted(1, -gap, -1, gap).translated(0, -line / 2 * tall)
             write(
                 painter,
                 place_of_name,
                 visible(tokens[best]),
-                scale=1.5 if tall and letters else 1,
+                scale=scale,
             )
             likeliest = zip(guessed[layer, :5], chances[layer], strict=False)
             about = [name, *(f"{visible(tokens[n])}  {percent(p)}" for n, p in likeliest)]

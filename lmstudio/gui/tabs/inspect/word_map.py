@@ -67,7 +67,9 @@ class WordMap(Diagram):
         font.setPixelSize(round(painter.fontInfo().pixelSize() * scale))
         painter.setFont(font)
         metrics = painter.fontMetrics()
-        names = [elided(metrics, visible(t.removeprefix(" ") or t), 9 * line) for t in found.tokens]
+        taken = {"", *found.tokens}  # a word's space is drawn only if it tells two tokens apart
+        bare = (t if t.removeprefix(" ") in taken else t[1:] for t in found.tokens)
+        names = [elided(metrics, visible(token), 9 * line) for token in bare]
         sizes = np.array([(metrics.horizontalAdvance(n) + 5, font.pixelSize() + 3) for n in names])
         sizes[self._marked] += (6, 4)
         centres = self._places(area, line)
