@@ -93,7 +93,7 @@ def nearest(model: TextModel, token: int, most: int = 20) -> tuple[Ints, Floats]
 def embedding_map(
     model: TextModel, ids: Ints, guests: Ints, snapshots: Mapping[int, Ints]
 ) -> EmbeddingMap:
-    """The map is fitted to `ids`, so `guests` come and go without moving anything."""
+    """The map is fitted to `ids`, so `guests` do not turn it."""
     vectors = embeddings_of(model)
     fitted = _directions(vectors[ids])
     centred = fitted - fitted.mean(axis=0)

@@ -39,9 +39,11 @@ class WordMap(Diagram):
         self._zoom, self._corner = 1.0, np.zeros(2)  # the corner as a share of the whole map
 
     def show_map(self, found: EmbeddingMap, marked: list[int]) -> None:
-        if not self.map or self.map.tokens[:2] != found.tokens[:2]:
-            self._zoom, self._corner = 1.0, np.zeros(2)
+        same = self.map and self.map.tokens[:2] == found.tokens[:2]
         self.map, self._marked = found, [found.ids.tolist().index(each) for each in marked]
+        places = self._places(QRectF(self.rect()), self.fontMetrics().height())
+        if not same or np.isnan(places[self._marked[0], 0]):  # the chosen token must be in sight
+            self._zoom, self._corner = 1.0, np.zeros(2)
 
         def numbers() -> tuple[list[str], list[list[object]]]:
             rows = zip(found.tokens, found.at(self.stage).tolist(), strict=True)
