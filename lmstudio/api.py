@@ -15,7 +15,10 @@ from lmstudio.base.places import user_path
 from lmstudio.base.settings import require_known
 from lmstudio.base.tasks import finish
 from lmstudio.export.formats import disclose, export, format_of
+from lmstudio.inference.blocks import lens_after
 from lmstudio.inference.chat import reply
+from lmstudio.inference.embedding_map import find_token, nearest
+from lmstudio.inference.heads import measure_heads
 from lmstudio.inference.holding import before_and_after, hold_of, short_sample
 from lmstudio.inference.next_token import next_bars
 from lmstudio.inference.precedents import Index
@@ -128,6 +131,20 @@ class Model:
         library = finish(read_to_score(self._saved, source, options))
         _warn(library.remarks())
         return finish(score_library(model, library)).summary(model)
+
+    def logit_lens(self, text: str) -> list[list[tuple[str, float]]]:
+        """A transformer's likeliest next tokens, by the embedding alone and after each layer."""
+        return lens_after(self._saved.model, _text(text))
+
+    def heads(self) -> list[dict[str, Any]]:
+        """How far each head looks at the previous token, and continues a repeat."""
+        return [head._asdict() | {"role": head.role} for head in measure_heads(self._saved.model)]
+
+    def nearest_tokens(self, token: str) -> list[tuple[str, float]]:
+        """The twenty whose embeddings are most like this one's, each with the cosine."""
+        model = self._saved.model
+        ids, cosines = nearest(model, find_token(model, _text(token)))
+        return list(zip(model.vocabulary.decode(ids), cosines.tolist(), strict=True))
 
     def take_away(self, text: str, *parts: Sequence[Any], **options: Any) -> dict[str, Any]:
         """Before and after holding parts, each (layer, quantity, unit) and perhaps a value."""

@@ -70,7 +70,7 @@ def find_token(model: TextModel, typed: str) -> int:
     """The token that is spelt so, or else the last one of what was typed."""
     index = model.vocabulary.index
     for spelling in (" " + typed, typed):  # a word of a pretrained model begins with its space
-        if spelling in index:
+        if typed and spelling in index:
             return index[spelling]
     ids = model.encode(typed, closed=False)[-1:]
     if not len(ids) or model.vocabulary.are_unknown(ids)[0]:

@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 import torch
 
+from lmstudio import api
+from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
 from lmstudio.inference.blocks import read_stretch
 from lmstudio.inference.heads import measure_heads
 from lmstudio.inference.inspection import inspect_text
 from lmstudio.models.protocol import HEAD, Block, Hold, Part
 from lmstudio.models.transformer.network import norm
+from lmstudio.runs.saved import SavedModel
+from lmstudio.runs.store.model_file import Origin
 from tests.support import random_network
 
 TEXT = "a big cab hid a jig"
@@ -101,3 +105,25 @@ def test_heads_are_named_by_what_they_do(monkeypatch):
 def test_heads_are_measured_however_little_room_there_is(text, context):
     heads = measure_heads(random_network("transformer", text, bptt=context))
     assert np.isfinite(heads).all()
+
+
+def test_python_gives_the_lens_the_heads_and_the_nearest_tokens(tmp_path):
+    model, other = (
+        api.Model(SavedModel(random_network(kind), Origin()), tmp_path)
+        for kind in ("transformer", "gru")
+    )
+    *earlier, last = model.logit_lens(TEXT)
+    assert (len(earlier), dict(last[:3])) == (
+        2,
+        pytest.approx(dict(model.next_tokens(TEXT, 3)), abs=1e-4),
+    )
+    assert [(each["layer"], each["head"]) for each in model.heads()] == [
+        (0, 0),
+        (0, 1),
+        (1, 0),
+        (1, 1),
+    ]
+    assert {token for token, _ in model.nearest_tokens("a")} == {*model.vocabulary} - {"a"}
+    for mistake in (other.heads, lambda: model.logit_lens(""), lambda: model.nearest_tokens("")):
+        with pytest.raises(StudioError):
+            mistake()
