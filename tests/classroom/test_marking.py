@@ -200,5 +200,7 @@ def test_the_terminal_takes_marks_from_the_project_and_a_spreadsheet(lab, tmp_pa
     assert (found["students"][0]["total"], found["students"][0]["rank"]) == (3, None)
     assert json.dumps(found) == json.dumps(lmstudio.mark(lab[2], project=project))
     sheet.write_text(sheet.read_text("utf-8").replace(",2,", ",4,"), "utf-8")
+    assert "would be lost" in cli.error("mark", lab[2], "--out", sheet)
+    assert ".csv" in cli.error("mark", lab[2], "--out", tmp_path / "marks.xlsx")
     assert "5 / 11" in cli("mark", lab[2], "--marks", sheet, "--pages", pages)
     assert "From the window" in (pages / "Ann.html").read_text("utf-8")
