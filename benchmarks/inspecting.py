@@ -69,6 +69,12 @@ def measure(window, views):
                 ("a frame of the replay", view.slider.setValue, [0, 250, 500, 1000]),
             ):
                 report(f"{key}, {what}", [timed(window, partial(change, n)) for n in values])
+        if key == "step":
+            report("step, a line", [timed(window, tab.view[key].back.click) for _ in range(6)])
+        if key == "gradients":
+            animation = tab.view[key].animation
+            frames = [partial(animation.setCurrentTime, n * 200) for n in range(1, 8)]
+            report("gradients, a frame", [timed(window, frame) for frame in frames])
 
 
 def main():

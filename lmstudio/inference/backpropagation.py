@@ -55,7 +55,8 @@ def through_time(core: Unrolls, state: State, ids: Ints, target: int | None) -> 
             gradients = defaultdict[object, Floats](lambda: zeros)
             for name, quantity in states.items():
                 squares[quantity][t] += carried[name] @ carried[name]
-                gradients[ends[name]] = carried[name] + from_above[t] * (name == "h")
+                gradients[ends[name]] = gradients[ends[name]] + carried[name]
+            gradients[ends["h"]] = gradients[ends["h"]] + from_above[t]
             for result, operand, back in reversed(links):  # the uses of a value add up
                 gradients[operand] = gradients[operand] + back(t, gradients[result])
             carried, from_above[t] = {name: gradients[name] for name in states}, gradients["x"]
@@ -75,7 +76,7 @@ def _record(layer: CellLayer, given: Values, wanted: list[str]) -> tuple[list[Li
     """The forward pass for all steps at once, since their states are known. It keeps the links
     that lead to one of the `wanted` names, and says what each name stands for in the end."""
     values, names = layer.weights | given, Values({name: name for name in wanted})
-    hook, links = layer.hook or (lambda name, value: value), list[Link]()
+    hook, links = layer.hook, list[Link]()
 
     def visit(node: Node) -> tuple[Any, object]:
         if not node.operands:
@@ -89,11 +90,12 @@ def _record(layer: CellLayer, given: Values, wanted: list[str]) -> tuple[list[Li
         return y, id(node)
 
     for line in layer.cell.lines:
-        value, key = visit(line.expression)
-        values[line.name], names[line.name] = hook(line.name, value), key and id(line)
-        if key:  # nothing flows back through a unit that is held
-            free = hook(line.name, np.ones_like(value)) != hook(line.name, np.zeros_like(value))
+        name, (value, key) = line.name, visit(line.expression)
+        values[name], names[name] = hook(name, value) if hook else value, key
+        if hook and key:  # nothing flows back through a unit that is held
+            free = hook(name, np.ones_like(value)) != hook(name, np.zeros_like(value))
             links.append(Link(id(line), key, _times(free)))
+            names[name] = id(line)
     return links, names
 
 

@@ -21,9 +21,9 @@ class Flow(NamedTuple):
     norms: dict[str, Floats]  # for each state, the gradient's norm after each of those tokens
 
 
-def gradient_flow(inspection: Inspection, position: int) -> Flow:
+def gradient_flow(inspection: Inspection, position: int, reach: int = 60) -> Flow:
     model, ids = inspection.model, inspection.ids
-    core, first, target = model.core, max(position - GRADIENT_REACH, 0), int(ids[position])
+    core, first, target = model.core, max(position - reach, 0), int(ids[position])
 
     def state_before(n: int) -> object:
         if n and isinstance(core, Unrolls):
@@ -35,9 +35,18 @@ def gradient_flow(inspection: Inspection, position: int) -> Flow:
         norms = through_time(core, state_before(first), read, target)
     elif len(read) and isinstance(core, HasGradients):
         own = core.gradient_by_distance(state_before(first), read, target)
-        norms = {EMBEDDING: np.pad(own, (0, len(read) - len(own)))}  # none beyond the window
+        norms = {
+            EMBEDDING: np.pad(own.astype(float), (0, len(read) - len(own)))
+        }  # none beyond the window
     loss = -float(model.core.predict(state_before(position))[target])
     return Flow(inspection.spans[position], loss, inspection.spans[first:position][::-1], norms)
+
+
+def flow_beside(flow: Flow, other: Inspection) -> Flow:
+    """Another model's flow over the same stretch of the text."""
+    position = position_at(other, flow.token.start)
+    first = position_at(other, [flow.token, *flow.earlier][-1].start)
+    return gradient_flow(other, position, min(position - first, GRADIENT_REACH))
 
 
 def position_at(inspection: Inspection, place: int) -> int:

@@ -9,7 +9,7 @@ import torch
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import finish
-from lmstudio.inference.backwards import EMBEDDING, gradient_flow, position_at
+from lmstudio.inference.backwards import EMBEDDING, flow_beside, gradient_flow
 from lmstudio.inference.holding import with_holds
 from lmstudio.inference.inspection import inspect_text
 from lmstudio.inference.step.circuit import circuit, value_in, values_at, working
@@ -148,12 +148,11 @@ def by_torchs_layer(network, n, x, state):
 
 
 @pytest.mark.parametrize("kind", EQUATIONS)
-def test_a_tokens_gradient_is_autograds_through_torchs_own_layers(kind, monkeypatch):
-    monkeypatch.setattr("lmstudio.inference.backwards.GRADIENT_REACH", 9)
+def test_a_tokens_gradient_is_autograds_through_torchs_own_layers(kind):
     model = random_network(kind, layers=2)
     inspection = inspect_text(model, TEXT)
     for position in (1, 5, 14):
-        flow = gradient_flow(inspection, position)
+        flow = gradient_flow(inspection, position, reach=9)
         loss, norms = norms_by_autograd(model, inspection.ids[: position + 1], by_torchs_layer)
         assert list(flow.norms) == ["hidden", "cell"][: 1 + (kind == "lstm")]
         assert flow.loss == pytest.approx(loss, rel=1e-4)
@@ -183,7 +182,7 @@ def test_a_gradient_may_vanish_far_below_what_float32_holds():
     model.weights["layers.0.weight_hh_l0"] *= 0.05
     inspection = inspect_text(model, TEXT * 4)
     _, (norms,) = norms_by_autograd(model, inspection.ids, by_torchs_layer)
-    found = gradient_flow(inspection, len(norms)).norms["hidden"]
+    found = gradient_flow(inspection, len(norms), reach=100).norms["hidden"]
     assert norms[-1] < 1e-80
     assert np.log(found) == pytest.approx(np.log(norms), abs=1e-3)
 
@@ -208,4 +207,6 @@ def test_without_a_state_the_gradient_is_at_the_embeddings_of_the_window(kind):
 
 def test_a_model_of_words_is_followed_from_the_word_that_has_the_character():
     inspection = inspect_text(random_network("gru", TEXT, options={"tokens": "word"}), TEXT)
-    assert [position_at(inspection, place) for place in (0, 2, 4, 6, 18)] == [0, 1, 1, 2, 5]
+    by_letters = inspect_text(random_network("gru"), TEXT)
+    flow = flow_beside(gradient_flow(by_letters, 11, reach=8), inspection)
+    assert [span.token for span in (flow.token, *flow.earlier)] == ["hid", "cab", "big"]

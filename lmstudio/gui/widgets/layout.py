@@ -63,7 +63,7 @@ def set_style(widget: QWidget, name: str, value: object) -> None:
 
 def subscripted(text: str) -> str:
     """As HTML, in which an underscore has started a subscript."""
-    return re.sub(r"_([a-z0-9−]+)", r"<sub>\1</sub>", escape(text))
+    return re.sub(r"_([a-z0-9−]+(?:,t(?:−1)?)?)", r"<sub>\1</sub>", escape(text))
 
 
 def raw_text(editor: QPlainTextEdit) -> str:

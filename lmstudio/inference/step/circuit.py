@@ -124,11 +124,11 @@ def working(line: Line, values: Values, unit: int) -> str:
             return node._replace(operands=tuple(map(filled, node.operands)))
         with np.errstate(all="ignore"):
             number = float(np.take(value_of(node, values), unit, mode="wrap"))
-        return Node("number", f"({short(number)})" if number < 0 else short(number))
+        return Node("number", f"({short(number)})" if round(number, 2) < 0 else short(number))
 
     signs = {"sigmoid": "σ", "*": " × ", "/": " ÷ ", "-": " − "}
     return spell(filled(line.expression), lambda leaf: leaf.name, signs)
 
 
 def short(number: float) -> str:
-    return f"{number:{'.2f' if abs(number) < 100 else '.3g'}}".replace("-", "−")
+    return f"{round(number, 2) + 0.0:{'.2f' if abs(number) < 100 else '.3g'}}".replace("-", "−")

@@ -154,8 +154,11 @@ class _Grid:
             cost = 1.0 + (way == _LEFT) + (way == _RIGHT) * y / 1000  # a bus keeps low
             if there in self.covered:  # states are entered from the left, and gates from below
                 kind = self.nodes[target].kind
-                cost += 9 * (kind == "new" and way != _RIGHT) + 4 * (kind == "box" and way == _FALL)
-                cost += kind == "box" and there == self.centres[target]
+                cost += 9 * (kind == "new" and way != _RIGHT)
+                if kind == "box":
+                    cost += 4 * (way == _FALL) + (there == self.centres[target])
+                    is_turned = self.centres[source][1] != there[1] and way != _RISE
+                    cost += 20 * (is_turned and not self.nodes[source].inputs)
             elif self.users[there] - {source}:
                 cost += _CROSSING
             if before and way != before:

@@ -166,6 +166,6 @@ def _paint_band(
     painter.setPen(theme().colour("text"))
     free = math.inf
     for x, norm, half in zip(xs, norms, halves[1:], strict=False):
-        if front <= x <= free and (norm or x < xs[0]):
+        if front <= x <= free and norm:
             painter.drawText(QRectF(x, middle + half + 1, 0, line), CENTRE, rounded(norm))
             free = x - 4.6 * line

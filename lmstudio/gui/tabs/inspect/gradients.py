@@ -18,7 +18,7 @@ from lmstudio.gui.widgets.layout import beside, button, label, panel, quiet_text
 from lmstudio.gui.widgets.panels import view_of
 from lmstudio.gui.widgets.plot import Plot, Series
 from lmstudio.inference.backpropagation import whole
-from lmstudio.inference.backwards import gradient_flow, position_at
+from lmstudio.inference.backwards import flow_beside, gradient_flow, position_at
 from lmstudio.inference.inspection import Inspection, gradient_by_distance, inspect_text
 from lmstudio.models.protocol import HasGradients, Unrolls
 
@@ -67,11 +67,7 @@ class GradientsView(InspectView):
 
     def follow(self, subject: Subject) -> None:
         if self._readers and subject.position != self._followed:
-            self._followed, place = (
-                subject.position,
-                subject.inspection.spans[subject.position].start,
-            )
-            task = _lanes(self._readers, subject.position, place)
+            self._followed, task = subject.position, _lanes(self._readers, subject)
             self._jobs.start(self.diagram, task, self._show, failed=self._flow.show_message)
 
     def colouring(self, subject: Subject) -> Colouring | None:
@@ -126,12 +122,13 @@ def _read_by_all(subject: Subject) -> Task[Readers]:
     return readers
 
 
-def _lanes(readers: Readers, position: int, place: int) -> Task[list[Lane]]:
-    lanes: list[Lane] = []
-    for name, own in readers:
+def _lanes(readers: Readers, subject: Subject) -> Task[list[Lane]]:
+    yield Progress(tr("Following the gradient back"))
+    own = gradient_flow(subject.inspection, subject.position)
+    lanes: list[Lane] = [(readers[0][0], own)]
+    for name, other in readers[1:]:
         yield Progress(tr("Following the gradient back"))
-        at = position_at(own, place) if own and lanes else position
-        lanes.append((name, gradient_flow(own, at) if own else None))
+        lanes.append((name, flow_beside(own, other) if other else None))
     return lanes
 
 
