@@ -10,7 +10,7 @@ from lmstudio.gui.tabs.inspect.step import StepView
 from lmstudio.gui.tabs.inspect.unrolled import UnrolledView
 from lmstudio.gui.tabs.inspect.view import Subject
 from lmstudio.inference.inspection import inspect_text
-from lmstudio.models.protocol import Part
+from lmstudio.models.protocol import Hold, Part
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.store.model_file import Origin
 from tests.gui.driving import click, dispose, wait_until
@@ -65,6 +65,13 @@ def test_one_step_marks_the_line_that_is_pointed_at_and_selects_the_gate_that_is
     click(view.forward)
     click(view.forward)
     assert (view.line, asked[2:]) == (0, [5])
+
+
+def test_only_a_unit_that_is_held_counts_as_held():
+    holds = (Hold(Part(0, "cell", 2)), Hold(Part(1, "hidden", None)))
+    subject = Subject(None, None, holds, [], 0, None)
+    parts = [(0, "cell", 2), (0, "cell", None), (1, "hidden", 5), (0, "cell", 3), (1, "cell", 2)]
+    assert [subject.is_held(Part(*part)) for part in parts] == [True, True, True, False, False]
 
 
 def test_the_unrolled_lstm_shows_its_gates_and_its_cell_state(show):

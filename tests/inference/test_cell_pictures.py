@@ -121,8 +121,8 @@ def test_the_diagram_shows_the_values_that_the_held_model_had(position):
 
 def test_a_line_is_worked_with_one_units_numbers():
     line = read_cell("h = z * h + (1 - z) * tanh(x @ W)\nz = h", 2, 2).lines[0]
-    values = {"z": [9, 0.25], "h": [9, -2], "x": np.array([1, 2]), "W": np.array([[9, 1], [9, 3]])}
-    assert working(line, values, 1) == "0.25 × (−2.00) + (1 − 0.25) × tanh(7.00)"
+    values = {"z": [9, 0.25], "h": [9, -2], "x": -np.array([1, 2]), "W": np.array([[9, 1], [9, 3]])}
+    assert working(line, values, 1) == "0.25 × (−2.00) + (1 − 0.25) × tanh(−7.00)"
 
 
 def norms_by_autograd(model, ids, step):

@@ -1,5 +1,6 @@
 """A cell's equations as the elements of a diagram, and the values that pass through them."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -127,7 +128,8 @@ def working(line: Line, values: Values, unit: int) -> str:
         return Node("number", f"({short(number)})" if round(number, 2) < 0 else short(number))
 
     signs = {"sigmoid": "σ", "*": " × ", "/": " ÷ ", "-": " − "}
-    return spell(filled(line.expression), lambda leaf: leaf.name, signs)
+    worked = spell(filled(line.expression), lambda leaf: leaf.name, signs)
+    return re.sub(r"\(\((−[^()]*)\)", r"(\1", worked)  # a minus needs no bracket after another
 
 
 def short(number: float) -> str:

@@ -99,10 +99,12 @@ def _edge(box: Box, towards: tuple[float, float]) -> tuple[float, float]:
 def _in_turn(nodes: list[Element], centres: list[Point]) -> list[tuple[int, int]]:
     """Short wires choose first. Then each bus runs to its far end, and the rest branch off."""
 
-    def turn(pair: tuple[int, int]) -> tuple[bool, int]:
+    def turn(pair: tuple[int, int]) -> tuple[int, int]:
         (x, y), (to_x, to_y) = centres[pair[0]], centres[pair[1]]
-        is_bus = not nodes[pair[0]].inputs and nodes[pair[1]].kind == "box"
-        return is_bus, (abs(to_x - x) + abs(to_y - y)) * (-1 if is_bus else 1)
+        length = abs(to_x - x) + abs(to_y - y)
+        if nodes[pair[0]].inputs or (y == to_y and nodes[pair[1]].kind != "box"):
+            return 0, length
+        return (1, -length) if nodes[pair[1]].kind == "box" else (2, length)
 
     pairs = {(source, n) for n, node in enumerate(nodes) for source in node.inputs}
     return sorted(sorted(pairs), key=turn)

@@ -10,11 +10,26 @@ from lmstudio.base.display import visible
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.flow_drawing import Lane, band_name, draw_flow
+from lmstudio.gui.tabs.inspect.flow_drawing import (
+    Lane,
+    band_name,
+    draw_flow,
+    lines_needed,
+    strength,
+)
 from lmstudio.gui.tabs.inspect.view import Colouring, InspectView, Subject
 from lmstudio.gui.widgets import pictures
 from lmstudio.gui.widgets.diagram import Diagram
-from lmstudio.gui.widgets.layout import beside, button, label, panel, quiet_text, row
+from lmstudio.gui.widgets.layout import (
+    beside,
+    button,
+    column,
+    label,
+    panel,
+    quiet_text,
+    row,
+    scrolling,
+)
 from lmstudio.gui.widgets.panels import view_of
 from lmstudio.gui.widgets.plot import Plot, Series
 from lmstudio.inference.backpropagation import whole
@@ -39,16 +54,15 @@ class GradientsView(InspectView):
             Plot(tr("Gradient by distance")),
         )
         self.plot.across.whole = True
-        self.plot.set_axes(tr("Tokens back from the end"), tr("Gradient norm"), log_y=True)
+        self.plot.set_axes(tr("Tokens from the end"), tr("Gradient norm"), log_y=True)
         self.animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_PLAY)
         self.animation.valueChanged.connect(self._paint)
         self.replay = button(tr("Replay"), self._play, tr("Send the gradient back again."), "again")
         about = quiet_text(
             tr("Width is the gradient's norm, on a log scale. If it narrows, it is vanishing.")
         )
-        self._flow = view_of(
-            panel(self.diagram, row(about, self.replay, stretch=about), stretch=self.diagram)
-        )
+        bands = scrolling(column(self.diagram))
+        self._flow = view_of(panel(bands, row(about, self.replay, stretch=about), stretch=bands))
         title = label(tr("Gradient by distance"), "heading")
         curves = panel(row(title, None, *self.plot.controls), self.plot, gap=0, stretch=self.plot)
         self.arrange(beside((self._flow, 7), (curves, 3)), *self.diagram.controls)
@@ -75,12 +89,10 @@ class GradientsView(InspectView):
             return None
         position, norms = position_at(subject.inspection, flow.token.start), whole(flow.norms)
         found = {position - back: float(norm) for back, norm in enumerate(norms, 1)}
-        logs = np.log10(np.nan_to_num(norms).clip(1e-300))
-        washes = dict(
-            zip(found, np.interp(logs, (logs.max() - 4, logs.max()), (0, 0.6)), strict=True)
-        )
+        high = float(np.log10(np.nan_to_num(norms).max() or 1))
+        washes = dict(zip(found, 0.6 * strength(norms, high - 4, high), strict=True))
         return Colouring(
-            tr("blue: where the gradient of “{token}” reaches", token=visible(flow.token.token)),
+            tr("blue: the gradient of “{token}”", token=visible(flow.token.token)),
             lambda n: (0, float(washes.get(n, 0.0))),
             lambda n: f"{tr('Gradient norm')} {found[n]:.3g}" if n in found else "",
         )
@@ -90,6 +102,7 @@ class GradientsView(InspectView):
         self._flow.show_content_if(
             bool(own and own.earlier), tr("Nothing comes before this token. Click a later one.")
         )
+        self.diagram.setMinimumHeight(round(12 * lines_needed(lanes)))
         self.recoloured.emit()
         self._play()
 

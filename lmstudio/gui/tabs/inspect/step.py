@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QTextBrowser
 
 from lmstudio.base.display import visible
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
 from lmstudio.gui.tabs.inspect.step_drawing import Reading, Scene, draw_step
+from lmstudio.gui.tabs.inspect.unrolled import FittedText
 from lmstudio.gui.tabs.inspect.view import InspectView, Subject
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.diagram import Diagram
@@ -19,7 +19,7 @@ from lmstudio.inference.step.circuit import Element, short, value_in, values_at,
 from lmstudio.inference.step.layout import Layout, diagram_of
 from lmstudio.models.cells.evaluation import Values
 from lmstudio.models.cells.tree import Cell, Line, as_in_a_book, shape_text
-from lmstudio.models.protocol import CellLayer, Unrolls
+from lmstudio.models.protocol import CellLayer, Part, Unrolls
 
 
 class StepView(InspectView):
@@ -136,7 +136,7 @@ def _reading(subject: Subject, layer: CellLayer, element: Element, values: list[
         caption = f"“{visible(subject.inspection.spans[subject.position].token)}”" * (not depth)
         about = tr("The output of the layer below") if depth else tr("The token, as numbers")
     is_gate = element.symbol.startswith("σ")
-    is_held = any(part[:2] == (depth, quantity) for part, _ in subject.holds)
+    is_held = subject.is_held(Part(depth, quantity, unit))
     is_chosen = quantity == chosen and element.kind in ("box", "new")
     return Reading(own, number, caption, about, is_gate and 0 <= number <= 1, is_held, is_chosen)
 
@@ -150,26 +150,23 @@ class _Pointable(Diagram):
             self.pointed.emit(spot.key)
 
 
-class _Lines(QTextBrowser):
+class _Lines(FittedText):
     pointed = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(openLinks=False)
-        self.setAccessibleName(tr("The cell's equations"))
-        self.setMinimumWidth(220)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__(tr("The cell's equations"), letters=19)
         self.highlighted.connect(lambda url: self.pointed.emit(int(url.path() or -1)))
 
     def show_line(self, cell: Cell, current: int, values: list[Values], unit: int | None) -> None:
         colours, line = theme().colours, cell.lines[current]
-        points, marked = round(self.font().pointSizeF() * 1.1), f"bgcolor={colours.selection}"
+        marked = f"bgcolor={colours.selection}"
         style = f"color:{colours.text}; text-decoration:none"
         lines = "".join(
-            f"<tr><td style='font-size:{points}pt' {marked * (n == current)}>"
+            f"<tr><td {marked * (n == current)}>"
             f"<a href='{n}' style='{style}'>{subscripted(as_in_a_book(each))}</a></td></tr>"
             for n, each in enumerate(cell.lines)
         )
-        worked = ""
+        worked = f"<p>{tr('Each number is the mean of all the units.')}</p>" * (unit is None)
         if unit is not None and line.expression.shape == cell.shapes["h"]:
             result = short(values[current + 1][line.name][unit])
             sums = f"{working(line, values[current], unit)} = <b>{result}</b>"

@@ -177,6 +177,14 @@ def _write(
     return painter.fontMetrics().horizontalAdvance(text)
 
 
+def fit_font(painter: QPainter, height: float, lines: float) -> None:
+    """Smaller letters if that many lines would not fit, since they would crowd out the picture."""
+    font, share = painter.font(), height / lines / painter.fontMetrics().height()
+    if share < 1:
+        font.setPixelSize(max(round(painter.fontInfo().pixelSize() * share), 11))
+        painter.setFont(font)
+
+
 def _pen(colour: QColor, width: float) -> QPen:
     return QPen(colour, width, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.RoundJoin)
 

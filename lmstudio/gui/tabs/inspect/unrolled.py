@@ -6,14 +6,21 @@ from html import escape
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QTextBrowser
 
 from lmstudio.base.display import visible
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.step_drawing import CENTRE, GATE, arrow, paint_vector, state_colour
+from lmstudio.gui.tabs.inspect.step_drawing import (
+    CENTRE,
+    GATE,
+    arrow,
+    fit_font,
+    paint_vector,
+    state_colour,
+)
 from lmstudio.gui.tabs.inspect.view import InspectView, Subject, describe_value
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.diagram import Diagram, Spot
@@ -57,6 +64,7 @@ class UnrolledView(InspectView):
 
 
 def _draw(subject: Subject, painter: QPainter, area: QRectF) -> list[Spot]:
+    fit_font(painter, area.height(), 19)
     inspection, line = subject.inspection, painter.fontMetrics().height()
     core, depth = inspection.model.core, len(inspection.trace)
     assert isinstance(core, Unrolls)
@@ -138,7 +146,7 @@ def _paint_cell(
             painter.setPen(theme().colour("text"))
             painter.drawText(area, CENTRE, elided(painter.fontMetrics(), name, area.width()))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        if any(held[:2] == part[:2] for held, _ in subject.holds):
+        if subject.is_held(part):
             painter.setPen(QPen(theme().colour("error"), 2, Qt.PenStyle.DashLine))
             painter.drawRect(area)
         elif part == subject.part and position == subject.position:
@@ -178,11 +186,27 @@ def _paint_ends(
         painter.drawText(box, RIGHT, f"{chance:.0%}")
 
 
-class Equations(QTextBrowser):
+class FittedText(QTextBrowser):
+    """Its letters are as large as lets a gate's equation, that many `letters` wide, fit a line."""
+
+    def __init__(self, name: str, letters: int) -> None:
+        self._letters = letters
+        super().__init__(openLinks=False)
+        self.setAccessibleName(name)
+        self.setMinimumWidth(12 * letters)
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.FontChange, QEvent.Type.StyleChange):
+            font, largest = self.font(), round(1.3 * self.fontInfo().pixelSize())
+            font.setPixelSize(max(min(self.width() // self._letters, largest), 12))
+            self.document().setDefaultFont(font)
+        return handled
+
+
+class Equations(FittedText):
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName(tr("Equations and shared matrices"))
-        self.setMinimumWidth(250)
+        super().__init__(tr("Equations and shared matrices"), letters=21)
         self._shown: object = None
 
     def describe(self, model: TextModel) -> None:
@@ -190,9 +214,17 @@ class Equations(QTextBrowser):
         if architecture == self._shown or not isinstance(model.core, Unrolls):
             return
         self._shown, (lines, note, matrices) = architecture, model.core.equations()
+        alike: dict[tuple[str, str, tuple[int, ...]], list[str]] = {}  # they share a row
+        for symbol, shape in matrices:
+            name, _, layer = symbol.partition(" ")
+            alike.setdefault((name[:3] if shape[1:] else "b", layer, shape), []).append(name)
         rows = [
-            (subscripted(symbol), " × ".join(f"{n:,}" for n in shape), f"{math.prod(shape):,}")
-            for symbol, shape in matrices
+            (
+                subscripted(f"{', '.join(names)} {layer}"),
+                "&nbsp;×&nbsp;".join(f"{n:,}" for n in shape),
+                f"{len(names) * math.prod(shape):,}",
+            )
+            for (_, layer, shape), names in alike.items()
         ]
         rows.append((f"<b>{tr('All')}</b>", "", f"<b>{architecture.parameters:,}</b>"))
         table = "".join(

@@ -27,6 +27,14 @@ class Subject:
     rivals: list[Entry]  # the models that are ticked for comparison
     position: int
     part: Part | None  # the selected one; None if the model has no parts
+
+    def is_held(self, part: Part) -> bool:
+        """That unit, or for a whole quantity any of its units."""
+        return any(
+            held[:2] == part[:2] and (part.unit is None or held.unit in (None, part.unit))
+            for held, _ in self.holds
+        )
+
     text_of: TextOf = training_text
 
 
