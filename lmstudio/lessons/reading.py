@@ -34,6 +34,8 @@ def read_worksheet(data: object) -> Worksheet:
 
 def require_sound(sheet: Worksheet) -> None:
     """What the types cannot say. A teacher's draft need not be sound until it is saved."""
+    if len(sheet.steps) > 200 or len(ascii(as_data(sheet))) > 2_000_000:
+        raise _too_long()
     for things in (sheet.steps, sheet.questions):
         if twice := [id for id, count in Counter(each.id for each in things).items() if count > 1]:
             raise StudioError(tr("The worksheet has the id “{id}” twice.", id=twice[0]))
@@ -41,6 +43,9 @@ def require_sound(sheet: Worksheet) -> None:
         _require_settings(request.settings, TextOptions, TrainSettings)
     for number, step in enumerate(sheet.steps, 1):
         try:
+            choices = sum(len(question.choices) for question in step.questions)
+            if len(ascii(step)) > 100_000 or len(step.questions) > 50 or choices > 200:
+                raise _too_long()
             if step.screen:
                 _require_screen(step.screen, sheet)
             for question in step.questions:
@@ -48,6 +53,10 @@ def require_sound(sheet: Worksheet) -> None:
         except StudioError as error:
             cause = tr("Step {number}: {cause}", number=number, cause=error.cause)
             raise StudioError(cause, error.remedy) from error
+
+
+def _too_long() -> StudioError:
+    return StudioError(tr("That is too much for one worksheet."), tr("Split it, or shorten it."))
 
 
 def _require_screen(screen: Screen, sheet: Worksheet) -> None:

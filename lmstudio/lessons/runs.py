@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -26,7 +27,11 @@ from lmstudio.lessons.worksheet import (
 from lmstudio.runs.experiment import Experiment, read_options
 from lmstudio.runs.saved import Run, open_run
 from lmstudio.runs.train import run_experiment
+from lmstudio.text.options import COLUMNS, PAIRING
 from lmstudio.text.reading.sources import Source
+
+# How the teacher's files are read. The assignment's own settings say that, on either computer.
+ABOUT_THE_FILES = (*COLUMNS, *PAIRING, "where", "about", "edits", "encoding", "plain")
 
 
 @dataclass(frozen=True)
@@ -47,11 +52,27 @@ class Material:
             raise StudioError(tr("The worksheet has no text “{name}”.", name=text))
         return Source((text,))
 
+    def options(self, text: str, given: dict[str, Any]) -> dict[str, Any]:
+        usual = self.experiment.options.changed() if self.experiment and text == ASSIGNED else {}
+        return {name: usual[name] for name in ABOUT_THE_FILES if name in usual} | given
+
+    def names(self, screen: Screen) -> dict[str, str]:
+        """Of a screen's models, by their keys."""
+        names = {
+            BUNDLED: tr("Bundled stories model"),
+            BUNDLED_CHINESE: tr("Bundled Chinese model"),
+            ASSIGNED: tr("The model that goes with it"),
+            OWN: tr("The student's own run"),
+            **{key: base.title for key, base in downloads.published().items()},
+            **{key: request.name for key, request in self.sheet.runs.items()},
+        }
+        return {key: names.get(key, key) for key in screen.models}
+
     def request(self, key: str) -> Experiment:
         """On the processor, so that every student sees the same."""
         asked = self.sheet.runs[key]
         valid = self.experiment.valid if self.experiment and asked.source == ASSIGNED else None
-        options = read_options(asked.settings | {"device": "cpu"})
+        options = read_options(self.options(asked.source, asked.settings) | {"device": "cpu"})
         return Experiment(self.source(asked.source), *options, valid, asked.name)
 
     def paths(self, screen: Screen, folder: Path, own: Path | None = None) -> dict[str, Path]:
@@ -87,7 +108,9 @@ class Material:
     def _run_name(self, key: str) -> str:
         """Two lessons that ask for the same run share it."""
         asked = self.sheet.runs[key]
-        whose = self.sheet.id if asked.source == ASSIGNED else ""
+        whose = (
+            ascii(self.experiment and self.experiment.source) if asked.source == ASSIGNED else ""
+        )
         return hashlib.sha256(msgspec.json.encode([asked, whose], order="sorted")).hexdigest()[:16]
 
 

@@ -11,7 +11,6 @@ ASSIGNED, OWN = "assignment", "own"  # what came with the assignment, and the st
 BOOK = "book:"  # before the file name of a download
 
 Id = Annotated[str, Meta(pattern=r"\A[\w.-]{1,64}\Z")]
-Words = Annotated[str, Meta(max_length=20_000)]
 Text = Annotated[str, Meta(pattern=r"\A(|assignment|(sample|book):[\w.-]{1,64})\Z")]  # no path
 Kind = Literal["choice", "number", "text", "run", "cell", "figure"]
 Role = Literal["", "prediction", "explanation"]
@@ -25,7 +24,7 @@ class Data(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 class Request(Data, frozen=True):
     """A run that is trained when a screen needs it."""
 
-    name: Words
+    name: str
     source: Text
     settings: dict[str, Any] = {}  # of the text and of training, named as in the Python API
 
@@ -34,35 +33,35 @@ class Screen(Data, frozen=True):
     """The part of a project that is on show. See project/screens.py."""
 
     tab: Id  # or an exhibit, which only the lessons have
-    view: Words = ""
-    typed: Words = ""
-    models: Annotated[tuple[Words, ...], Meta(max_length=12)] = ()  # the last one is in use
+    view: str = ""
+    typed: str = ""
+    models: tuple[str, ...] = ()  # the last one is in use
     checkpoint: Literal["best", "latest"] | None = None
     source: Text = ""  # the text to open, if any
     options: dict[str, Any] = {}  # how that is read
     training: dict[str, Any] | None = None  # the Train tab's form, if it is to change
     sampling: dict[str, Any] = {}
     stats: dict[str, Any] = {}
-    queries: tuple[Words, ...] = ()
+    queries: tuple[str, ...] = ()
     controls: dict[str, Any] = {}  # the tab's others, by the names that `keep` gives them
 
 
 class Question(Data, frozen=True):
     id: Id
     kind: Kind
-    prompt: Words = ""
+    prompt: str = ""
     marks: Annotated[float, Meta(ge=0, le=1000)] = 1.0
     role: Role = ""  # a prediction comes before the screen, and an explanation after all else
-    choices: Annotated[tuple[Words, ...], Meta(max_length=26)] = ()
-    model: Words = ""  # the one that a number is about: OWN, or one of the screen's
+    choices: tuple[str, ...] = ()
+    model: str = ""  # the one that a number is about: OWN, or one of the screen's
     # The key
     right: Annotated[int, Meta(ge=1)] | None = None  # the choice, counted from 1
     value: float | None = None  # a fixed number
-    measure: Words = ""  # or a function in measures/, which gives facts
+    measure: str = ""  # or a function in measures/, which gives facts
     args: dict[str, Any] = {}
-    fact: Words = ""  # the one that is asked for, unless that is the first
+    fact: str = ""  # the one that is asked for, unless that is the first
     tolerance: Annotated[float, Meta(ge=0, le=1)] = 0.03  # as a share of the right number
-    answer: Words = ""  # the model answer, with a {placeholder} for any of the facts
+    answer: str = ""  # the model answer, with a {placeholder} for any of the facts
 
     @property
     def has_key(self) -> bool:
@@ -75,11 +74,11 @@ class Question(Data, frozen=True):
 
 class Step(Data, frozen=True):
     id: Id
-    title: Words = ""
-    text: Words = ""
+    title: str = ""
+    text: str = ""
     screen: Screen | None = None
-    look_for: Words = ""  # it may give the result away, so it waits for the predictions
-    questions: Annotated[tuple[Question, ...], Meta(max_length=50)] = ()
+    look_for: str = ""  # it may give the result away, so it waits for the predictions
+    questions: tuple[Question, ...] = ()
 
     @property
     def predictions(self) -> list[Question]:
@@ -88,8 +87,8 @@ class Step(Data, frozen=True):
 
 class Worksheet(Data, frozen=True):
     id: Id  # answers are kept under it
-    title: Words
-    steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=200)]
+    title: str
+    steps: Annotated[tuple[Step, ...], Meta(min_length=1)]
     runs: dict[Id, Request] = {}  # by the keys that screens name them by
     markup: bool = False  # **a control**, `a piece of text`, a_subscript and a^superscript
 

@@ -83,6 +83,7 @@ class Project:
     attempts: dict[str, Attempt] = field(default_factory=dict)  # by the worksheet's id
     student: Student = Student()
     draft: Material | None = None  # the worksheet that the teacher is writing
+    editing: str = ""  # the id of its step in the editor, while that is open
     work: tuple[str, ...] = ()  # handed in, to be marked
     marks: Marks = field(default_factory=dict)  # they stay when the work is put away
     unsent: dict[str, str] = field(default_factory=dict)  # typed into dialogs; only autosaved

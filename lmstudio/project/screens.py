@@ -14,7 +14,7 @@ from lmstudio.training.settings import TrainSettings
 
 _ALWAYS_THEIRS = (
     *("samples", "model_files", "work", "unsent", "saved", "carries"),
-    *("assignment", "draft", "attempts", "student", "marks", "lesson", "in_lessons"),
+    *("assignment", "draft", "editing", "attempts", "student", "marks", "lesson", "in_lessons"),
 )
 
 
@@ -22,7 +22,8 @@ def with_text_of(project: Project, screen: Screen, material: Material) -> Projec
     """With the screen's text and training form. Else Train has the last run's, to be varied."""
     requests = [key for key in screen.models if key in material.sheet.runs]
     if screen.source:
-        source, options = material.source(screen.source), TextOptions(**screen.options)
+        source = material.source(screen.source)
+        options = TextOptions(**material.options(screen.source, screen.options))
         if screen.tab == "vocabulary":
             stats = replace(Project().stats, **screen.stats)
             project = project.with_study(Study(source, options, stats, screen.queries))

@@ -5,12 +5,12 @@ from typing import Any
 
 from PySide6.QtCore import QBuffer, Qt, Signal
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QButtonGroup, QLineEdit, QPlainTextEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 
 from lmstudio.base.language import tr
 from lmstudio.gui.lessons.stage import Stage
-from lmstudio.gui.lessons.words import paragraph
-from lmstudio.gui.widgets.layout import Choice, button, column, label, named, raw_text, row
+from lmstudio.gui.lessons.words import Writing, paragraph
+from lmstudio.gui.widgets.layout import Choice, button, column, label, named, row
 from lmstudio.lessons.answers import Answer
 from lmstudio.lessons.worksheet import Question
 
@@ -54,11 +54,8 @@ class NumberField(Field):
 class TextField(Field):
     def __init__(self, answer: Answer) -> None:
         super().__init__()
-        self.edit = named(QPlainTextEdit(answer.text, tabChangesFocus=True), tr("Your answer"))
-        self.edit.setPlaceholderText(tr("In your own words"))
-        self.edit.setProperty("role", "field")
-        self.edit.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 16)
-        self.edit.textChanged.connect(lambda: self.tell(text=raw_text(self.edit)))
+        self.edit = Writing(tr("In your own words"), answer.text, 3)
+        self.edit.textChanged.connect(lambda: self.tell(text=self.edit.text()))
         self.setLayout(row(self.edit))
 
 

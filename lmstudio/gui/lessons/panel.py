@@ -1,5 +1,6 @@
 """The student's side panel: one step at a time of a lesson or of their assignment."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
@@ -12,13 +13,12 @@ from lmstudio.gui import dialogs
 from lmstudio.gui.lessons.contents import Contents
 from lmstudio.gui.lessons.question import ROLES, QuestionBox
 from lmstudio.gui.lessons.stage import Stage
-from lmstudio.gui.lessons.words import paragraph
+from lmstudio.gui.lessons.words import paragraph, replace_page, side_width
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import (
     allow,
     button,
     column,
-    holding,
     label,
     panel,
     quiet_text,
@@ -32,6 +32,8 @@ from lmstudio.lessons.course import course
 from lmstudio.lessons.downloads import bytes_lacking
 from lmstudio.lessons.runs import Material
 from lmstudio.lessons.worksheet import Step, Worksheet
+
+_PREVIEW = "preview"
 
 
 class LessonPanel(QFrame):
@@ -68,7 +70,7 @@ class LessonPanel(QFrame):
 
     def _arrange(self) -> None:
         self.setObjectName("lessons")
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 24 + 96)
+        self.setFixedWidth(side_width(self))
         close = tool("close", self.close_wanted.emit, tr("Close this panel"))
         top = row(self.contents_button, self._title, close, margin=6, stretch=self._title)
         self.scroller = scrolling(column())
@@ -86,6 +88,13 @@ class LessonPanel(QFrame):
     def materials(self) -> list[Material]:
         assigned = filter(None, [self.stage.project.assignment])
         return [self.preview] if self.preview else [*assigned, *map(Material, course())]
+
+    def try_out(self, draft: Material | None, step_id: str = "") -> None:
+        """With None, the preview ends. Its answers are never kept."""
+        attempts = self.stage.project.attempts
+        self.stage.change(attempts={id: attempts[id] for id in attempts if id != _PREVIEW})
+        self.preview = draft and replace(draft, sheet=draft.sheet.without_keys().but(id=_PREVIEW))
+        self.go_to(_PREVIEW if draft else self.stage.project.lesson, step_id)
 
     def follow_project(self) -> None:
         """An assignment may have been opened, or that undone."""
@@ -129,11 +138,9 @@ class LessonPanel(QFrame):
         look = [label(tr("Look for"), "heading"), paragraph(step.look_for, sheet.markup)]
         before, after = self.boxes[: len(step.predictions)], self.boxes[len(step.predictions) :]
         self._result = panel(*[panel(*look, gap=2)] * bool(step.look_for), *after, gap=14)
-        page = column(*words, *before, self._setting_up, self._result, None, gap=12)
-        page.setContentsMargins(12, 2, 12, 4)
-        new, old = holding(page), self.scroller.takeWidget()
-        self.scroller.setWidget(new)
-        old.deleteLater()  # later, since one of its buttons may have led here
+        replace_page(
+            self.scroller, column(*words, *before, self._setting_up, self._result, None, gap=12)
+        )
         self._shown = None
         self._show_state()
 
@@ -211,7 +218,7 @@ class LessonPanel(QFrame):
             box.show_state()
 
     def _explain(self, error: StudioError) -> None:
-        self._failure = worded(error)
+        self._failure = worded(error) * self.isVisible()
 
     def _scroll_to(self, part: QWidget) -> None:
         QTimer.singleShot(0, part, partial(self.scroller.ensureWidgetVisible, part))

@@ -15,16 +15,19 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.base.places import home
 from lmstudio.gui.lessons.exhibits import Exhibits
-from lmstudio.gui.shell.frame import TABS, Frame
+from lmstudio.gui.shell.frame import TABS, WELCOME, Frame
 from lmstudio.gui.state.jobs import Job
 from lmstudio.gui.state.keeper import Keeper
+from lmstudio.gui.widgets.kept import Kept
 from lmstudio.gui.widgets.panels import Card
 from lmstudio.gui.widgets.plot import Plot
 from lmstudio.lessons.answers import Attempt
 from lmstudio.lessons.downloads import fetch_for, needs_downloads
+from lmstudio.lessons.editing import tidied, with_step
 from lmstudio.lessons.evidence import Evidence
 from lmstudio.lessons.runs import Material, ended, ready_made
-from lmstudio.lessons.worksheet import OWN, Question, Screen, Worksheet
+from lmstudio.lessons.worksheet import OWN, Question, Screen, Step, Worksheet
+from lmstudio.project.capturing import captured
 from lmstudio.project.history import History
 from lmstudio.project.project import Project
 from lmstudio.project.screens import given_back, staged, with_text_of
@@ -78,6 +81,7 @@ class Stage(QObject):
         self._begin(iter(()))
 
     def leave(self) -> None:
+        self._window.remove_page(EXHIBIT)
         self._begin(self._clear())
 
     def close(self) -> None:
@@ -88,10 +92,13 @@ class Stage(QObject):
     def attempt(self, sheet: Worksheet) -> Attempt:
         return self.project.attempts.get(sheet.id, Attempt())
 
+    def change(self, **fields: Any) -> None:
+        """Those of the project that no control shows."""
+        self._keeper.project = replace(self.project, **fields)
+
     def record(self, sheet: Worksheet, attempt: Attempt, opened: bool = False) -> None:
-        now = self.project
-        lesson, attempts = sheet.id if opened else now.lesson, now.attempts | {sheet.id: attempt}
-        self._keeper.project = replace(now, lesson=lesson, attempts=attempts)
+        lesson = sheet.id if opened else self.project.lesson
+        self.change(lesson=lesson, attempts=self.project.attempts | {sheet.id: attempt})
 
     def answer(self, sheet: Worksheet, question: Question, **changes: Any) -> None:
         attempt = self.attempt(sheet)
@@ -121,6 +128,30 @@ class Stage(QObject):
         elif screen.tab == "generate":
             text = window.generate.writer.editor.text
         return Evidence(models, screen, text, corpus)
+
+    def capture(self, draft: Material, step: Step) -> Material:
+        """With what is on show as the step's screen."""
+        window, keys = self._window, {path: key for key, path in self._paths.items()}
+        if window.place == WELCOME:
+            raise StudioError(tr("The start page is no screen."), tr("Go to one of the tabs."))
+        if window.tab == EXHIBIT:
+            shown = self.exhibits.current
+            return with_step(draft, step.but(screen=shown.asked.but(typed=shown.text)))
+        page, now = window.pages[window.tab], self._keeper.current()
+        sidebar = getattr(page, "sidebar", page)  # it counts even while it has given way
+        visible = {
+            kept.name
+            for kept in page.findChildren(Kept)
+            if kept.control.isVisibleTo(sidebar if sidebar.isAncestorOf(kept.control) else page)
+        }
+        views, model = now.views | {"tab.view": window.tab}, str(self.workspace.registry.chosen)
+        return captured(draft, step, replace(now, views=views, model=model), visible, keys)
+
+    def with_its_text(self, draft: Material) -> Material:
+        """Where no screen has settled it, the open text and the Train tab's settings go out."""
+        return replace(
+            draft, experiment=tidied(draft).experiment or self._window.train.setup.experiment()
+        )
 
     def picture(self) -> QWidget:
         """The largest plot on show, or else whatever stands in its place."""
@@ -262,7 +293,6 @@ class Stage(QObject):
             self._keeper.history = self._own_history
             self._keeper.show(own)
             self._unlist(keeping=[])
-            self._window.remove_page(EXHIBIT)
             yield lambda: not self.workspace.loading
 
     def _unlist(self, keeping: list[Path]) -> None:

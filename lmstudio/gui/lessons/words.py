@@ -1,12 +1,44 @@
-"""A worksheet's words on the screen."""
+"""What the student's panel and the teacher's editor share."""
 
 import re
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QLayout, QPlainTextEdit, QScrollArea, QWidget
 
-from lmstudio.gui.widgets.layout import label, subscripted
+from lmstudio.gui.widgets.layout import holding, label, named, raw_text, subscripted
+
+_MOST_LINES = 14
+
+
+class Writing(QPlainTextEdit):
+    """A field for a few sentences, which grows with them."""
+
+    def __init__(self, name: str, text: str, lines: int = 2) -> None:
+        super().__init__(text, tabChangesFocus=True, placeholderText=name)
+        named(self, name).setObjectName("boxed")
+        self._least = lines
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
+
+    def text(self) -> str:
+        return raw_text(self)
+
+    def _fit(self) -> None:
+        lines = min(max(round(self.document().size().height()), self._least), _MOST_LINES)
+        tall = self.fontMetrics().boundingRect(0, 0, 99, 99, 0, "A字").height()
+        self.setFixedHeight(lines * tall + 12)
+
+
+def side_width(panel: QWidget) -> int:
+    return panel.fontMetrics().horizontalAdvance("0") * 24 + 96
+
+
+def replace_page(scroller: QScrollArea, page: QLayout) -> None:
+    page.setContentsMargins(10, 2, 10, 4)
+    new, old = holding(page), scroller.takeWidget()
+    scroller.setWidget(new)
+    old.deleteLater()  # later, since one of its buttons may have led here
 
 
 def paragraph(words: str, markup: bool) -> QLabel:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QWidget
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
@@ -28,6 +29,7 @@ from lmstudio.gui.state.preferences import Preferences
 from lmstudio.gui.theme import icon, theme
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import button
+from lmstudio.lessons.runs import Material
 from lmstudio.project.autosave import Autosave, resume_latest
 from lmstudio.project.file import EXPERIMENT, PROJECT, ending_of, read_project, work_digest
 from lmstudio.project.history import History
@@ -39,6 +41,7 @@ from lmstudio.text.reading import samples
 from lmstudio.text.reading.sources import Source
 
 if TYPE_CHECKING:
+    from lmstudio.gui.lessons.editor import Editor
     from lmstudio.gui.lessons.panel import LessonPanel
 
 TORCH_DELAY = 400  # milliseconds, so that the window is up first
@@ -75,6 +78,7 @@ class MainWindow(Frame):
         self.setWindowIcon(icon("app"))
         self.manual: Manual | None = None
         self.lessons: LessonPanel | None = None
+        self.editor: Editor | None = None
         help = tr("Learn how it works, step by step (F2).")
         self.lessons_button = button(tr("Lessons"), self.toggle_lessons, help, "book")
         self.lessons_button.setFlat(True)
@@ -111,13 +115,19 @@ class MainWindow(Frame):
         return Handover(project, autosave)
 
     def project_fields(self, project: Project) -> dict[str, Any]:
-        return {"in_lessons": not self.lessons.isHidden()} if self.lessons else {}
+        panel = self.lessons
+        return {"in_lessons": not (panel.isHidden() or panel.preview)} if panel else {}
 
     def show_project(self, project: Project) -> None:
-        if self.lessons:
+        self.lessons_button.setText(tr("Assignment") if project.assignment else tr("Lessons"))
+        if self.lessons and self.lessons.preview and project.in_lessons:
+            self.lessons.try_out(None)
+        elif self.lessons:
             self.lessons.follow_project()
-        if project.in_lessons and (not self.lessons or self.lessons.isHidden()):
+        if project.in_lessons and not (self.lessons and self.side_panel is self.lessons):
             self.toggle_lessons()
+        elif project.editing and not self.side_panel:
+            self.edit_worksheet()
 
     def open(self, paths: Sequence[str]) -> None:
         """Projects, texts, runs, models and class work, in any mix."""
@@ -178,6 +188,38 @@ class MainWindow(Frame):
         self.show_tab("train" if ending == EXPERIMENT else "vocabulary")
 
     def toggle_lessons(self) -> None:
+        panel = self._students_panel()
+        if panel.preview:
+            self.edit_worksheet()
+            return
+        panel.stage.change(editing="")
+        self._show_beside(panel if panel.isHidden() else None)
+        panel.set_up.setFocus()
+
+    def edit_worksheet(self) -> None:
+        from lmstudio.gui.lessons.editor import Editor
+
+        panel = self._students_panel()
+        if not self.editor:
+            self.editor = Editor(panel.stage)
+            self.editor.close_wanted.connect(self._close_editor)
+            self.editor.preview_wanted.connect(self._preview)
+            self.editor.save_wanted.connect(self.classroom.hand_out)
+            self.sides.addWidget(self.editor)
+        if panel.preview:
+            panel.try_out(None)
+        self.editor.go_to(self.keeper.project.editing)
+        self._show_beside(self.editor)
+
+    def _close_editor(self) -> None:
+        self._students_panel().stage.change(editing="")
+        self._show_beside(None)
+
+    def _preview(self, draft: Material) -> None:
+        self._students_panel().try_out(draft, self.keeper.project.editing)
+        self._show_beside(self.lessons)
+
+    def _students_panel(self) -> "LessonPanel":
         if not self.lessons:
             from lmstudio.gui.lessons.panel import LessonPanel
             from lmstudio.gui.lessons.stage import Stage
@@ -185,18 +227,22 @@ class MainWindow(Frame):
             self.lessons = LessonPanel(Stage(self, self.keeper))
             self.lessons.hand_in_wanted.connect(self.classroom.hand_in)
             self.lessons.close_wanted.connect(self.toggle_lessons)
-            self.side_panel = self.lessons
             self.sides.addWidget(self.lessons)
             self.lessons.hide()
-        opening = self.lessons.isHidden()
-        self.lessons.setVisible(opening)
+        return self.lessons
+
+    def _show_beside(self, wanted: QWidget | None) -> None:
+        """One panel at a time, so that there is always room."""
+        before, self.side_panel = self.side_panel, wanted
+        for panel in (before, wanted):
+            if panel:
+                panel.setVisible(panel is wanted)
         self.fit_pages()
-        self.lessons_button.setVisible(not opening)
-        if opening:
+        self.lessons_button.setVisible(not wanted)
+        if wanted:
             self.show_tab(self.tab)  # in place of the start page
-            self.lessons.set_up.setFocus()
-        else:
-            self.lessons.stage.leave()
+        if before and before is not wanted:
+            self._students_panel().stage.leave()
 
     def show_manual(self) -> None:
         self.manual = self.manual or Manual(self)
