@@ -24,7 +24,9 @@ def new_draft(like: Worksheet | None = None) -> Material:
     return Material(sheet)
 
 
-def is_blank(thing: Step | Question) -> bool:
+def is_blank(thing: Worksheet | Step | Question) -> bool:
+    if isinstance(thing, Worksheet):
+        return not thing.title and all(map(is_blank, thing.steps))
     if isinstance(thing, Step):
         return thing == Step(thing.id)
     return not (thing.prompt or thing.choices or thing.has_key)
@@ -57,16 +59,7 @@ def tidied(draft: Material) -> Material:
     )
 
 
-def finished(draft: Material) -> Material:
-    """Ready to hand out. A question no longer has what was typed for it as another kind."""
-
-    def clean(question: Question) -> Question:
-        if question.kind != "choice":
-            question = question.but(choices=(), right=None)
-        return question if question.kind == "number" else question.but(value=None, model="")
-
-    if not draft.sheet.title.strip():
+def require_finished(sheet: Worksheet) -> None:
+    if not sheet.title.strip():
         raise StudioError(tr("The worksheet has no title."), tr("Type one."))
-    steps = [step.but(questions=tuple(map(clean, step.questions))) for step in draft.sheet.steps]
-    require_sound((done := with_steps(draft, steps)).sheet)
-    return done
+    require_sound(sheet)

@@ -68,8 +68,12 @@ class Question(Data, frozen=True):
         return bool(self.right or self.value is not None or self.measure or self.answer)
 
     def without_key(self) -> "Question":
-        shown = (self.id, self.kind, self.prompt, self.marks, self.role, self.choices, self.model)
-        return Question(*shown)
+        """Nor with what a teacher typed for it while it was of another kind."""
+        choices, model = (
+            self.choices * (self.kind == "choice"),
+            self.model * (self.kind == "number"),
+        )
+        return Question(self.id, self.kind, self.prompt, self.marks, self.role, choices, model)
 
 
 class Step(Data, frozen=True):

@@ -33,7 +33,7 @@ def test_what_is_handed_out_has_no_key():
     data = sheet_with(kind="choice", choices=["a", "b"], right=2, value=7.25, answer="Since")
     data["steps"][0]["questions"][0] |= {"measure": "parameters", "model": OWN, "tolerance": 0.5}
     assert as_data(read_worksheet(data).without_keys())["steps"][0]["questions"] == (
-        {"id": "q", "kind": "choice", "prompt": "?", "choices": ("a", "b"), "model": OWN},
+        {"id": "q", "kind": "choice", "prompt": "?", "choices": ("a", "b")},
     )
 
 

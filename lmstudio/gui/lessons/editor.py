@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QToolButton
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import listed, tr
-from lmstudio.classroom.assignment import ENDING, open_to_edit
+from lmstudio.classroom.assignment import ENDING
+from lmstudio.classroom.assignment import open_assignment as open_to_edit
 from lmstudio.gui import dialogs
 from lmstudio.gui.lessons.question_form import QuestionForm
 from lmstudio.gui.lessons.stage import Stage
@@ -39,8 +40,8 @@ class Editor(QFrame):
     """It keeps nothing of its own: whatever is typed goes straight into the project's draft."""
 
     close_wanted = Signal()
-    preview_wanted = Signal(object)
-    save_wanted = Signal(object)
+    preview_wanted = Signal()
+    save_wanted = Signal()
 
     def __init__(self, stage: Stage) -> None:
         super().__init__()
@@ -99,10 +100,15 @@ class Editor(QFrame):
         self.title.setCursorPosition(0)
         self._lay_out()
 
+    def put_away(self) -> None:
+        draft = self.stage.project.draft
+        self.stage.change(
+            editing="", draft=None if draft and editing.is_blank(draft.sheet) else draft
+        )
+
     def start_from(self, draft: Material) -> None:
         question = tr("The worksheet that you are writing will be replaced.")
-        is_blank = all(map(editing.is_blank, self.draft.sheet.steps))
-        if is_blank or dialogs.confirm(self, question, tr("Replace it")):
+        if editing.is_blank(self.draft.sheet) or dialogs.confirm(self, question, tr("Replace it")):
             self.stage.change(draft=draft)
             self.go_to()
             if draft.experiment:  # its text is what goes out with it
@@ -289,6 +295,8 @@ class Editor(QFrame):
 
     def _finish(self, signal: Any) -> None:
         try:
-            signal.emit(self.stage.with_its_text(editing.finished(self.draft)))
+            editing.require_finished(self.draft.sheet)
         except StudioError as error:
             self._explain(error)
+        else:
+            signal.emit()

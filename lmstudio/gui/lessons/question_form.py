@@ -17,7 +17,7 @@ from lmstudio.lessons.worksheet import OWN, Question
 
 KINDS = {
     "choice": mark("A choice"),
-    "number": mark("A number"),
+    "number": mark("A number to work out"),
     "text": mark("A few sentences"),
     "run": mark("A run"),
     "cell": mark("A typed cell"),
@@ -38,13 +38,15 @@ class QuestionForm(QFrame):
         """`models` names those on the step's screen, by their keys."""
         super().__init__()
         self.question = self._first = question
-        self.kind = self._choice(tr("Answer"), tr("What the student gives."), KINDS, question.kind)
+        self.kind = self._choice(
+            tr("Kind of answer"), tr("What the student gives."), KINDS, question.kind
+        )
         help = tr("A prediction must be made before the screen is set up, and then stays.")
         self.role = self._choice(tr("Asked"), help, _ROLES, question.role)
-        self.marks = self._spin(tr("Marks"), tr("What a right answer is worth."), question.marks)
+        self.marks = self._spin(tr("Worth"), tr("What a right answer is worth."), question.marks)
         self.prompt = Writing(tr("The question"), question.prompt)
         self.choices = Writing(tr("The choices, one to a line"), "\n".join(question.choices))
-        self.right = Choice(tr("Right"), tr("Students do not get this with the worksheet."))
+        self.right = Choice(tr("Right answer"), tr("Students do not get this with the worksheet."))
         self._build_number(question, models)
         self.answer = Writing(tr("A model answer, for marking (optional)"), question.answer, 1)
         self._rows = labelled(self.right, self.against, self.value, self.model, self.tolerance)
@@ -64,7 +66,7 @@ class QuestionForm(QFrame):
         against = {"": mark("Marked by hand"), _FIXED: mark("A fixed number")} | own | GENERAL
         chosen = question.measure or _FIXED * (question.value is not None)
         help = tr("Where the right number comes from. Students do not get it with the worksheet.")
-        self.against = self._choice(tr("Right"), help, against, chosen)
+        self.against = self._choice(tr("Right answer"), help, against, chosen)
         typed = "" if question.value is None else f"{question.value:.12g}"
         self.value = named(QLineEdit(typed), tr("Number"), tr("The right number."))
         whose = {OWN: tr("The student's own run")} | dict(models)

@@ -23,7 +23,7 @@ from lmstudio.gui.widgets.panels import Card
 from lmstudio.gui.widgets.plot import Plot
 from lmstudio.lessons.answers import Attempt
 from lmstudio.lessons.downloads import fetch_for, needs_downloads
-from lmstudio.lessons.editing import tidied, with_step
+from lmstudio.lessons.editing import with_step
 from lmstudio.lessons.evidence import Evidence
 from lmstudio.lessons.runs import Material, ended, ready_made
 from lmstudio.lessons.worksheet import OWN, Question, Screen, Step, Worksheet
@@ -146,12 +146,6 @@ class Stage(QObject):
         }
         views, model = now.views | {"tab.view": window.tab}, str(self.workspace.registry.chosen)
         return captured(draft, step, replace(now, views=views, model=model), visible, keys)
-
-    def with_its_text(self, draft: Material) -> Material:
-        """Where no screen has settled it, the open text and the Train tab's settings go out."""
-        return replace(
-            draft, experiment=tidied(draft).experiment or self._window.train.setup.experiment()
-        )
 
     def picture(self) -> QWidget:
         """The largest plot on show, or else whatever stands in its place."""

@@ -39,6 +39,7 @@ class Commands:
     presenter: Presenter
     language: LanguageSwitch
     toggle_lessons: Action
+    edit_worksheet: Action
     show_manual: Action
 
 
@@ -76,7 +77,9 @@ def _file(menu: QMenu, window: Frame, commands: Commands) -> None:
     add(tr("Sa&ve as…"), files.save_as, "Ctrl+Shift+S")
     exports = _submenu(menu, tr("&Export"))
     exports.aboutToShow.connect(partial(_fill_exports, exports, window))
-    commands.classroom.fill_menu(_submenu(menu, tr("Cl&ass")))
+    teaching = _submenu(menu, tr("Cl&ass"))
+    add_action(teaching, tr("&Write a worksheet"), commands.edit_worksheet)
+    commands.classroom.fill_menu(teaching)
     menu.addSeparator()
     add(tr("&Train"), window.start_training, "Ctrl+T")
     add(tr("&Quit"), window.close, "Ctrl+Q")

@@ -29,7 +29,6 @@ from lmstudio.gui.state.preferences import Preferences
 from lmstudio.gui.theme import icon, theme
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import button
-from lmstudio.lessons.runs import Material
 from lmstudio.project.autosave import Autosave, resume_latest
 from lmstudio.project.file import EXPERIMENT, PROJECT, ending_of, read_project, work_digest
 from lmstudio.project.history import History
@@ -92,7 +91,9 @@ class MainWindow(Frame):
         self.keeper = Keeper(self, self.workspace, parts, given.autosave)
         self.files = ProjectFiles(self, self.keeper, lambda *new: self._reopen(Handover(*new)))
         acting = (self.keeper, self.files, self.classroom, self.presenter, self.language)
-        build_menus(self, Commands(*acting, self.toggle_lessons, self.show_manual))
+        build_menus(
+            self, Commands(*acting, self.toggle_lessons, self.edit_worksheet, self.show_manual)
+        )
         self._restyle()  # last, since moving a styled widget into a layout styles it again
         theme().changed.connect(self._restyle)
         self.open_wanted.connect(self.open)
@@ -192,7 +193,6 @@ class MainWindow(Frame):
         if panel.preview:
             self.edit_worksheet()
             return
-        panel.stage.change(editing="")
         self._show_beside(panel if panel.isHidden() else None)
         panel.set_up.setFocus()
 
@@ -202,7 +202,7 @@ class MainWindow(Frame):
         panel = self._students_panel()
         if not self.editor:
             self.editor = Editor(panel.stage)
-            self.editor.close_wanted.connect(self._close_editor)
+            self.editor.close_wanted.connect(partial(self._show_beside, None))
             self.editor.preview_wanted.connect(self._preview)
             self.editor.save_wanted.connect(self.classroom.hand_out)
             self.sides.addWidget(self.editor)
@@ -211,12 +211,9 @@ class MainWindow(Frame):
         self.editor.go_to(self.keeper.project.editing)
         self._show_beside(self.editor)
 
-    def _close_editor(self) -> None:
-        self._students_panel().stage.change(editing="")
-        self._show_beside(None)
-
-    def _preview(self, draft: Material) -> None:
-        self._students_panel().try_out(draft, self.keeper.project.editing)
+    def _preview(self) -> None:
+        project = self.keeper.project
+        self._students_panel().try_out(project.draft, project.editing)
         self._show_beside(self.lessons)
 
     def _students_panel(self) -> "LessonPanel":
@@ -237,6 +234,9 @@ class MainWindow(Frame):
         for panel in (before, wanted):
             if panel:
                 panel.setVisible(panel is wanted)
+        previewing = self.lessons and self.lessons.preview
+        if self.editor and wanted is not self.editor and not previewing:
+            self.editor.put_away()
         self.fit_pages()
         self.lessons_button.setVisible(not wanted)
         if wanted:
