@@ -19,6 +19,7 @@ from lmstudio.stats.options import StatsOptions
 from lmstudio.text.reading import downloads
 from lmstudio.text.reading.samples import PREFIX
 from lmstudio.text.reading.sources import Source, printable
+from lmstudio.training.settings import TrainSettings
 
 _QUICK = 30  # seconds; a model that took longer is sent along, so that nobody has to wait for it
 
@@ -130,16 +131,17 @@ def _with_model(draft: Material, path: Path, tab: str) -> tuple[Material, str]:
 
 
 def _request_for(run: Run, draft: Material) -> Request | None:
-    """With every choice pinned, and counted in steps, so that all computers train the same."""
+    """Counted in steps, so that a slow computer trains the same."""
     asked, manifest, own = Experiment.of_run(run), run.manifest, draft.experiment
     is_own = own and (own.source, own.valid) == (asked.source, asked.valid)
     source = (_public_name(asked.source) * (not asked.valid)) or (ASSIGNED if is_own else "")
     if not source or asked.start or manifest.weighing:
         return None
-    pinned = manifest.plan.settings().over(asked.settings.without_budget())
-    steps = {"steps": max(manifest.latest.step, 1)} if pinned.kind.trainable else {}
-    values = replace(asked, settings=pinned).values() | steps
-    values = {name: value for name, value in values.items() if name not in ("device", "precision")}
+    settings = asked.settings
+    if settings.kind.trainable and (manifest.latest.step != settings.steps or manifest.extensions):
+        pinned = manifest.plan.settings().over(settings.without_budget())
+        settings = replace(pinned, steps=max(manifest.latest.step, 1))
+    values = replace(asked, settings=replace(settings, device=TrainSettings().device)).values()
     return Request(printable(run.name), source, _portable(values) if source == ASSIGNED else values)
 
 

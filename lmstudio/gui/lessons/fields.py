@@ -7,12 +7,14 @@ from PySide6.QtCore import QBuffer, Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 
+from lmstudio.base.display import figure, perplexity
 from lmstudio.base.language import tr
 from lmstudio.gui.lessons.stage import Stage
 from lmstudio.gui.lessons.words import Writing, paragraph
 from lmstudio.gui.widgets.layout import Choice, button, column, label, named, row
 from lmstudio.lessons.answers import Answer
 from lmstudio.lessons.worksheet import Question
+from lmstudio.runs.saved import Run
 
 _THUMBNAIL = 230  # pixels across
 
@@ -70,7 +72,7 @@ class RunField(Field):
         self.setLayout(row(self.runs))
 
     def _offer(self) -> None:
-        runs = {str(path): name for path, name in self._stage.own_runs().items()}
+        runs = {str(path): _described(run) for path, run in self._stage.own_runs().items()}
         if self._run and self._run not in runs:
             runs[self._run] = tr("{name} (no longer there)", name=Path(self._run).name)
         first = tr("Choose a run…") if runs else tr("Train a model first")
@@ -93,8 +95,8 @@ class FigureField(Field):
 
     def _take(self) -> None:
         self._stage.picture().grab().save(png := QBuffer(), "PNG")
-        self._show(figure := bytes(png.data().data()))
-        self.tell(figure=figure)
+        self._show(taken := bytes(png.data().data()))
+        self.tell(figure=taken)
 
     def _show(self, png: bytes) -> None:
         picture, ratio = QPixmap(), self.devicePixelRatioF()
@@ -104,6 +106,15 @@ class FigureField(Field):
             picture.setDevicePixelRatio(ratio)
         self.picture.setPixmap(picture)
         self.picture.setHidden(picture.isNull())
+
+
+def _described(run: Run) -> str:
+    """Runs often share a name, and its end may be cut off."""
+    return (
+        run.name
+        if run.valid_loss is None
+        else f"{figure(perplexity(run.valid_loss))}  ·  {run.name}"
+    )
 
 
 def field_for(question: Question, answer: Answer, stage: Stage, markup: bool) -> Field:

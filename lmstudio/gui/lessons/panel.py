@@ -76,10 +76,9 @@ class LessonPanel(QFrame):
         self.scroller = scrolling(column())
         self._setting_up = panel(self.set_up, self.state, gap=4)
         moves = row(self.back, None, self._count, None, self.next)
-        foot = column(self.hand_in, moves, margin=8, gap=6)
-        self._reading = panel(self.scroller, foot, gap=0)
-        self._listing = panel(self.contents, row(self.again, margin=8), gap=0)
-        self.setLayout(column(top, self._reading, self._listing, gap=0))
+        self._moves = panel(moves)
+        foot = column(self.hand_in, self.again, self._moves, margin=8, gap=6)
+        self.setLayout(column(top, self.scroller, self.contents, foot, gap=0))
 
     @property
     def sheet(self) -> Worksheet:
@@ -116,8 +115,7 @@ class LessonPanel(QFrame):
         self.stage.record(sheet, attempt.but(step=self.step.id), opened=not self.preview)
         self._failure = ""
         self._lay_out()
-        self._listing.hide()
-        self._reading.show()
+        self._list(False)
 
     def _lay_out(self) -> None:
         sheet, step, is_lesson = self.sheet, self.step, self.sheet in course()
@@ -125,7 +123,6 @@ class LessonPanel(QFrame):
         self._title.setText(self._title_of(sheet))
         self._count.setText(tr("{step} of {count}", step=place + 1, count=len(sheet.steps)))
         self.hand_in.setVisible(self.material == self.stage.project.assignment)
-        self.again.setVisible(is_lesson)
         allow(self.back, "" if self._neighbour(-1) else tr("This is the first step."))
         self.next.setText(tr("Next") if self._neighbour(1) else tr("Finish"))
         questions = sorted(step.questions, key=lambda each: list(ROLES).index(each.role))
@@ -163,13 +160,18 @@ class LessonPanel(QFrame):
             self._toggle_contents()
 
     def _toggle_contents(self) -> None:
-        listing = self._listing.isHidden()
+        listing = self.contents.isHidden()
         if listing:
             sheets = [(self._title_of(each.sheet), each.sheet) for each in self.materials()]
             self.contents.fill(sheets, self.stage.project.attempts, self.sheet.id)
-        self._reading.setHidden(listing)
-        self._listing.setVisible(listing)
+        self._list(listing)
         (self.contents if listing else self.next).setFocus()
+
+    def _list(self, listing: bool) -> None:
+        for part in (self.scroller, self._moves):
+            part.setHidden(listing)
+        self.contents.setVisible(listing)
+        self.again.setVisible(listing and self.sheet in course())
 
     def _start_again(self) -> None:
         question = tr("Your answers to “{title}” will be cleared.", title=self.sheet.title)
@@ -207,7 +209,8 @@ class LessonPanel(QFrame):
         else:
             title = tr("Set up again") if stage.shows(screen) and not pending else tr("Set up")
         unmade = not all(attempt.to(each).answers(each) for each in pending)
-        allow(self.set_up, tr("Make your prediction first.") if unmade else "")
+        allow(self.set_up, why_not := tr("Make your prediction first.") if unmade else "")
+        note = why_not or note
         self.set_up.setText(title)
         self.state.setText(self._failure or note)
         set_style(self.state, "role", "error" if self._failure else "quiet")

@@ -41,8 +41,9 @@ class QuestionBox(QWidget):
         self.reveal = button(tr("Show"), partial(self._judge, True), tr("Show the answer."))
         self.field.entered.connect(self.check.click)
         self.verdict = label(wrap=True)
+        title = f"{sheet.questions.index(question) + 1}. " * marks + tr(ROLES[question.role])
         worth = tr("Marks: {marks:g}", marks=question.marks)
-        head = row(label(tr(ROLES[question.role]), "heading"), None, label(worth * marks, "quiet"))
+        head = row(label(title, "heading"), None, label(worth * marks, "quiet"))
         foot = row(self.field if question.kind == "number" else None, self.check, self.reveal)
         body = [field for field in fields if field is not self.field or question.kind != "number"]
         prompt = paragraph(question.prompt, sheet.markup)

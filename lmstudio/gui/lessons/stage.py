@@ -31,6 +31,7 @@ from lmstudio.project.capturing import captured
 from lmstudio.project.history import History
 from lmstudio.project.project import Project
 from lmstudio.project.screens import given_back, staged, with_text_of
+from lmstudio.runs.saved import Run
 from lmstudio.runs.train import run_experiment
 from lmstudio.text.corpus import Corpus
 
@@ -105,9 +106,9 @@ class Stage(QObject):
         changed = {question.id: attempt.to(question).but(**changes)}
         self.record(sheet, attempt.but(answers=attempt.answers | changed))
 
-    def own_runs(self) -> dict[Path, str]:
+    def own_runs(self) -> dict[Path, Run]:
         runs = self.workspace.registry.runs.items()
-        return {path: run.name for path, run in runs if not self._is_ours(path)}
+        return {path: run for path, run in runs if not self._is_ours(path)}
 
     def untrained(self, material: Material, screen: Screen, lent: bool) -> bool:
         return bool(material.untrained(screen, self.folder if lent else self._kept_runs))
@@ -209,12 +210,10 @@ class Stage(QObject):
             self._borrow()
         else:
             yield from self._clear()
-        answered = [each.run for each in self.attempt(material.sheet).answers.values() if each.run]
-        own = [
-            p for p in (*map(Path, reversed(answered)), *self.own_runs()) if p in self.own_runs()
-        ]
+        runs, answers = self.own_runs(), self.attempt(material.sheet).answers
+        own = [Path(each.run) for each in reversed(answers.values()) if Path(each.run) in runs]
         folder = self.folder if lent else self._kept_runs
-        paths = self._paths = material.paths(screen, folder, next(iter(own), None))
+        paths = self._paths = material.paths(screen, folder, next(iter([*own, *runs]), None))
         yield from self._download(screen)
         yield from self._open_text(material, screen)
         for key in [key for key in paths if key in material.sheet.runs]:

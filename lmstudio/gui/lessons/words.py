@@ -3,7 +3,8 @@
 import re
 from html import escape
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel, QLayout, QPlainTextEdit, QScrollArea, QWidget
 
 from lmstudio.gui.widgets.layout import holding, label, named, raw_text, subscripted
@@ -18,16 +19,23 @@ class Writing(QPlainTextEdit):
         super().__init__(text, tabChangesFocus=True, placeholderText=name)
         named(self, name).setObjectName("boxed")
         self._least = lines
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.textChanged.connect(self._fit)
         self._fit()
 
     def text(self) -> str:
         return raw_text(self)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
     def _fit(self) -> None:
-        lines = min(max(round(self.document().size().height()), self._least), _MOST_LINES)
-        tall = self.fontMetrics().boundingRect(0, 0, 99, 99, 0, "A字").height()
-        self.setFixedHeight(lines * tall + 12)
+        def height(text: str) -> int:
+            room = QRect(0, 0, self.width() - 14, 0)
+            return self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+
+        wanted, line = height((self.text() or self.placeholderText())[:2000] + " "), height("A字")
+        self.setFixedHeight(min(max(wanted, self._least * line), _MOST_LINES * line) + 14)
 
 
 def side_width(panel: QWidget) -> int:

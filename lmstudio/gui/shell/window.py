@@ -206,8 +206,7 @@ class MainWindow(Frame):
             self.editor.preview_wanted.connect(self._preview)
             self.editor.save_wanted.connect(self.classroom.hand_out)
             self.sides.addWidget(self.editor)
-        if panel.preview:
-            panel.try_out(None)
+        panel.try_out(None)
         self.editor.go_to(self.keeper.project.editing)
         self._show_beside(self.editor)
 
