@@ -88,7 +88,12 @@ def test_answers_of_every_kind_outlast_a_crash(open_window):
     pick(run.field.runs, str(path))
     type_into(size.field.edit, "5")  # with <unk>
     figure.field.take.click()
-    cell.field.edit.setPlainText("h = x")
+    cell.field.edit.setPlainText("h = tanh(x @ W")
+    cell.field.send.click()
+    assert window.train.setup.cell.isVisible()
+    window.train.setup.cell.editor.edit.insertPlainText(")")
+    cell.field.take.click()
+    assert cell.answer.text == "h = tanh(x @ W)"
     assert not why.reveal.isEnabled()
     QTest.keyClicks(why.field.edit, "So")
     why.reveal.click()

@@ -1,5 +1,6 @@
 """The field in which each kind of question is answered."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,12 @@ from lmstudio.base.display import figure, perplexity
 from lmstudio.base.language import tr
 from lmstudio.gui.lessons.stage import Stage
 from lmstudio.gui.lessons.words import Writing, paragraph
+from lmstudio.gui.widgets.cell_editor import CellEditor
 from lmstudio.gui.widgets.layout import Choice, button, column, label, named, row
 from lmstudio.lessons.answers import Answer
 from lmstudio.lessons.worksheet import Question
+from lmstudio.models.families import TYPED
+from lmstudio.project.project import Project
 from lmstudio.runs.saved import Run
 
 _THUMBNAIL = 230  # pixels across
@@ -59,6 +63,41 @@ class TextField(Field):
         self.edit = Writing(tr("In your own words"), answer.text, 3)
         self.edit.textChanged.connect(lambda: self.tell(text=self.edit.text()))
         self.setLayout(row(self.edit))
+
+
+class CellField(Field):
+    """The panel is narrow, so the cell can go to the Train tab's editor and come back."""
+
+    def __init__(self, answer: Answer, stage: Stage) -> None:
+        super().__init__()
+        self._stage, self.editor = stage, CellEditor(answer.text, scale=0.95)
+        self.edit = self.editor.edit
+        self.edit.setFixedHeight(7 * self.fontMetrics().lineSpacing())
+        self.edit.setPlaceholderText("h = …")
+        self.edit.textChanged.connect(self._tell)
+        help = tr("Puts this cell in the Train tab, where you can train it.")
+        self.send = button(tr("To Train"), self._send, help)
+        help = tr("Takes the cell that is typed in the Train tab as your answer.")
+        self.take = button(tr("From Train"), self._take, help)
+        self.setLayout(column(self.editor, row(self.send, self.take), gap=4))
+        self.editor.verdict.setVisible(bool(answer.text.strip()))
+
+    def _tell(self) -> None:
+        self.editor.verdict.setVisible(bool(self.editor.value.strip()))
+        self.tell(text=self.editor.value)
+
+    def _send(self) -> None:
+        cell = self.editor.value.strip() or self._stage.typed_cell()
+        views = {"tab.view": "train", "train.view": "cell"}
+
+        def with_cell(now: Project) -> Project:
+            training = replace(now.training, model=TYPED, cell=cell)
+            return replace(now, training=training, views=now.views | views, drafts={})
+
+        self._stage.workspace.change_wanted.emit(with_cell)
+
+    def _take(self) -> None:
+        self.editor.choose(self._stage.typed_cell())
 
 
 class RunField(Field):
@@ -127,5 +166,7 @@ def field_for(question: Question, answer: Answer, stage: Stage, markup: bool) ->
             return RunField(answer, stage)
         case "figure":
             return FigureField(answer, stage)
-        case "text" | "cell":
+        case "cell":
+            return CellField(answer, stage)
+        case "text":
             return TextField(answer)

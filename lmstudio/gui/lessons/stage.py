@@ -148,6 +148,9 @@ class Stage(QObject):
         views, model = now.views | {"tab.view": window.tab}, str(self.workspace.registry.chosen)
         return captured(draft, step, replace(now, views=views, model=model), visible, keys)
 
+    def typed_cell(self) -> str:
+        return self._window.train.setup.cell.editor.value
+
     def picture(self) -> QWidget:
         """The largest plot on show, or else whatever stands in its place."""
         page = self._window.pages[self._window.tab]
