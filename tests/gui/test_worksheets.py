@@ -21,7 +21,7 @@ def add_question(editor, kind, prompt):
     return editor.forms[-1]
 
 
-def test_a_worksheet_is_written_previewed_and_kept_as_typed(open_window, monkeypatch):
+def test_a_worksheet_is_written_previewed_and_kept_as_typed(open_window, monkeypatch, tmp_path):
     window = open_window()
     window.edit_worksheet()
     editor = window.editor
@@ -65,6 +65,18 @@ def test_a_worksheet_is_written_previewed_and_kept_as_typed(open_window, monkeyp
     assert window.editor.draft.sheet.steps[1] == written
     window.editor.step_menu.menu().actions()[2].trigger()
     assert window.editor.draft.sheet.steps == (written,)
+
+    monkeypatch.setattr(dialogs, "ask", lambda *_: True)
+    monkeypatch.setattr(dialogs, "choose_target", lambda *_: tmp_path / "a.lmtask")
+    monkeypatch.setattr(dialogs, "choose_files", lambda *_: [tmp_path / "a.lmtask"])
+    click(window.editor.save)
+    settle(window)
+    new, _, reopen = window.editor.start_menu.menu().actions()
+    new.trigger()
+    assert not window.editor.forms
+    reopen.trigger()
+    settle(window)
+    assert window.editor.draft.sheet.steps == (written,)  # with its keys
 
 
 def test_answers_of_every_kind_outlast_a_crash(open_window):

@@ -1,6 +1,7 @@
 """The teacher's side panel, in which a worksheet is written beside the live app."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,8 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QToolButton
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import listed, tr
-from lmstudio.classroom.assignment import ENDING
-from lmstudio.classroom.assignment import open_assignment as open_to_edit
+from lmstudio.classroom.assignment import ENDING, is_plain, open_assignment
+from lmstudio.classroom.keys import find_keys
 from lmstudio.gui import dialogs
 from lmstudio.gui.lessons.question_form import QuestionForm
 from lmstudio.gui.lessons.stage import Stage
@@ -117,9 +118,18 @@ class Editor(QFrame):
                 )
 
     def _open(self) -> None:
+        def adopt(found: tuple[Material, bool]) -> None:
+            self.start_from(found[0])
+            if not found[1]:
+                cause = tr(
+                    "The answer keys of this worksheet are not on this computer, so it has come "
+                    "without them."
+                )
+                self._explain(StudioError(cause))
+
         for path in dialogs.choose_files(self, tr("Open files"), (ENDING,))[:1]:
-            read = partial(open_to_edit, Path(path))
-            self.stage.workspace.jobs.call(self, read, self.start_from, self._explain)
+            read = partial(_with_keys, Path(path))
+            self.stage.workspace.jobs.call(self, read, adopt, self._explain)
 
     def _lay_out(self, stay: bool = False) -> None:
         step, scrolled = self.step, self.scroller.verticalScrollBar().value()
@@ -300,3 +310,12 @@ class Editor(QFrame):
             self._explain(error)
         else:
             signal.emit()
+
+
+def _with_keys(path: Path) -> tuple[Material, bool]:
+    """And whether they were found."""
+    opened = open_assignment(path)
+    if is_plain(opened.sheet):  # it becomes a worksheet like any other
+        return replace(opened, sheet=opened.sheet.but(id=editing.new_id())), True
+    found = find_keys(opened.sheet, None)
+    return found or opened, bool(found)

@@ -220,7 +220,8 @@ class MainWindow(Frame):
             from lmstudio.gui.lessons.panel import LessonPanel
             from lmstudio.gui.lessons.stage import Stage
 
-            self.lessons = LessonPanel(Stage(self, self.keeper))
+            self.lessons = panel = LessonPanel(Stage(self, self.keeper))
+            self.classroom.answered.connect(lambda: panel.go_to(panel.sheet.id))
             self.lessons.hand_in_wanted.connect(self.classroom.hand_in)
             self.lessons.close_wanted.connect(self.toggle_lessons)
             self.sides.addWidget(self.lessons)
