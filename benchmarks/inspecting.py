@@ -1,4 +1,4 @@
-"""From a click to its picture, in each view of Inspect that a model offers.
+"""From a click to its picture, in each view of Inspect that a model offers, and for “why”.
 
     xvfb-run .venv/bin/python -m benchmarks.inspecting [MODEL ...] [--views ID ...]
 
@@ -19,18 +19,21 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from lmstudio.gui.shell.app import create_application
 from lmstudio.gui.shell.window import MainWindow
 from lmstudio.inference.inspection import parts_of
-from lmstudio.models.protocol import Part
+from lmstudio.models.protocol import CanHold, Hold, Part
 
 
-def timed(window, click, done=lambda: True):
+def timed(window, click, until=None):
     """Milliseconds until the picture, and the longest stall."""
     loop, timer = QEventLoop(), QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     delays = [each for each in window.findChildren(QTimer) if each.isSingleShot()]
     ticks = [time.perf_counter()]
 
+    def at_rest():
+        return window.workspace.jobs.idle and not any(each.isActive() for each in delays)
+
     def tick():
         ticks.append(time.perf_counter())
-        if window.workspace.jobs.idle and done() and not any(each.isActive() for each in delays):
+        if (until or at_rest)():
             loop.quit()
 
     click()
@@ -43,6 +46,10 @@ def timed(window, click, done=lambda: True):
     return 1000 * (ticks[-1] - ticks[0]), 1000 * max(map(float.__sub__, ticks[1:], ticks))
 
 
+def rest(window):
+    return timed(window, lambda: None)
+
+
 def report(what, times):
     delays, stalls = zip(*times, strict=True)
     print(f"  {what}: {statistics.median(delays):.0f} ms, stall {max(stalls):.0f} ms", flush=True)
@@ -51,6 +58,7 @@ def report(what, times):
 def measure(window, views):
     tab = window.inspect
     timed(window, partial(window.show_tab, "inspect"), lambda: window.workspace.queue.devices)
+    rest(window)
     print(tab.subject.saved.model.architecture.summary, f"on {len(tab.inspection.ids)} tokens")
     last = len(tab.inspection.ids) - 1
     parts = [
@@ -75,6 +83,34 @@ def measure(window, views):
             animation = tab.view[key].animation
             frames = [partial(animation.setCurrentTime, n * 200) for n in range(1, 8)]
             report("gradients, a frame", [timed(window, frame) for frame in frames])
+        if parts and isinstance(tab.inspection.model.core, CanHold):
+            report(f"{key}, silencing", [timed(window, partial(tab.holds.hold, Hold(parts[-1])))])
+            timed(window, tab.holds.release.click)
+    if "take_away" in tab.views.offered and (not views or "take_away" in views):
+        view, times = tab.view["take_away"], []
+        timed(window, partial(tab.views.restore, "take_away"))
+        for part in parts[-3:]:
+            old, click = view.changes, partial(tab.holds.hold, Hold(part))
+            times.append(timed(window, click, lambda old=old: view.changes is not old))
+            timed(window, tab.holds.release.click)
+        report("take_away, silencing, until the bars", times)
+    if tab.inspection.trace and not views:
+        report("finding units", [timed(window, tab.finder.search)])
+
+
+def measure_why(window):
+    tab, writer = window.generate, window.generate.writer
+    timed(window, partial(window.show_tab, "generate"))
+    timed(window, partial(writer.editor.replace, "", window.inspect.editor.text))
+    click = partial(writer.step_branch, -1)
+    report("why, the first click, with reading the text", [timed(window, click)])
+    first, whole = [], []
+    for _ in range(3):
+        first.append(timed(window, click, lambda: writer.why.swaps))
+        whole.append((first[-1][0] + (more := rest(window))[0], more[1]))
+    report("why, until the nearest tokens", first)
+    report("why, until all", whole)
+    timed(window, partial(tab.writer.editor.replace, ""))
 
 
 def main():
@@ -91,6 +127,8 @@ def main():
         for model in given.models or [None]:
             timed(window, partial(window.open, [model]) if model else lambda: None)
             measure(window, given.views)
+            if not given.views or "why" in given.views:
+                measure_why(window)
         window.close()
 
 

@@ -72,8 +72,8 @@ def test_a_written_token_is_explained(window, monkeypatch):
     click_token(writer.editor, 11)
     settle(window)
     assert why.isVisible() and sorted(why.swaps) == list(range(11))
-    assert writer.editor.marks.wash(10) == (1, 0.6 * why.swaps[10].weight)
-    assert why.passages.rows[0][1].endswith(" wom") and why.passages.rows[0][2] == text[11]
+    assert writer.editor.marks.wash(10) == (1, 0.5 * why.swaps[10].weight)
+    assert why.passages.rows[0][1].endswith(" wom") and why.passages.rows[0][2][0] == text[11]
 
     monkeypatch.setattr(window.workspace.registry, "training_text", lambda _: (yield from ()))
     window.workspace.registry.model_changed.emit()

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSizePolicy, QStyledItemDelegate, QStyleOptionViewItem
 
 from lmstudio.base.arrays import Ints
@@ -15,6 +16,7 @@ from lmstudio.base.display import percent, visible
 from lmstudio.base.language import sentences, tr
 from lmstudio.base.tasks import Progress
 from lmstudio.gui.state.workspace import Workspace
+from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.layout import beside, label, named, panel, tool
 from lmstudio.gui.widgets.panels import Card, view_of
 from lmstudio.gui.widgets.table import Column, Index, Table, number
@@ -28,15 +30,49 @@ from lmstudio.runs.saved import SavedModel
 _FRAME = 0.05  # seconds between early results
 
 
+class _Passages(Table):
+    """The token that came next is washed, in green if it is the one that was written."""
+
+    def __init__(self) -> None:
+        likeness = tr(
+            "The cosine between a network's hidden vectors here and there. For other models, how "
+            "many tokens before it are the same."
+        )
+        super().__init__(
+            tr("Like passages"),
+            number(tr("Likeness"), _likeness, 4, likeness),
+            Column(tr("Passage"), _on_a_line, right=True),
+            Column(tr("What followed"), _on_a_line),
+            Column(tr("Document"), width=10),
+        )
+        self.setItemDelegate(_AroundTheToken(self))
+        self.spare, self.written = [3], ""
+        self.found: list[precedents.Precedent] = []
+
+    def show_found(self, found: list[precedents.Precedent], written: str) -> None:
+        self.found, self.written = found, written
+        self.show_from_top(
+            [(p.likeness, p.before, visible(p.token) + p.after, p.source) for p in found]
+        )
+
+
 class _AroundTheToken(QStyledItemDelegate):
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if index.column() == 1:
             option.textElideMode = Qt.TextElideMode.ElideLeft
-        elif index.column() == 2:
-            font = option.font
-            font.setBold(True)
-            option.font, option.displayAlignment = font, Qt.AlignmentFlag.AlignCenter
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        if index.column() == 2 and isinstance(table := self.parent(), _Passages):
+            token, box = (
+                table.found[table.order[index.row()]].token,
+                option.rect.adjusted(5, 2, 0, -2),
+            )
+            box.setWidth(
+                min(table.fontMetrics().horizontalAdvance(visible(token)) + 3, box.width())
+            )
+            painter.fillRect(box, theme().colour(2 if token == table.written else "disabled", 0.35))
 
 
 class Why(Card):
@@ -46,24 +82,12 @@ class Why(Card):
         swapped = tr("Each earlier token is swapped for the model's other best guess there.")
         weighed = Table(
             tr("Tokens that mattered"),
-            Column(tr("Had it been"), help=swapped),
-            Column(tr("In place of")),
+            Column(tr("Token"), visible),
+            number(tr("Ago"), str, 2, tr("How many tokens before the marked one it stands.")),
+            Column(tr("Swap"), visible, help=swapped),
             number(tr("Chance"), percent, 6, tr("That of the marked token, after the swap.")),
         )
-        likeness = tr(
-            "The cosine between a network's hidden vectors here and there. For other models, how "
-            "many tokens before it are the same."
-        )
-        passages = Table(
-            tr("Like passages"),
-            number(tr("Likeness"), _likeness, 5, likeness),
-            Column(tr("Passage"), _on_a_line, right=True),
-            Column(tr("Came next"), visible, 4),
-            Column(tr("And then"), _on_a_line),
-            Column(tr("Document"), width=12),
-        )
-        passages.setItemDelegate(_AroundTheToken(passages))
-        passages.spare = [4]
+        passages = _Passages()
         key, tally = label(tr("orange: helped; blue: hindered"), "quiet"), label(role="quiet")
         tally.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         found = view_of(panel(tally, passages, gap=0))
@@ -108,7 +132,7 @@ class Why(Card):
 
         def wash(n: int) -> tuple[int | str, float]:
             weight = swap.weight if (swap := self.swaps.get(n - lead)) else 0
-            return marks.wash(n) if n >= place else (int(weight > 0), 0.6 * abs(weight))
+            return marks.wash(n) if n >= place else (int(weight > 0), 0.5 * abs(weight))
 
         def describe(n: int) -> str:
             if not (swap := self.swaps.get(n - lead)) or not self._reading:
@@ -135,14 +159,8 @@ class Why(Card):
             "Why “{token}”? Its chance was {chance}", token=visible(token), chance=percent(chance)
         )
         self.title.setText(words)
-        rows = []
-        for swap in sorted(self.swaps.values(), key=lambda swap: -abs(swap.weight)):
-            own = tr(
-                "{token} ({count} back)",
-                token=visible(names[ids[swap.place]]),
-                count=self.place - swap.place,
-            )
-            rows.append((visible(names[swap.instead]), own, swap.after))
+        ranked = sorted(self.swaps.values(), key=lambda swap: -abs(swap.weight))
+        rows = [(names[ids[n]], self.place - n, names[other], p) for n, other, _, p in ranked]
         self.weighed.show_from_top(rows)
         self.changed.emit()
 
@@ -184,8 +202,7 @@ class Why(Card):
         if 0 < index.share < 1:
             words = sentences(words, tr("{share:.0%} of it was searched.", share=index.share))
         named(self.tally, words, words).setText(words)
-        self.passages.fit_column(2, [visible(each.token) + "0" for each in found])
-        self.passages.show_from_top([each[:5] for each in found])
+        self.passages.show_found(found, token)
         self.found.show_content_if(bool(found), tr("Nothing in the training text ends like this."))
 
 

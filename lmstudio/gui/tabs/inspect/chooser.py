@@ -24,11 +24,11 @@ class PartChooser(QWidget):
                 "through."
             ),
         )
-        self.unit = named(
-            QSpinBox(minimum=-1),
-            tr("Unit"),
-            tr("One number of the state. Arrow keys step through them."),
+        about = tr(
+            "One number of the state, or one head. Arrow keys step through them, down to All."
         )
+        self.unit = named(QSpinBox(minimum=-1), tr("Unit"), about)
+        self.unit.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.unit.setSpecialValueText(tr("All"))
         self.setLayout(labelled(self.layer, self.quantity, self.unit))
         for source in (self.layer.activated, self.quantity.activated, self.unit.valueChanged):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from lmstudio.base.errors import StudioError
@@ -39,6 +39,7 @@ class Holds(QWidget):
         self.chips = named(QListWidget(), tr("Held parts"), tr("Click one to release it."))
         self.chips.setObjectName("chips")
         self.chips.setFlow(QListWidget.Flow.LeftToRight)
+        self.chips.setIconSize(QSize(13, 13))
         self.chips.setWrapping(True)
         self.chips.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.chips.setSelectionMode(QListWidget.SelectionMode.NoSelection)
@@ -71,7 +72,7 @@ class Holds(QWidget):
         for hold in self.active:
             name = hold_name(hold, getattr(saved.model.architecture, "layers", 1) > 1)
             self.chips.addItem(QListWidgetItem(icon("close"), name))
-        self.chips.setFixedHeight(self.chips.sizeHintForRow(0) * (1 + (len(own) > 3)) + 4)
+        self.chips.setFixedHeight(self.chips.sizeHintForRow(0) * (1 + (len(own) > 3)) + 1)
         self.setVisible(bool(self.active))
         return self.active
 

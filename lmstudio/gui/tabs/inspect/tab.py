@@ -81,7 +81,7 @@ class InspectTab(Page):
         self.others.changed.connect(lambda: self._present(rivals=self.others.entries))
         self.views.switched.connect(self._dress)
         for view in self.view.values():
-            view.token_picked.connect(self.go_to)
+            view.token_picked.connect(self._reveal)
             view.part_picked.connect(self.chooser.choose)
             view.view_wanted.connect(self.views.restore)
             view.hold_wanted.connect(self.holds.hold)
@@ -106,12 +106,16 @@ class InspectTab(Page):
             self._jobs.call(self, inspect, partial(self._adopt, saved, holds), self._refuse)
 
     def step(self, by: int) -> None:
-        self.go_to(self.position + by)
+        self._reveal(self.position + by)
 
     def go_to(self, position: int) -> None:
         if self.subject:
             self.position = position
             self._present()
+
+    def _reveal(self, position: int) -> None:
+        self.go_to(position)
+        self.editor.scroll_to_token(self.position)
 
     def _start_at(self, position: int) -> None:
         self.position = int(position)

@@ -39,11 +39,11 @@ class Side(QWidget):
         self._colour = colour
         self.here, self.held_out = label(role="figure"), label(role="figure")
         self.about = label(tr("on held-out text"), "quiet")
-        self.sample = TokenText(title, 1.1, read_only=True)
+        self.sample = TokenText(title, 1.15, read_only=True)
         here = label(tr("perplexity here"), "quiet")
         named(self.here, tr("Perplexity"), tr("Of the text above. Lower is better."))
         figures = row(self.here, here, None, self.held_out, self.about, None)
-        self.setLayout(column(label(title, "heading"), figures, self.sample, gap=0))
+        self.setLayout(column(label(title, "heading"), figures, self.sample, gap=3))
         self.setContentsMargins(14, 0, 0, 0)
 
     def show_held_out(self, perplexity: float | None, tokens: int = 0) -> None:
@@ -111,7 +111,7 @@ class TakingAwayView(InspectView):
         )
 
     def _invite(self, subject: Subject) -> None:
-        words = tr("Click a unit, a gate or a head in any picture, or choose one on the left.")
+        words = tr("Click a unit, a gate or a head in any picture to select it.")
         part, model = subject.part, subject.saved.model
         if part and not holding.why_not_held(model, Hold(part)):
             name = tr("Silence {part}", part=part_name(part, len(subject.inspection.trace) != 1))
