@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmstudio.base.arrays import Floats, Ints
+from lmstudio.base.arrays import Floats, Ints, chunks
 from lmstudio.base.display import perplexity
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import listed, tr
 from lmstudio.base.settings import Settings, setting
 from lmstudio.base.tasks import Progress, Task
+from lmstudio.inference.inspection import Inspection
 from lmstudio.inference.model import TextModel
-from lmstudio.inference.next_token import Reading, reread
+from lmstudio.inference.next_token import STRIDE, Reading, reread
 from lmstudio.inference.sampling import SampleSettings, draw
 from lmstudio.inference.scoring import score_tokens
-from lmstudio.models.protocol import CanHold, Hold, LanguageModel, Part
+from lmstudio.models.protocol import CanHold, HasHidden, Hold, LanguageModel, Part, Unrolls
 from lmstudio.text.dataset import Dataset
 
 _STRETCHES, _STRETCH = 8, 500  # of the held-out text that is scored, and the tokens in each
@@ -85,6 +86,21 @@ def with_holds(model: TextModel, holds: Iterable[Hold]) -> TextModel:
     assert isinstance(model.core, CanHold)
     held = model.core.holding(holds)
     return HeldModel(model.architecture, model.weights, model.tokenizer, model.vocabulary, held)
+
+
+def reading_of(inspection: Inspection) -> Task[Reading]:
+    """A recurrent network's trace has all its states, so the text need not be read again."""
+    model, ids, core = inspection.model, inspection.ids, inspection.model.core
+    if not (isinstance(core, Unrolls) and isinstance(core, HasHidden)):
+        return (yield from reread(model, ids))
+    states = [model.start()]
+    for n in range(len(ids)):
+        states.append([{name: rows[n] for name, rows in own.items()} for own in inspection.trace])
+    hidden, scores = np.array([core.hidden(state) for state in states]), []
+    for part in chunks(len(ids), STRIDE):
+        scores.append(np.take_along_axis(core.decode(hidden[part]), ids[part, None], 1)[:, 0])
+        yield Progress(tr("Reading the text"), part.stop / len(ids))
+    return Reading(model, ids, np.hstack(scores), tuple(states[::STRIDE]), core.predict(states[-1]))
 
 
 def changes(model: TextModel, before: Floats, after: Floats, count: int) -> list[Change]:

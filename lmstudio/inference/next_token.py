@@ -12,7 +12,7 @@ from lmstudio.inference.sampling import Sampler, SampleSettings
 from lmstudio.models.protocol import State
 from lmstudio.text.tokenizers.pretrained import is_fragment
 
-_STRIDE = 64  # tokens between remembered states
+STRIDE = 64  # tokens between remembered states
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Reading:
     following: Floats  # [vocabulary] log probability of the next token
 
     def state_before(self, place: int) -> State:
-        rest = self.ids[place // _STRIDE * _STRIDE : place]
-        return self.model.core.advance(self.states[place // _STRIDE], rest)
+        rest = self.ids[place // STRIDE * STRIDE : place]
+        return self.model.core.advance(self.states[place // STRIDE], rest)
 
 
 def reread(model: TextModel, ids: Ints, earlier: Reading | None = None) -> Task[Reading]:
@@ -73,13 +73,13 @@ def reread(model: TextModel, ids: Ints, earlier: Reading | None = None) -> Task[
     scores: list[Floats] = [np.zeros(0)]
     if earlier and earlier.model is model:
         same = common_prefix(ids, earlier.ids)
-        states = list(earlier.states[: same // _STRIDE + 1])
-        scores = [earlier.log_probs[: same // _STRIDE * _STRIDE]]
+        states = list(earlier.states[: same // STRIDE + 1])
+        scores = [earlier.log_probs[: same // STRIDE * STRIDE]]
     state = states[-1]
-    for start in range((len(states) - 1) * _STRIDE, len(ids), _STRIDE):
-        score, state = model.core.score(state, ids[start : start + _STRIDE])
+    for start in range((len(states) - 1) * STRIDE, len(ids), STRIDE):
+        score, state = model.core.score(state, ids[start : start + STRIDE])
         scores.append(score)
-        if len(score) == _STRIDE:
+        if len(score) == STRIDE:
             states.append(state)
             yield Progress(tr("Reading the text"), start / len(ids))
     opening = None if len(ids) else model.row_opening

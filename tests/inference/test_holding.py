@@ -4,8 +4,9 @@ import torch
 
 from lmstudio.base.errors import StudioError
 from lmstudio.base.tasks import Progress, finish
-from lmstudio.inference.holding import before_and_after, with_holds
+from lmstudio.inference.holding import before_and_after, reading_of, with_holds
 from lmstudio.inference.inspection import gradient_by_distance, inspect_text
+from lmstudio.inference.next_token import reread
 from lmstudio.inference.sampling import SampleSettings
 from lmstudio.models import protocol
 from lmstudio.models.protocol import Hold, Part
@@ -54,6 +55,17 @@ def test_a_gate_held_open_is_a_gate_with_a_huge_bias(kind, gate, block, embeddin
     assert found.keys() == wanted.keys()
     for name, values in wanted.items():
         assert found[name] == pytest.approx(values, abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["cell", "rnn-tanh"])
+def test_a_reading_from_the_trace_is_that_of_reading_again(kind):
+    model = with_holds(random_network(kind, layers=2), [UNIT])
+    found = finish(reading_of(inspection := inspect_text(model, TEXT * 4)))
+    wanted = finish(reread(model, inspection.ids))
+    assert found.log_probs == pytest.approx(wanted.log_probs, abs=1e-5)
+    for place in (3, 64, 76):
+        predictions = [model.core.predict(each.state_before(place)) for each in (found, wanted)]
+        assert predictions[0] == pytest.approx(predictions[1], abs=1e-5)
 
 
 def test_the_stored_model_does_not_change_and_the_held_one_can_do_all_that_it_can():

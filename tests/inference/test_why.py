@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 import torch
 
+import lmstudio
 from lmstudio.base.tasks import finish
 from lmstudio.inference import precedents as searching
 from lmstudio.inference.influence import swaps
 from lmstudio.inference.model import TextModel
 from lmstudio.inference.next_token import reread
 from lmstudio.inference.precedents import build_index, longest_matches, precedents
+from lmstudio.runs.saved import SavedModel
+from lmstudio.runs.store.model_file import Origin
 from lmstudio.text.dataset import split_corpus
 from tests.support import corpus_of, count_model, random_network
 
@@ -97,3 +100,27 @@ def test_the_longest_matches_are_those_of_a_plain_search(dataset):
     assert (places[0], lengths[0]) == (306, 5)
     assert lengths.tolist() == sorted(map(shared, range(len(train))), reverse=True)[:9]
     assert len(finish(longest_matches(dataset, context[:0], 9))[0]) == 0
+
+
+def test_the_api_explains_holds_and_finds(tmp_path):
+    counts = lmstudio.train(text=TEXT, model="ngram", order=3, out=tmp_path / "run")
+    found = counts.why(TEXT[400:412])
+    assert (found["token"], [swap["back"] for swap in found["swaps"]]) == (TEXT[411], [1, 2])
+    assert found["probability"] == pytest.approx(
+        dict(counts.next_tokens(TEXT[400:411], 99))[TEXT[411]]
+    )
+    assert (found["passages"][0]["likeness"], found["passages"][0]["token"]) == (11, TEXT[411])
+    network = lmstudio.Model(SavedModel(random_network("lstm"), Origin("untrained")), tmp_path)
+    with pytest.warns(match="did not come with its training text"):
+        assert network.why("a cab")["passages"] == []
+    shut = network.take_away("a cab", (0, "output_gate", None), length=5)["after"]
+    assert dict(shut["next_tokens"]) == pytest.approx(dict(network.next_tokens("")))
+    for wrong in (
+        lambda: counts.why(""),
+        lambda: counts.find_units("quotes"),
+        lambda: network.find_units("marked"),
+        lambda: network.take_away("a", "hidden"),
+        lambda: network.take_away("a", (0, "hidden", 1, "high")),
+    ):
+        with pytest.raises(lmstudio.StudioError):
+            wrong()

@@ -27,7 +27,7 @@ from lmstudio.inference.next_token import Reading, reread
 from lmstudio.runs.explaining import index_of
 from lmstudio.runs.saved import SavedModel
 
-_FRAME = 0.05  # seconds between early results
+_FRAME = 0.03  # seconds between early results
 
 
 class _Passages(Table):

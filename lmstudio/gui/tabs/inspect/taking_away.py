@@ -160,11 +160,13 @@ class TakingAwayView(InspectView):
 
 
 def _read(subject: Subject, earlier: list[Reading]) -> Task[list[Reading]]:
-    readings = []
-    for model in dict.fromkeys([subject.saved.model, subject.inspection.model]):
-        own = next((each for each in earlier if each.model is model), None)
-        readings.append((yield from reread(model, subject.inspection.ids, own)))
-    return readings
+    model, ids = subject.saved.model, subject.inspection.ids
+    own = yield from holding.reading_of(subject.inspection)
+    if not subject.holds:
+        return [own]
+    if earlier and earlier[0].model is model and np.array_equal(earlier[0].ids, ids):
+        return [earlier[0], own]
+    return [(yield from reread(model, ids)), own]
 
 
 def _go_on(subject: Subject, readings: list[Reading], seed: int) -> Generator[Any, None, None]:
