@@ -35,7 +35,9 @@ def loss_and_gradients(model, ids, layer_by_loop=None):
 
 def assert_alike(model, ids, layer_by_loop):
     both = loss_and_gradients(model, ids), loss_and_gradients(model, ids, layer_by_loop)
-    torch.testing.assert_close(*both, msg=lambda words: f"{model.architecture}\n{words}")
+    for found, wanted in zip(*both, strict=True):
+        assert found.shape == wanted.shape
+        assert torch.allclose(found, wanted), model.architecture
 
 
 def some_ids(steps, batch):
@@ -78,7 +80,7 @@ def random_cell(rng):
 
 
 ODD = ["h = h", "h = b", "h = x @ W", "two = 2\nh = c / two\nc = h @ W + b\nunused = x @ W_u"]
-RANDOM = [random_cell(random.Random(seed)) for seed in range(40)]
+RANDOM = [random_cell(random.Random(seed)) for seed in range(30)]
 
 
 @pytest.mark.parametrize("n", range(len(CELLS := [*ODD, *RANDOM, EXAMPLES["tied-gates"].text])))

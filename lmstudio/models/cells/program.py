@@ -5,8 +5,9 @@ only on x for all steps at a time. The products that share a vector become one w
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -31,6 +32,9 @@ class Term:
     stage: int
 
 
+Step = Callable[[Iterable[Any], Mapping[str, Any]], dict[Term, Any]]
+
+
 class Program:
     """Works out the `wanted` names, the states among them, and gives each under its label."""
 
@@ -40,22 +44,26 @@ class Program:
         self._blank = self._term("blank", stage=AHEAD)
         self._x = self._term("input", stage=AHEAD)
         self._names = {n: self._term("state", name=n, stage=IN_TURN) for n in cell.states}
-        self._states = {wanted[name]: term for name, term in self._names.items()}
+        self.states = {wanted[name]: term for name, term in self._names.items()}
         self._names["x"] = self._x
         for name, expression, _ in cell.lines:
             self._names[name] = self._read(expression)
-        self._results = {wanted[n]: self._for_each_token(self._names[n]) for n in wanted}
+        self.results = {wanted[n]: self._for_each_token(self._names[n]) for n in wanted}
         self._merge_products()
-        terms = _in_order(self._results.values())
-        self._stages = [[t for t in terms if t.stage == stage] for stage in (ONCE, AHEAD, IN_TURN)]
-        needed = [*(o for t in self._stages[IN_TURN] for o in t.operands), *self._results.values()]
+        terms = _in_order(self.results.values())
+        self._once, self._ahead = ([t for t in terms if t.stage == n] for n in (ONCE, AHEAD))
+        self.in_turn = [term for term in terms if term.stage == IN_TURN and term.operands]
+        needed = [
+            *(each for term in self.in_turn for each in term.operands),
+            *self.results.values(),
+        ]
         self._handed = [term for term in dict.fromkeys(needed) if term.stage == AHEAD]
-        self.products = [term for term in self._stages[IN_TURN] if term.kind == "@"]
 
     def once(self, weights: Values, zeros: Any, functions: Functions) -> dict[Term, Any]:
-        """`functions` has the operators, the functions, "join", and a "split" for a count."""
+        """`functions` has one for each kind of term. "@" takes the matrix first, and "split" takes
+        a count and gives a function."""
         values = {self._zeros: zeros}
-        for term in self._stages[ONCE]:
+        for term in self._once:
             if term.kind in ("matrix", "bias"):
                 values[term] = weights[term.name]
             elif term.kind == "number":
@@ -69,40 +77,34 @@ class Program:
     ) -> dict[Term, Any]:
         """What the steps need of x, each with a row for every token."""
         values = once | {self._x: x, self._blank: blank}
-        for term in self._stages[AHEAD]:
+        for term in self._ahead:
             if term.operands:
                 values[term] = _compute(term, values, functions)
         return {term: values[term] for term in self._handed}
 
-    def stepper(
-        self, once: dict[Term, Any], functions: Functions, products: Mapping[Term, Any]
-    ) -> Callable[[Iterable[Sequence[Any]], Mapping[str, Any]], Iterator[Values]]:
-        """From each step's row of all that `ahead` gave, and the state, each step's results.
-
-        `products` has for each of `self.products` a function of its vector and its addend.
-        """
+    def stepper(self, once: dict[Term, Any], functions: Functions) -> Step:
+        """From a token's row of all that `ahead` gave, and the state: every term's value."""
         plan: list[tuple[Any, ...]] = []
-        for term in self._stages[IN_TURN]:
+        for term in self.in_turn:
+            a, *others = term.operands
             if term.kind == "@":
-                plan.append((term, products[term], term.operands[0], term.operands[2]))
-            elif term.kind == "part":
-                plan.append((term, itemgetter(term.name), term.operands[0], None))
-            elif term.kind == "split":
-                plan.append((term, functions["split"](term.name), term.operands[0], None))
-            elif term.operands:
-                plan.append((term, functions[term.kind], *(*term.operands, None)[:2]))
+                plan.append((term, partial(functions["@"], once[others.pop(0)]), a, *others))
+            elif term.kind in ("split", "part"):
+                maker = functions["split"] if term.kind == "split" else itemgetter
+                plan.append((term, maker(term.name), a, None))
+            else:
+                plan.append((term, functions[term.kind], a, next(iter(others), None)))
 
-        def steps(rows: Iterable[Sequence[Any]], state: Mapping[str, Any]) -> Iterator[Values]:
+        def step(row: Iterable[Any], state: Mapping[str, Any]) -> dict[Term, Any]:
             values = once.copy()
-            for row in rows:
-                values.update(zip(self._handed, row, strict=False))
-                for name, term in self._states.items():
-                    values[term] = state[name]
-                for term, function, a, b in plan:
-                    values[term] = function(values[a], values[b]) if b else function(values[a])
-                yield (state := {name: values[term] for name, term in self._results.items()})
+            values.update(zip(self._handed, row, strict=True))
+            for name, term in self.states.items():
+                values[term] = state[name]
+            for term, function, a, b in plan:
+                values[term] = function(values[a], values[b]) if b else function(values[a])
+            return values
 
-        return steps
+        return step
 
     def _term(self, kind: str, *operands: Term, name: Any = None, stage: int = ONCE) -> Term:
         stage = max([stage, *(operand.stage for operand in operands)])
@@ -130,11 +132,22 @@ class Program:
             if part.kind == "@" and total.stage < term.stage:
                 total = self._term("@", *term.operands[:2], total)
             else:
-                total = self._term("+", total, term)
+                total = self._mix(total, term) or self._mix(term, total) or self._add(total, term)
         return total
 
+    def _add(self, a: Term, b: Term) -> Term:
+        return self._term("+", a, b)
+
+    def _mix(self, first: Term, second: Term) -> Term | None:
+        """z * a + (1 - z) * b is b + z * (a - b), with an operation less."""
+        if first.kind == second.kind == "*":
+            (z, a), (rest, b) = first.operands, second.operands
+            if rest is self._term("-", self._term("number", name=1.0), z):
+                return self._add(b, self._term("*", z, self._term("-", a, b)))
+        return None
+
     def _for_each_token(self, term: Term) -> Term:
-        return term if term.stage > ONCE else self._term("+", self._blank, term)
+        return term if term.stage > ONCE else self._add(self._blank, term)
 
     def _join(self, terms: Sequence[Term]) -> Term:
         if len(terms) == 1:
@@ -146,15 +159,12 @@ class Program:
 
     def _merge_products(self) -> None:
         sharing = defaultdict(list)
-        for term in _in_order(self._results.values()):
+        for term in _in_order(self.results.values()):
             if term.kind == "@" and term.stage == IN_TURN:
                 term.operands = (*term.operands[:2], self._for_each_token(term.operands[2]))
                 sharing[term.operands[0]].append(term)
         for products in sharing.values():
             wide = self._join(products)
-            # No other term uses this addend, so its gradient is the product's.
-            addend = Term("join", wide.operands[2:], None, AHEAD)
-            wide.operands = (*wide.operands[:2], addend)
             split = self._term("split", wide, name=len(products))
             for n, term in enumerate(products if len(products) > 1 else ()):
                 term.kind, term.operands, term.name = "part", (split,), n
@@ -165,7 +175,7 @@ def _compute(term: Term, values: dict[Term, Any], functions: Functions) -> Any:
     if term.kind == "@":
         return operands[0] @ operands[1] + operands[2]
     if len(operands) == 1:
-        return operands[0] if term.kind == "join" else apply(term.kind, operands[0])
+        return apply(term.kind, operands[0])
     return functions[term.kind](*operands)
 
 

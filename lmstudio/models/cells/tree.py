@@ -58,6 +58,16 @@ class Cell(NamedTuple):
         return products == sum(node.kind == "input" for node in self.nodes())
 
     @property
+    def output_needs_all(self) -> bool:
+        """Whether x and every parameter go into h within one step."""
+        needed = {"h"}
+        for name, expression, _ in reversed(self.lines):
+            if name in needed:
+                used = {node.name for node in expression.walk() if node.kind != "state"}
+                needed = needed - {name} | used
+        return needed >= {"x", *self.parameters}
+
+    @property
     def gates(self) -> tuple[str, ...]:
         """The names that hold a sigmoid's result."""
         last = {line.name: line.expression for line in self.lines}

@@ -27,6 +27,7 @@ class TypedNetwork(Network):
         self.layers = nn.ModuleList(layers)
         cells = map(architecture.cell_of, range(architecture.layers))
         self._programs = [Program(cell, {name: name for name in cell.states}) for cell in cells]
+        self._has_idle_weights = not architecture.cell_of(0).output_needs_all
 
     def empty_state(self, batch: int) -> Tensor:
         model, bias = self.architecture, cast(Tensor, self.decoder["bias"])
@@ -38,11 +39,11 @@ class TypedNetwork(Network):
         states = list(state.chunk(model.layers))
         inputs, rows = self._first_input(ids)
         for n, program in enumerate(self._programs):
-            old = dict(zip(model.cell_of(n).states, states[n], strict=True))
-            x, states[n] = run_layer(program, model.named_weights(weights, n), inputs, rows, old)
+            named = model.named_weights(weights, n)
+            x, states[n] = run_layer(program, named, inputs, rows, states[n])
             x = self.drop(x, self.dropout)
             inputs, rows = x, None
-        if torch.is_grad_enabled():  # so a weight that h does not use gets a gradient
+        if self._has_idle_weights:  # every weight must get a gradient, if only one of zeros
             x = x + 0 * sum(w.sum() for name, w in weights.items() if "decoder" not in name)
         return x, torch.cat(states).to(state.dtype)
 

@@ -1,6 +1,6 @@
 """A trained recurrent network, run in numpy."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -95,7 +95,7 @@ class RecurrentModel(NetworkModel):
         if self.architecture.kind != "lstm" or len(state) > 1:
             return super().stream(state)
         hidden, cell = state[0]["hidden"], state[0]["cell"]
-        return self._stepped.stream(hidden, cell, lambda token: self._ahead([token])[0][0])
+        return self._stepped.stream(hidden, cell, self._products)
 
     @cached_property
     def _stepped(self) -> SteppedLSTM:
@@ -150,11 +150,14 @@ class RecurrentModel(NetworkModel):
         """Every layer's quantities after every token."""
         layers: list[list[Values]] = []
         for values, layer in zip(state, self._fast, strict=True):
+            rows: Iterable[int] = range(len(ids))
             if layers:
                 ahead = layer.ahead(np.array([below["hidden"] for below in layers[-1]]), len(ids))
+            elif ahead := self._table:
+                rows = ids.tolist()
             else:
-                ahead = self._ahead(ids)
-            layers.append(list(layer.steps(zip(*ahead, ids, strict=True), values)))
+                ahead = layer.ahead(self._inputs(ids), len(ids))
+            layers.append([values := layer.step(ahead, row, values) for row in rows])
         return layers
 
     @cached_property
@@ -170,16 +173,16 @@ class RecurrentModel(NetworkModel):
             for layer in np.split(flat, len(self._layers))
         ]
 
-    def _ahead(self, ids: Any) -> list[Floats]:
-        """What the first layer makes of each token, without its state."""
+    def _products(self, token: int) -> Floats:
+        """An LSTM's x @ W + b."""
         if self._table:
-            return [each[ids] for each in self._table]
-        return self._fast[0].ahead(self._inputs(ids), len(ids))
+            return np.asarray(self._table[0][token])
+        return np.asarray(self._fast[0].ahead(self._inputs([token]), 1)[0][0])
 
     @cached_property
     @quiet
     def _table(self) -> list[Floats]:
-        """`_ahead` of every token, unless that is too large."""
+        """What the first layer makes of each token without its state, unless that is too large."""
         model, cell = self.architecture, self._layers[0].cell
         matrices = sum(node.kind == "input" for node in cell.nodes())
         if model.vocabulary * max(matrices * model.hidden, model.inputs) > _TABLE_LIMIT:

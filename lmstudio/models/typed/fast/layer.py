@@ -1,8 +1,4 @@
-"""A layer of any cell in torch, by the `Program` of its equations.
-
-Autograd would make a matrix's gradient anew at every step, and add them up. Here the steps use the
-matrix as a constant, and its gradient is one product over all of them.
-"""
+"""A layer of any cell in torch, by the `Program` of its equations."""
 
 from operator import methodcaller
 from typing import Any
@@ -14,10 +10,12 @@ from torch.nn import functional as F
 from lmstudio.models.cells.evaluation import OPERATORS, OneHot, Values
 from lmstudio.models.cells.program import Functions, Program
 from lmstudio.models.neural.fast.softmax import working_dtype
+from lmstudio.models.typed.fast.backward import Backward
 
 _FUNCTIONS: Functions = {
     **OPERATORS,
     **{name: getattr(torch, name) for name in ("sigmoid", "tanh", "relu", "exp")},
+    "@": lambda matrix, vector, addend: torch.addmm(addend, vector, matrix),
     "norm": lambda x: F.layer_norm(x, x.shape[-1:]),
     "join": lambda *parts: torch.cat(parts, dim=-1),
     "split": lambda count: methodcaller("chunk", count, -1),
@@ -25,46 +23,38 @@ _FUNCTIONS: Functions = {
 
 
 def run_layer(
-    program: Program, weights: Values, x: Tensor | OneHot, rows: Tensor | None, state: Values
+    program: Program, weights: Values, x: Tensor | OneHot, rows: Tensor | None, state: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Each step's h, and the last state. The input is x [steps, batch, width], or `x[rows]`."""
-    dtype = working_dtype(state["h"])
-    state = {name: value.to(dtype) for name, value in state.items()}
-    zeros = torch.zeros_like(state["h"][0])
-    once = program.once({name: w.to(dtype) for name, w in weights.items()}, zeros, _FUNCTIONS)
-    x, tokens = (x, x.ids.shape) if isinstance(x, OneHot) else (x.to(dtype), x.shape[:-1])
-    ahead = program.ahead(once, x, zeros.expand(*tokens, -1), _FUNCTIONS)
-    if rows is not None:
-        ahead, tokens = {term: F.embedding(rows, each) for term, each in ahead.items()}, rows.shape
-    products = {}
-    for term in program.products:
-        _, matrix, addend = term.operands
-        products[term] = product = _Product(once[matrix])
-        ahead[addend] = _Gathered.apply(ahead[addend], once[matrix], product.vectors)  # type: ignore[no-untyped-call]
-    by_step = zip(*(each.unbind() for each in ahead.values()), range(tokens[0]), strict=True)
-    steps = list(program.stepper(once, _FUNCTIONS, products)(by_step, state))
-    return torch.stack([new["h"] for new in steps]), torch.stack([steps[-1][n] for n in state])
+    dtype = working_dtype(state)
+    with torch.autocast(state.device.type, enabled=False):
+        zeros = state.new_zeros(state.shape[-1], dtype=dtype)
+        once = program.once({name: w.to(dtype) for name, w in weights.items()}, zeros, _FUNCTIONS)
+        x, tokens = (x, x.ids.shape) if isinstance(x, OneHot) else (x.to(dtype), x.shape[:-1])
+        ahead = program.ahead(once, x, zeros.expand(*tokens, -1), _FUNCTIONS)
+        if rows is not None:
+            ahead, tokens = {t: F.embedding(rows, each) for t, each in ahead.items()}, rows.shape
+        tensors = {term: each for term, each in once.items() if isinstance(each, Tensor)} | ahead
+        given = program, once, ahead, [*tensors], tokens[0], torch.is_grad_enabled()
+        outputs, state = _Steps.apply(given, state.to(dtype), *tensors.values())  # type: ignore[no-untyped-call]
+    return outputs, state
 
 
-class _Product:
-    def __init__(self, matrix: Tensor) -> None:
-        self._matrix = matrix.detach().contiguous()
-        self.vectors: list[Tensor] = []
-
-    def __call__(self, vector: Tensor, addend: Tensor) -> Tensor:
-        self.vectors.append(vector.detach())
-        return torch.addmm(addend, vector, self._matrix)
-
-
-class _Gathered(torch.autograd.Function):
-    """Passes a product's addend through, since that gets the same gradient as the product."""
+class _Steps(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, given: Any, start: Tensor, *_: Tensor) -> tuple[Tensor, Tensor]:
+        ctx.program, once, ahead, ctx.terms, steps, with_grad = given
+        step, results = ctx.program.stepper(once, _FUNCTIONS), ctx.program.results
+        state, outputs, ctx.tape = dict(zip(results, start, strict=True)), [], []
+        for _, *row in zip(range(steps), *ahead.values(), strict=True):
+            values = step(row, state)
+            state = {name: values[term] for name, term in results.items()}
+            outputs.append(state["h"])
+            ctx.tape += [values] * with_grad
+        return torch.stack(outputs), torch.stack([*state.values()])
 
     @staticmethod
-    def forward(ctx: Any, addends: Tensor, matrix: Tensor, vectors: list[Tensor]) -> Tensor:
-        ctx.vectors = vectors  # the steps will fill it
-        return addends.view_as(addends)
-
-    @staticmethod
-    def backward(ctx: Any, d_products: Tensor) -> tuple[Tensor, Tensor, None]:
-        vectors = torch.cat(ctx.vectors).to(d_products.dtype)
-        return d_products, vectors.T @ d_products.flatten(0, 1), None
+    def backward(ctx: Any, d_outputs: Tensor, d_last: Tensor) -> tuple[Tensor | None, ...]:
+        tape, ctx.tape = ctx.tape, None
+        d_start, found = Backward(ctx.program, tape).run(d_outputs, d_last)
+        return None, d_start, *map(found.get, ctx.terms)
