@@ -18,7 +18,7 @@ from lmstudio.gui.shell.handing_in import HandingIn
 from lmstudio.gui.state.keeper import Keeper
 from lmstudio.gui.widgets.layout import add_action, label, named, raw_text, tick
 from lmstudio.lessons.answers import Answer, Attempt
-from lmstudio.lessons.reading import require_sound
+from lmstudio.lessons.editing import is_blank, require_finished
 from lmstudio.lessons.runs import Material
 from lmstudio.project.project import Project
 from lmstudio.runs.saved import SavedModel, open_model
@@ -44,9 +44,10 @@ class Classroom(QObject):
     def hand_out(self) -> None:
         """The worksheet that is being written, or without one a title and instructions."""
         draft = self._keeper.current().draft
+        draft = None if draft and is_blank(draft.sheet) else draft
         try:
             if draft:
-                require_sound(draft.sheet)
+                require_finished(draft.sheet)
             experiment = (draft and draft.experiment) or self._window.train.setup.experiment()
         except StudioError as error:
             self._window.notice.show_error(error)
