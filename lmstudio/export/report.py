@@ -134,7 +134,7 @@ def _settings(runs: list[Run]) -> str:
         for name, declared in describe(TrainSettings).items()
         if any(name in column for column in columns)
     ]
-    return table((tr("Setting"), *(run.name for run in runs)), rows)
+    return table((tr("Setting"), *(run.name for run in runs)), rows, "settings")
 
 
 def _corpus(record: CorpusRecord) -> str:

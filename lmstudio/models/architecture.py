@@ -60,6 +60,11 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
         return 0
 
     @property
+    def loose_operations(self) -> int:
+        """How many each time step of training does one by one, for want of a kernel made for it."""
+        return 0
+
+    @property
     def stride(self) -> int | None:
         """If it reads a long text through a window that slides, how far that moves at a time."""
         return None

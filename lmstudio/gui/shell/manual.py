@@ -16,6 +16,7 @@ PAGES = (
     "projects",
     "exploring",
     "inspect",
+    "cells",
     "lessons",
     "class",
     "sharing",

@@ -1,7 +1,4 @@
-"""What network.py computes in one time step, by evaluating each layer's equations.
-
-The same lines serve numpy and the exported graph.
-"""
+"""What network.py computes in one time step, by evaluating each layer's equations."""
 
 from typing import Any
 
@@ -20,18 +17,12 @@ def first_input(model: RecurrentConfig, weights: Values, token: Any) -> Any:
     return np.where(ids < token, np.float32(0), np.where(token < ids, np.float32(0), np.float32(1)))
 
 
-def forward(model: RecurrentConfig, layers: list[Values], x: Any, state: Any) -> list[Any]:
-    """The rows of the next state: each layer's h, and after it any others, such as an LSTM's c."""
-    rows: list[Any] = []
-    for n, weights in enumerate(layers):
+def step(model: RecurrentConfig, weights: Values, token: Any, state: Any) -> list[Any]:
+    """The state has a row for each layer's h, and after it any others, such as an LSTM's c."""
+    x, rows = first_input(model, weights, token), list[Any]()
+    for n in range(model.layers):
         cell = model.cell_of(n)
         old = {name: state[row] for row, name in enumerate(cell.states, len(rows))}
-        new = evaluate(cell, weights, x, old)
-        rows, x = rows + [new[name] for name in cell.states], new["h"]
-    return rows
-
-
-def step(model: RecurrentConfig, weights: Values, token: Any, state: Any) -> list[Any]:
-    layers = [model.named_weights(weights, n) for n in range(model.layers)]
-    rows = forward(model, layers, first_input(model, weights, token), state)
-    return [rows[-len(rows) // model.layers], np.concatenate(rows).reshape(*state.shape)]
+        new = evaluate(cell, model.named_weights(weights, n), x, old)
+        x, rows = new["h"], rows + [new[name] for name in cell.states]
+    return [x, np.concatenate(rows).reshape(*state.shape)]

@@ -103,12 +103,12 @@ class TypedConfig(RecurrentConfig, frozen=True, kw_only=True):
         return [(f"layers.{n}.weight_x", f"layers.{n}.weight_h") for n in layers]
 
     @property
-    def operations(self) -> int:
-        return sum(bool(node.operands) for node in self.cell_of(0).nodes())
+    def loose_operations(self) -> int:
+        return self.layers * sum(bool(node.operands) for node in self.cell_of(0).nodes())
 
     @property
     def activations(self) -> int:
-        return self.layers * (self.operations + 4) * self.hidden + 2 * self.inputs
+        return 2 * self.loose_operations * self.hidden + 2 * self.inputs
 
 
 def gains(cell: Cell) -> set[str]:

@@ -15,7 +15,7 @@ import numpy as np
 from lmstudio.models.neural.architecture import NetworkArchitecture
 from lmstudio.models.sizes import TextShape
 from lmstudio.training.plan import Hardware, Recipe
-from lmstudio.training.planning.costs import step_seconds, token_cost
+from lmstudio.training.planning.costs import loose_seconds, step_seconds, token_cost
 from lmstudio.training.settings import TrainSettings
 
 # The default budget in floating-point operations, for a text of so many characters. Counting gets
@@ -143,7 +143,7 @@ def _estimate(hidden: int, given: TrainSettings, text: TextShape, hardware: Hard
         if given.epochs:
             steps = given.epochs * max(text.tokens / (batch * bptt), 1)
         elif given.seconds:
-            steps = given.seconds / seconds
+            steps = given.seconds / (seconds + loose_seconds(model, bptt, hardware))
         else:
             steps = given.steps or max(_default_work(text) / (cost * batch * bptt + _STEP_WORK), 50)
         enough = steps >= model.fewest_steps * min(batch / 64, 4) or (given.steps and batch <= 32)

@@ -50,7 +50,14 @@ def plan_step_seconds(plan: Plan, hardware: Hardware) -> float:
     cost, rows, steps = token_cost(plan.neural, plan.sampled_softmax), plan.batch, plan.bptt
     if plan.neural.pretrained:  # the cores share all its tokens, not only the rows
         rows, steps = rows * steps, 1
-    return step_seconds(cost, rows, steps, hardware, plan.precision)
+    seconds = step_seconds(cost, rows, steps, hardware, plan.precision)
+    return seconds + loose_seconds(plan.neural, steps, hardware)
+
+
+def loose_seconds(model: NetworkArchitecture, bptt: int, hardware: Hardware) -> float:
+    """What a step takes longer for a typed cell. A GPU waits for each small operation to start."""
+    each = 4e-6 * hardware.slowness if hardware.device == "cpu" else 1.2e-5
+    return each * model.loose_operations * bptt
 
 
 def _logits(model: NetworkArchitecture, sampled: bool) -> int:
