@@ -68,11 +68,13 @@ def why_not_held(model: TextModel, hold: Hold) -> str:
     if not isinstance(model.core, CanHold):
         return tr("This model has no gates, state or heads to hold.")
     parts, (layer, quantity, unit) = model.core.holdable(), hold.part
-    if not isinstance(layer, int) or layer not in parts:
+    if not isinstance(layer, int | np.integer) or layer not in parts:
         return tr("The layers are {layers}.", layers=listed(list(map(str, parts))))
     if not isinstance(quantity, str) or quantity not in parts[layer]:
         return tr("Only these can be held: {names}.", names=listed(list(parts[layer])))
-    if unit is not None and not (isinstance(unit, int) and 0 <= unit < parts[layer][quantity]):
+    if unit is not None and not (
+        isinstance(unit, int | np.integer) and 0 <= unit < parts[layer][quantity]
+    ):
         return tr("The units are 0 to {last}.", last=parts[layer][quantity] - 1)
     return ""
 

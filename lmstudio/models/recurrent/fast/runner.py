@@ -25,7 +25,7 @@ from lmstudio.models.protocol import (
 from lmstudio.models.recurrent.config import RecurrentConfig
 from lmstudio.models.recurrent.fast.cell import ArrayLayer
 from lmstudio.models.recurrent.fast.stepping import SteppedLSTM
-from lmstudio.models.recurrent.held import HeldRecurrent
+from lmstudio.models.recurrent.held import held_layer, held_step
 
 LONG_TEXT = 16_384  # tokens; scoring more is worth the wait for torch to load
 _TABLE_LIMIT = 5_000_000  # numbers; past this, the first product is made token by token
@@ -36,11 +36,13 @@ _SYMBOLS |= {"decoder.projection": "W_p"}
 class RecurrentModel(NetworkModel):
     """Its state is a list with each layer's quantities by name."""
 
-    def __init__(self, architecture: RecurrentConfig, weights: Weights) -> None:
-        self.architecture, self.weights = architecture, weights
+    def __init__(
+        self, architecture: RecurrentConfig, weights: Weights, holds: Sequence[Hold] = ()
+    ) -> None:
+        self.architecture, self.weights, self._holds = architecture, weights, holds
         self.score_chunk = architecture.score_chunk
         self._decoder = Decoder(weights)
-        self._layers = [self._named(n) for n in range(architecture.layers)]
+        self._layers = [held_layer(self._named(n), n, holds) for n in range(architecture.layers)]
         self._carried = {n: architecture.quantity(n) for n in architecture.cell_of(0).states}
 
     def _named(self, layer: int) -> CellLayer:
@@ -72,12 +74,12 @@ class RecurrentModel(NetworkModel):
         return hidden, state
 
     def score_long(self, state: list[Values], ids: Ints, report: Report) -> Scoring:
-        if len(ids) < LONG_TEXT:
+        if len(ids) < LONG_TEXT or self._holds:
             return super().score_long(state, ids, report)
         return self._side_by_side(state, ids, report, scored=True)
 
     def read_long(self, state: list[Values], ids: Ints, report: Report) -> Scoring:
-        if len(ids) < LONG_TEXT:
+        if len(ids) < LONG_TEXT or self._holds:
             return super().read_long(state, ids, report)
         return self._side_by_side(state, ids, report, scored=False)
 
@@ -92,7 +94,7 @@ class RecurrentModel(NetworkModel):
         return np.concatenate([most, rest]), state
 
     def stream(self, state: list[Values]) -> Generator[Floats, int, None]:
-        if self.architecture.kind != "lstm" or len(state) > 1:
+        if self.architecture.kind != "lstm" or len(state) > 1 or self._holds:
             return super().stream(state)
         hidden, cell = state[0]["hidden"], state[0]["cell"]
         return self._stepped.stream(hidden, cell, self._products)
@@ -124,7 +126,7 @@ class RecurrentModel(NetworkModel):
         return dict.fromkeys(range(self.architecture.layers), sizes)
 
     def holding(self, holds: Sequence[Hold]) -> LanguageModel:
-        return HeldRecurrent(self, self._decoder, holds)
+        return RecurrentModel(self.architecture, self.weights, [*self._holds, *holds])
 
     def equations(self) -> Equations:
         model = self.architecture
@@ -148,6 +150,10 @@ class RecurrentModel(NetworkModel):
     @quiet
     def _run(self, state: list[Values], ids: Ints) -> list[list[Values]]:
         """Every layer's quantities after every token."""
+        if self._holds:
+            inputs = (self.input_of(token).astype(np.float32) for token in ids.tolist())
+            states = [state := held_step(self._layers, x, state) for x in inputs]
+            return [list(steps) for steps in zip(*states, strict=True)]
         layers: list[list[Values]] = []
         for values, layer in zip(state, self._fast, strict=True):
             rows: Iterable[int] = range(len(ids))
@@ -174,10 +180,11 @@ class RecurrentModel(NetworkModel):
         ]
 
     def _products(self, token: int) -> Floats:
-        """An LSTM's x @ W + b."""
-        if self._table:
-            return np.asarray(self._table[0][token])
-        return np.asarray(self._fast[0].ahead(self._inputs([token]), 1)[0][0])
+        """An LSTM's x @ W + b, with the gates in torch's order, which `ahead` does not keep."""
+        names = ("weight_ih", "bias_ih", "bias_hh")
+        w_x, b_x, b_h = (self.weights[f"layers.0.{name}_l0"] for name in names)
+        product = w_x @ self.input_of(token) if self.architecture.embedding else w_x[:, token]
+        return np.asarray(product + b_x + b_h)
 
     @cached_property
     @quiet
