@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from lmstudio.gui import dialogs
 from lmstudio.lessons.runs import Material
 from lmstudio.lessons.worksheet import OWN, Question, Screen, Step, Worksheet
+from lmstudio.project.file import read_project
 from tests.gui.driving import click, drop, kill, settle, train, type_into
 
 
@@ -21,8 +22,7 @@ def add_question(editor, kind, prompt):
     return editor.forms[-1]
 
 
-def test_a_worksheet_is_written_previewed_and_kept_as_typed(open_window, monkeypatch, tmp_path):
-    window = open_window()
+def test_a_worksheet_is_written_previewed_and_kept_as_typed(window, monkeypatch, tmp_path):
     window.edit_worksheet()
     editor = window.editor
     click(editor.preview)
@@ -54,9 +54,10 @@ def test_a_worksheet_is_written_previewed_and_kept_as_typed(open_window, monkeyp
     settle(window)
     assert asked.isVisible() and not predicted.field.isEnabled()
     assert not (predicted.verdict.isVisible() or asked.reveal.isVisible())
-    kill(window)
+    window.keeper.save()
+    assert read_project(window.keeper.autosave.path).draft.sheet.steps == (written,)
 
-    window = open_window()
+    window.lessons.close_wanted.emit()
     assert (window.editor.isVisible(), window.editor.step) == (True, written)
     assert not any(attempt.answers for attempt in window.keeper.project.attempts.values())
     monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
@@ -95,6 +96,8 @@ def test_answers_of_every_kind_outlast_a_crash(open_window):
     )
     click(window.lessons.next)
     click(window.lessons.set_up)
+    window.resize(1000, 720)
+    assert window.presenter.settings.isVisible() and window.train.start_button.isVisible()
     path = train(window, model="ngram", order=2).folder.path
     run, size, figure, cell, why = window.lessons.boxes
     pick(run.field.runs, str(path))

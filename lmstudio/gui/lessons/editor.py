@@ -220,10 +220,11 @@ class Editor(QFrame):
         )
         if screen:
             text = self.draft.source(screen.source).name if screen.source else ""
+            typed = screen.typed[:30].replace("\n", " ") + "…" * (len(screen.typed) > 30)
             parts = (
                 tr(TABS[screen.tab]) if screen.tab in TABS else tr("Lesson"),
                 text,
-                screen.typed[:40].replace("\n", " "),
+                typed,
             )
             said = "  ·  ".join(filter(None, parts))
         self.state.setText(self.stage.doing or said)

@@ -73,7 +73,6 @@ class CellField(Field):
         self._stage, self.editor = stage, CellEditor(answer.text, scale=0.95)
         self.edit = self.editor.edit
         self.edit.setFixedHeight(7 * self.fontMetrics().lineSpacing())
-        self.edit.setPlaceholderText("h = …")
         self.edit.textChanged.connect(self._tell)
         help = tr("Puts this cell in the Train tab, where you can train it.")
         self.send = button(tr("To Train"), self._send, help)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QSpinBox, QWidget
 
 from lmstudio.base.language import mark, tr, translated
 from lmstudio.gui.lessons.words import Writing
-from lmstudio.gui.widgets.layout import Choice, column, labelled, named, row, set_style
+from lmstudio.gui.widgets.layout import Choice, column, fields, label, named, row, set_style
 from lmstudio.lessons.answers import readings
 from lmstudio.lessons.measures.general import GENERAL
 from lmstudio.lessons.worksheet import OWN, Question
@@ -24,9 +24,9 @@ KINDS = {
     "figure": mark("A figure"),
 }
 _ROLES = {
-    "prediction": mark("First, as a prediction"),
+    "prediction": mark("As a prediction"),
     "": mark("With the screen"),
-    "explanation": mark("Last, as an explanation"),
+    "explanation": mark("As an explanation"),
 }
 _FIXED = "="  # in place of a measure's name
 
@@ -46,11 +46,13 @@ class QuestionForm(QFrame):
         self.marks = self._spin(tr("Worth"), tr("What a right answer is worth."), question.marks)
         self.prompt = Writing(tr("The question"), question.prompt, 1)
         self.choices = Writing(tr("The choices, one to a line"), "\n".join(question.choices))
-        self.right = Choice(tr("Right answer"), tr("Students do not get this with the worksheet."))
+        self.right = Choice(tr("Correct"), tr("Students do not get this with the worksheet."))
         self._build_number(question, models)
-        self.answer = Writing(tr("A model answer, for marking (optional)"), question.answer, 1)
-        key = (self.right, self.against, self.value, self.model, self.tolerance)
-        self._rows = labelled(*key, self.role, self.marks)
+        self.answer = Writing(tr("A model answer (optional)"), question.answer, 1)
+        key, self._rows = (self.right, self.against, self.value, self.model), fields()
+        for control in (*key, self.tolerance, self.role, self.marks):
+            self._rows.addRow(name := label(control.accessibleName()), control)
+            name.setMinimumWidth(self.fontMetrics().horizontalAdvance(tr("Asked")))
         head = row(self.kind, menu, stretch=self.kind)
         parts = (head, self.prompt, self.choices, self._rows, self.answer)
         self.setObjectName("card")
@@ -65,7 +67,7 @@ class QuestionForm(QFrame):
         against = {"": mark("Marked by hand"), _FIXED: mark("A fixed number")} | own | GENERAL
         chosen = question.measure or _FIXED * (question.value is not None)
         help = tr("Where the right number comes from. Students do not get it with the worksheet.")
-        self.against = self._choice(tr("Right answer"), help, against, chosen)
+        self.against = self._choice(tr("Correct"), help, against, chosen)
         typed = "" if question.value is None else f"{question.value:.12g}"
         self.value = named(QLineEdit(typed), tr("Number"), tr("The right number."))
         whose = {OWN: tr("The student's own run")} | dict(models)

@@ -31,7 +31,7 @@ class Writing(QPlainTextEdit):
 
     def _fit(self) -> None:
         def height(text: str) -> int:
-            room = QRect(0, 0, self.width() - 14, 0)
+            room = QRect(0, 0, self.width() - 22, 0)
             return self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
 
         wanted, line = height((self.text() or self.placeholderText())[:2000] + " "), height("A字")
@@ -39,7 +39,7 @@ class Writing(QPlainTextEdit):
 
 
 def side_width(panel: QWidget) -> int:
-    return panel.fontMetrics().horizontalAdvance("0") * 24 + 96
+    return max(panel.fontMetrics().horizontalAdvance("0") * 24 + 80, 272)
 
 
 def replace_page(scroller: QScrollArea, page: QLayout) -> None:

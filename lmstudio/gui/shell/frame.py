@@ -37,6 +37,7 @@ WELCOME = "welcome"  # the start page is no tab, but a project stores it in a ta
 
 class Frame(QMainWindow):
     open_wanted = Signal(object)  # paths of any kind
+    fitted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -130,10 +131,20 @@ class Frame(QMainWindow):
     def fit_pages(self) -> None:
         """The tabs' settings give way to a presentation, and if need be to the lessons."""
         room = 0 if self.sidebars is False else math.inf
-        if self.sidebars is None and self.side_panel and not self.side_panel.isHidden():
+        if self.sidebars is None and self.side_panel:
             room = self.width() - self.side_panel.width()
         for page in self.findChildren(Page):
-            page.fit_into(room)
+            page.sidebar.setVisible(page.fits(room))
+        self._offer_training()
+        self.fitted.emit()
+
+    @property
+    def is_cramped(self) -> bool:
+        """Whether the side panel leaves too little room for this tab with its settings."""
+        page, panel = self.pages[self.tab], self.side_panel
+        return bool(
+            panel and isinstance(page, Page) and not page.fits(self.width() - panel.width())
+        )
 
     def _restore_tab(self, key: Any) -> None:
         if key == WELCOME:
@@ -158,4 +169,6 @@ class Frame(QMainWindow):
             self.corpus,
             self.vocabulary,
         )
-        self.train_button.setVisible(exploring and not self.workspace.queue.job)
+        self.train_button.setVisible(
+            exploring and not (self.workspace.queue.job or self.side_panel)
+        )

@@ -237,7 +237,10 @@ class MainWindow(Frame):
         previewing = self.lessons and self.lessons.preview
         if self.editor and wanted is not self.editor and not previewing:
             self.editor.put_away()
-        self.fit_pages()
+        # A lesson sets the app up by itself. For a worksheet, people need the tabs' settings.
+        is_lesson = wanted is self.lessons and not (previewing or self.keeper.project.assignment)
+        self.presenter.settings.setChecked(bool(wanted) and not is_lesson)
+        self.presenter.fit()
         self.lessons_button.setVisible(not wanted)
         if wanted:
             self.show_tab(self.tab)  # in place of the start page

@@ -32,6 +32,7 @@ class Presenter(QObject):
         for control in (self.settings, self.leave):
             window.header.addWidget(control)
         window.tabs.currentChanged.connect(self.follow_tab)
+        window.fitted.connect(self.follow_tab)
         window.generate.presentation_wanted.connect(self.toggle)
         self.follow_tab()
 
@@ -57,8 +58,8 @@ class Presenter(QObject):
         )
 
     def follow_tab(self) -> None:
-        for control in (self.settings, self.leave):
-            control.setVisible(self.presenting)
+        self.settings.setVisible(self.presenting or self._window.is_cramped)
+        self.leave.setVisible(self.presenting)
         # In Generate, Esc first stops the writing.
         self._escape.setEnabled(self.presenting and not self._window.generate.isVisible())
 
@@ -66,7 +67,7 @@ class Presenter(QObject):
         screen = self._window.screen().size()
         room = min(screen.height(), screen.width() * 9 / 16) / _PRESENTED_LINES
         set_zoom(self._window, self._chosen * (max(room, 1.2) if self.presenting else 1))
-        self._window.sidebars = self.settings.isChecked() if self.presenting else None
+        self._window.sidebars = self.settings.isChecked() or (False if self.presenting else None)
         self._window.train.present(self.presenting and not self.settings.isChecked())
         self._window.fit_pages()
 

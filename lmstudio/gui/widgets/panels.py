@@ -65,10 +65,10 @@ class Page(Lazy):
         main = column(self.notice, picture, margin=GAP, gap=GAP, stretch=picture)
         self.setLayout(row(self.sidebar, main, gap=0))
 
-    def fit_into(self, width: float) -> None:
-        """Hide the sidebar if the picture would otherwise be clipped."""
+    def fits(self, width: float) -> bool:
+        """With its sidebar, and without clipping the picture."""
         needed = self.minimumSizeHint().width() + self.sidebar.width() * self.sidebar.isHidden()
-        self.sidebar.setVisible(needed < width)
+        return needed < width
 
 
 class Card(QFrame):
