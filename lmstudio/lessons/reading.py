@@ -10,8 +10,8 @@ from lmstudio.base.language import tr
 from lmstudio.base.settings import Settings, require_known
 from lmstudio.inference.sampling import SampleSettings
 from lmstudio.lessons.evidence import measure_of
-from lmstudio.lessons.runs import ready_made
-from lmstudio.lessons.worksheet import ASSIGNED, OWN, Question, Screen, Worksheet
+from lmstudio.lessons.runs import Material, ready_made
+from lmstudio.lessons.worksheet import ASSIGNED, BOOK, OWN, Question, Screen, Worksheet
 from lmstudio.stats.options import StatsOptions
 from lmstudio.text.options import TextOptions
 from lmstudio.training.settings import TrainSettings
@@ -60,6 +60,8 @@ def _too_long() -> StudioError:
 
 
 def _require_screen(screen: Screen, sheet: Worksheet) -> None:
+    if screen.source.startswith(BOOK):
+        Material(sheet).source(screen.source)
     _require_settings(screen.options, TextOptions)
     _require_settings(screen.training or {}, TrainSettings)
     _require_settings(screen.sampling, SampleSettings)

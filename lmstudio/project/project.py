@@ -6,6 +6,7 @@ each fill in their own fields and show them; see gui/state/keeper.py.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from lmstudio.classroom.records import Marks, Student
@@ -169,10 +170,21 @@ class Project:
         )
 
     def texts(self) -> list[str]:
+        asked = [each.experiment for each in self._worksheets() if each.experiment]
+        assigned = [source for each in asked for source in (each.source, each.valid) if source]
         sources = filter(None, (self.source, self.reference, self.unknown, self.valid, self.scored))
-        return list(dict.fromkeys(path for source in sources for path in source.paths))
+        return list(
+            dict.fromkeys(path for source in (*sources, *assigned) for path in source.paths)
+        )
 
     def models(self) -> list[str]:
         rivals = (path for paths in self.rivals.values() for path in paths)
         used = (self.model, self.start, *self.model_files, *self.ticked, *rivals)
-        return list(dict.fromkeys(filter(None, used)))
+        assigned = (each.model for each in self._worksheets())
+        answers = (each for attempt in self.attempts.values() for each in attempt.answers.values())
+        # A run that was given as an answer may have been deleted since.
+        given = (each.run for each in answers if each.run and Path(each.run).exists())
+        return list(dict.fromkeys(filter(None, (*used, *assigned, *given))))
+
+    def _worksheets(self) -> list[Material]:
+        return list(filter(None, (self.assignment, self.draft)))

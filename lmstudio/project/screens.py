@@ -8,6 +8,7 @@ from lmstudio.inference.sampling import SampleSettings
 from lmstudio.lessons.runs import Material
 from lmstudio.lessons.worksheet import ASSIGNED, Screen
 from lmstudio.project.project import Project
+from lmstudio.stats.options import StatsOptions
 from lmstudio.stats.study import Study
 from lmstudio.text.options import TextOptions
 from lmstudio.training.settings import TrainSettings
@@ -23,9 +24,9 @@ def with_text_of(project: Project, screen: Screen, material: Material) -> Projec
     requests = [key for key in screen.models if key in material.sheet.runs]
     if screen.source:
         source = material.source(screen.source)
-        options = TextOptions(**material.options(screen.source, screen.options))
+        options = TextOptions.pick(material.options(screen.source, screen.options))
         if screen.tab == "vocabulary":
-            stats = replace(Project().stats, **screen.stats)
+            stats = StatsOptions.pick(vars(Project().stats) | screen.stats)
             project = project.with_study(Study(source, options, stats, screen.queries))
         elif screen.source == ASSIGNED and material.experiment:  # with its held-out text
             asked = replace(material.experiment, options=options, settings=project.training)
@@ -35,7 +36,7 @@ def with_text_of(project: Project, screen: Screen, material: Material) -> Projec
     elif screen.tab == "train" and requests:
         project = replace(project.with_experiment(material.request(requests[-1])), name="")
     if screen.training is not None:
-        project = replace(project, training=TrainSettings(**screen.training), drafts={})
+        project = replace(project, training=TrainSettings.pick(screen.training), drafts={})
     if material.seed is not None:
         project = replace(project, training=replace(project.training, seed=material.seed))
     return project
@@ -56,7 +57,7 @@ def staged(project: Project, screen: Screen, models: Sequence[str]) -> Project:
     elif models:
         changes = {"rivals": project.rivals | {tab: tuple(models[:-1])}}
     if tab == "generate":
-        changes["sampling"] = SampleSettings(**screen.sampling)
+        changes["sampling"] = SampleSettings.pick(screen.sampling)
 
     def elsewhere(kept: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in kept.items() if not name.startswith(f"{tab}.")}

@@ -53,6 +53,7 @@ def test_what_is_handed_out_has_no_key():
         sheet_with(kind="choice", choices=["a", "b"], right=3),
         sheet_with({"source": "notes.txt"}),
         sheet_with({"source": "book:../notes.txt"}),
+        sheet_with({"source": "book:absent.txt"}),
         sheet_with({"models": ["my/run"]}),
         sheet_with({"models": ["hf:some/stranger"]}),
         sheet_with({"training": {"hidden": -1}}),

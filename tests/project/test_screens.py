@@ -89,6 +89,7 @@ def test_a_run_on_the_worksheets_text_is_trained_again_by_each_student(run, tmp_
 def test_a_text_that_is_not_on_show_never_goes_along_for_the_sake_of_its_model(run):
     draft, screen = capture(Project(DIARY, model=run), "inspect")
     assert (screen.models, draft.model, draft.experiment) == ((ASSIGNED,), run, None)
+    assert Project(draft=draft).models() == [run]  # so a saved project can carry it
     with pytest.raises(StudioError, match="Pairs"):
         capture(Project(ticked=(run,)), "train")
 

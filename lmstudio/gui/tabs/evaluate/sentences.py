@@ -102,7 +102,7 @@ class Sentences(View):
 
     def look_at(self, line: int) -> None:
         """Its chain rule is shown once the text is scored."""
-        self._chosen = (int(line), 0)
+        self._chosen = (max(int(line), 0), 0)
         self.invalidate()
 
     def refresh(self) -> None:
