@@ -104,6 +104,7 @@ def test_the_script_computes_the_cell_and_takes_no_name_as_code(tmp_path):
     torch = exp(1) / 4
     门 = import * 门 - -torch
     F = b_gain * norm(门 @ Wörter + relu(h) / (1 + h * h))
+    idle = h @ W_idle
     h = tanh(F)"""
     model = random_network("cell", cell=cell, layers=2)
     sizes, source = model.architecture, body(model.architecture)
@@ -121,3 +122,4 @@ def test_the_script_computes_the_cell_and_takes_no_name_as_code(tmp_path):
     last, _ = theirs(x[4:], theirs(x[:4], None)[1])
     wanted = model.core.hidden(model.core.advance(model.start(), ids))
     assert last[-1, 0].detach().numpy() == pytest.approx(wanted, abs=1e-4)
+    assert len(torch.autograd.grad(last.sum(), [*theirs.parameters()])) == 10  # the idle ones too

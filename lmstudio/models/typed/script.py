@@ -38,9 +38,10 @@ class Body(nn.Module):
             x = F.dropout(torch.stack(outputs), DROPOUT, self.training)
             # The state goes on to the next batch, but the gradient stops here.
             after.append([each.detach() for each in own])
-        return x, after
+{idle}        return x, after
 '''
 _NORM = "\n\ndef norm(x):\n    return F.layer_norm(x, x.shape[-1:])\n"
+_IDLE = "        x = x + 0 * sum(w.sum() for w in self.parameters())  # so all get a gradient\n"
 _SIGNS = {name: f"torch.{name}" for name in ("sigmoid", "tanh", "relu", "exp")}
 
 
@@ -70,6 +71,7 @@ def body(model: TypedConfig) -> str:
         parameters="".join(f"        {line}\n" for line in parameters),
         lines="".join(f"        {line}\n" for line in lines),
         states=", ".join(names[name] for name in cell.states),
+        idle=_IDLE * (not cell.output_needs_all),
         count=len(cell.states),
     )
 

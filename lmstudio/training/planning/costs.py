@@ -56,7 +56,7 @@ def plan_step_seconds(plan: Plan, hardware: Hardware) -> float:
 
 def loose_seconds(model: NetworkArchitecture, bptt: int, hardware: Hardware) -> float:
     """What a step takes longer for a typed cell. A GPU waits for each small operation to start."""
-    each = 4e-6 * hardware.slowness if hardware.device == "cpu" else 1.2e-5
+    each = 8e-6 * hardware.slowness if hardware.device == "cpu" else 1.2e-5
     return each * model.loose_operations * bptt
 
 
