@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,6 +103,7 @@ class ModelRegistry(QObject):
         self._text: tuple[object, Dataset] | None = None
         self._stamps: dict[Path, object] = {}
         self._reported: set[str] = set()
+        self._colours: dict[Path, int] = {}
         # A file watcher would keep Windows from moving the folders that it watches.
         watch = QTimer(self, interval=2000)
         watch.timeout.connect(self._notice_changes)
@@ -115,6 +117,17 @@ class ModelRegistry(QObject):
         runs = {path: Entry(path, run.name, run, live.get(path)) for path, run in self.runs.items()}
         files = {path: Entry(path, name) for path, name in self._files.items()}
         return runs | files | {path: _pretrained(path) for path in self.pretrained}
+
+    def colours(self, paths: Sequence[Path]) -> dict[Path, int]:
+        """Of models that are shown together. Each keeps its own, unless one before it has that."""
+        given: dict[Path, int] = {}
+        for path in paths:
+            if path in self._colours and self._colours[path] not in given.values():
+                given[path] = self._colours[path]
+        for path in paths:
+            given.setdefault(path, next(n for n in itertools.count() if n not in given.values()))
+        self._colours |= given
+        return {path: given[path] for path in paths}
 
     def rescan(self) -> None:
         self._stamps = self._stamps_now()

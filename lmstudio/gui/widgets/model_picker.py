@@ -115,6 +115,11 @@ class ModelTicks(QListWidget):
         ticked = self._ticked & self._listed.keys()
         return [entry for path, entry in self._registry.entries.items() if path in ticked]
 
+    def colours(self) -> list[int]:
+        """Of the model in use, and then of the entries."""
+        paths = [self._registry.chosen, *(entry.path for entry in self.entries)]
+        return list(map(self._registry.colours(paths).__getitem__, paths))
+
     def project_fields(self, project: Project) -> dict[str, Any]:
         rivals = project.rivals | {self.tab: tuple(sorted(map(str, self._ticked)))}
         return {"rivals": {tab: paths for tab, paths in rivals.items() if paths}}

@@ -141,8 +141,9 @@ class Board(Comparison):
 
 
 class Horizon(Comparison):
-    def __init__(self, jobs: Jobs, gather: Gather) -> None:
+    def __init__(self, jobs: Jobs, gather: Gather, colours: Callable[[], list[int]]) -> None:
         super().__init__(jobs, gather)
+        self._colours = colours
         self.plot = Plot(tr("k-step accuracy"))
         self.plot.across.whole, self.plot.up.suffix = True, "%"
         self.plot.set_axes(tr("k, tokens ahead"), tr("Accuracy"))
@@ -158,8 +159,8 @@ class Horizon(Comparison):
     def present(self, found: Horizons) -> None:
         curves, blind = found
         series = [
-            Series(name, np.arange(1, len(hits) + 1), 100 * hits, n, "dots")
-            for n, (name, hits) in enumerate(curves)
+            Series(name, np.arange(1, len(hits) + 1), 100 * hits, colour, "dots")
+            for colour, (name, hits) in zip(self._colours(), curves, strict=False)
         ]
         levels = [
             (tr(_BLIND[noun]) if len(blind) > 1 else tr("blind guess"), 100 * share)

@@ -59,9 +59,9 @@ class EvaluateTab(Page):
         )
         self.files = Files(jobs, partial(self._gather, self.file_set))
         self.board = Board(jobs, partial(self._gather, self.text))
-        self.horizon = Horizon(jobs, partial(self._gather, self.text))
-        self.marking = Marking(jobs, partial(self._gather, self.file_set))
         self.others = ModelTicks(self._registry, "evaluate")
+        self.horizon = Horizon(jobs, partial(self._gather, self.text), self.others.colours)
+        self.marking = Marking(jobs, partial(self._gather, self.file_set))
         self.game = Guessing(workspace, self.others)
         self.views = GroupedSwitch(
             {

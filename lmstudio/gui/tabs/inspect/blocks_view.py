@@ -56,7 +56,7 @@ class BlocksView(InspectView):
         shares = np.pad(found, (0, len(spans) - len(found)))
         token, most = spans[position].token, float(shares.max()) or 1.0
         return Colouring(
-            tr("orange: what “{token}” attends to", token=visible(token)),
+            tr("orange: where “{token}” looks", token=visible(token)),
             lambda n: (1, 0.7 * float(shares[n]) / most),
             lambda n: describe_share(token, spans[n].token, shares[n]),
         )

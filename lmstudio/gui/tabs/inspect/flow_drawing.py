@@ -1,6 +1,7 @@
 """Painting a gradient's way back: for each model a lane, with a band for each of its states."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,9 @@ def lines_needed(lanes: list[Lane]) -> float:
     return 2 + sum(1.4 + 3 * len(flow.norms if flow else ()) for _, flow in lanes)
 
 
-def draw_flow(lanes: list[Lane], reached: float, painter: QPainter, area: QRectF) -> list[Spot]:
+def draw_flow(
+    lanes: list[Lane], colours: Sequence[int], reached: float, painter: QPainter, area: QRectF
+) -> list[Spot]:
     """The first lane has the chosen token. The gradient has `reached` a share of the way back."""
     fit_font(painter, area.height(), lines_needed(lanes))
     metrics, flows = painter.fontMetrics(), [flow for _, flow in lanes if flow]
@@ -70,7 +73,7 @@ def draw_flow(lanes: list[Lane], reached: float, painter: QPainter, area: QRectF
     start = ruler.lefts[-2]
     stage = _Stage(ruler, scale, start, start - reached * (start - ruler.lefts[0] + 5))
     top, height = 0.0, (text.top() - len(lanes) * (line + 6)) / max(len(names), 1)
-    for colour, (name, flow) in enumerate(lanes):
+    for colour, (name, flow) in zip(colours, lanes, strict=False):
         heading = QRectF(0, top + 4, text.right(), line)
         _paint_heading(painter, heading, name, flow, colour)
         top += line + 6

@@ -1,5 +1,6 @@
 """The gradient going back through time: from the chosen token, and from the end of the text."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -48,6 +49,7 @@ class GradientsView(InspectView):
         super().__init__(jobs)
         self.lanes: list[Lane] = []
         self._readers: Readers = []
+        self._colours: Sequence[int] = ()
         self._followed: int | None = None  # the position that the lanes are for, or soon will be
         self.diagram, self.plot = (
             Diagram(tr("The gradient going back")),
@@ -69,7 +71,7 @@ class GradientsView(InspectView):
         self.diagram.picked.connect(self._pick)
 
     def read(self, subject: Subject) -> None:
-        self._readers, self._followed, self.lanes = [], None, []
+        self._readers, self._followed, self.lanes, self._colours = [], None, [], subject.colours
         for key in (self.diagram, self.plot):
             self._jobs.cancel(key)
         self.work(_read_by_all(subject), self._adopt)
@@ -77,7 +79,8 @@ class GradientsView(InspectView):
     def _adopt(self, readers: Readers) -> None:
         self._readers = readers
         self.redraw()
-        self._jobs.start(self.plot, _curves(readers), self.plot.draw, failed=self.show_message)
+        curves = _curves(readers, self._colours)
+        self._jobs.start(self.plot, curves, self.plot.draw, failed=self.show_message)
 
     def follow(self, subject: Subject) -> None:
         if self._readers and subject.position != self._followed:
@@ -113,7 +116,7 @@ class GradientsView(InspectView):
 
     def _paint(self, time: float) -> None:
         if self.lanes:
-            draw = partial(draw_flow, self.lanes, 0.1 + 0.9 * time)
+            draw = partial(draw_flow, self.lanes, self._colours, 0.1 + 0.9 * time)
             self.diagram.show_picture(
                 self.diagram.accessibleName(), draw, partial(_numbers, self.lanes)
             )
@@ -145,13 +148,13 @@ def _lanes(readers: Readers, subject: Subject) -> Task[list[Lane]]:
     return lanes
 
 
-def _curves(readers: Readers) -> Task[list[Series]]:
+def _curves(readers: Readers, colours: Sequence[int]) -> Task[list[Series]]:
     series = []
-    for n, (name, own) in enumerate(readers):
+    for colour, (name, own) in zip(colours, readers, strict=False):
         yield Progress(tr("Following the gradient back"))
         norms: Floats = gradient_by_distance(own.model, own.text) if own else np.zeros(0)
         title = name if own else tr("{name} (has no gradient)", name=name)
-        series.append(Series(title, np.arange(len(norms)), norms, n))
+        series.append(Series(title, np.arange(len(norms)), norms, colour))
     return series
 
 

@@ -78,7 +78,9 @@ class InspectTab(Page):
         self.holds.failed.connect(self.notice.show_error)
         self.holds.compare.clicked.connect(lambda: self.views.restore("take_away"))
         self.chooser.changed.connect(lambda: self._present())
-        self.others.changed.connect(lambda: self._present(rivals=self.others.entries))
+        self.others.changed.connect(
+            lambda: self._present(rivals=self.others.entries, colours=self.others.colours())
+        )
         self.views.switched.connect(self._dress)
         for view in self.view.values():
             view.token_picked.connect(self._reveal)
@@ -137,7 +139,8 @@ class InspectTab(Page):
 
     def _adopt(self, saved: SavedModel, holds: tuple[Hold, ...], inspection: Inspection) -> None:
         core, text_of = inspection.model.core, self._registry.training_text
-        self.subject = Subject(saved, inspection, holds, self.others.entries, 0, None, text_of)
+        rivals, colours = self.others.entries, self.others.colours()
+        self.subject = Subject(saved, inspection, holds, rivals, 0, None, text_of, colours)
         self._text_card.header.setVisible(inspection.cut)
         self.views.groups.setEnabled(True)
         for control in (self.back, self.forward):

@@ -1,6 +1,6 @@
 """What the tab and its views know of each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import UnionType
 from typing import ClassVar, NamedTuple
@@ -27,6 +27,8 @@ class Subject:
     rivals: list[Entry]  # the models that are ticked for comparison
     position: int
     part: Part | None  # the selected one; None if the model has no parts
+    text_of: TextOf = training_text
+    colours: Sequence[int] = range(100)  # of the model, and then of its rivals
 
     def is_held(self, part: Part) -> bool:
         """That unit, or for a whole quantity any of its units."""
@@ -34,8 +36,6 @@ class Subject:
             held[:2] == part[:2] and (part.unit is None or held.unit in (None, part.unit))
             for held, _ in self.holds
         )
-
-    text_of: TextOf = training_text
 
 
 def identity(saved: SavedModel) -> str:

@@ -116,8 +116,10 @@ class Curves(View):
                 Series(run.name, *_column(run, axis, field), colour) for run, colour in self._runs
             ]
             if field == "gradient_norm":
-                levels = [(tr("clipped above {clip:g}", clip=clip), clip)] if clip else []
-                self.plot.draw(series, levels, x_range=x_range)
+                limit = tr("clipped above {clip:g}", clip=clip)
+                if any(run.manifest.plan.clip != clip for run, _ in self._runs):
+                    limit = tr("limit of “{name}” only: {clip:g}", name=focus.name, clip=clip)
+                self.plot.draw(series, [(limit, clip)] if clip else [], x_range=x_range)
             else:
                 top = max((each.y.max() for each in series if len(each.y)), default=1)
                 self.plot.draw(series, x_range=x_range, y_range=(0, top))

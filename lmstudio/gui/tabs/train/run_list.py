@@ -1,7 +1,6 @@
 """The saved runs: ticked to overlay, selected to act on."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -85,14 +84,13 @@ class RunList(View):
     def add_tick(self, path: Path, joins: bool) -> None:
         if not joins:
             self.ticked.clear()
-        colour = next(n for n in itertools.count() if n not in self.ticked.values())
-        self.ticked.setdefault(path, colour)
+        self.ticked = self._registry.colours([*self.ticked, path])
         self._focus = path
         self._update()
 
     def tick_only(self, paths: Sequence[Path]) -> None:
         listed = [path for path in paths if path in self._registry.runs]
-        self.ticked = {path: colour for colour, path in enumerate(listed)}
+        self.ticked = self._registry.colours(listed)
         self._focus = listed[-1] if listed else self._focus
         self._update()
 
