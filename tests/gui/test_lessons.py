@@ -76,7 +76,7 @@ def test_every_step_sets_up_fits_the_screen_and_accepts_its_answer(
 
 def test_the_answer_follows_what_the_student_has_changed(window):
     panel = open_lessons(window, "sine.one_step")
-    assert not any(box.check.isEnabled() for box in panel.boxes)
+    assert not any(box.check.isEnabled() for box in panel.boxes if box.question.measure)
     set_up(window)
     assert "number" in answer(window, "small")
     assert answer(window, "0.9").startswith("Not quite")
@@ -85,6 +85,17 @@ def test_the_answer_follows_what_the_student_has_changed(window):
     settle(window)
     answer(window)
     assert 0.9 < facts(window)["error"] < 1.3
+
+
+def test_a_run_keeps_its_colour_from_train_to_inspect(window):
+    panel = open_lessons(window, "vanishing.cells")
+    set_up(window)
+    runs = window.workspace.registry.runs
+    ticked = {runs[path].name: colour for path, colour in window.train.runs.ticked.items()}
+    click(panel.next)
+    set_up(window)
+    drawn = {each.name: each.colour for each in window.inspect.view["gradients"].plot.series}
+    assert drawn == ticked == {"tanh RNN": 0, "ReLU RNN": 1, "GRU": 2, "LSTM": 3}
 
 
 def test_the_students_work_comes_back_when_the_panel_closes(window, home):

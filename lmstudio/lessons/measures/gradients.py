@@ -1,6 +1,7 @@
 """Gradients that explode or vanish on their way back through time."""
 
 import math
+from statistics import fmean
 
 from lmstudio.inference.inspection import gradient_by_distance
 from lmstudio.inference.model import TextModel
@@ -14,8 +15,14 @@ _DISTANCE = 80
 
 @measure
 def peak_gradients(seen: Evidence) -> Facts:
-    histories = {key: seen.run(key).manifest.history for key in _CLIPPING}
-    return {key: max(p.gradient_norm or 0.0 for p in own) for key, own in histories.items()}
+    """And the percentage of the clipped run's points that lie below its limit."""
+    norms = {
+        key: [point.gradient_norm for point in seen.run(key).history() if point.gradient_norm]
+        for key in _CLIPPING
+    }
+    limit = seen.run("clipped").manifest.plan.clip
+    idle = 100 * fmean(norm < limit for norm in norms["clipped"])
+    return {key: max(own) for key, own in norms.items()} | {"idle": idle}
 
 
 @measure

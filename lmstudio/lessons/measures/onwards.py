@@ -28,7 +28,15 @@ def attention_scores(seen: Evidence) -> Facts:
 
 @measure
 def sentence_bits(seen: Evidence, keys: list[str]) -> Facts:
-    return {key: finish(bits_by_word(seen.model(key), seen.text)).sum() for key in keys}
+    """In all, and for the last word. The first model is also set against the last, word by word."""
+    bits = {key: finish(bits_by_word(seen.model(key), seen.text)) for key in keys}
+    own, other = bits[keys[0]], bits[keys[-1]]
+    return {
+        **{key: each.sum() for key, each in bits.items()},
+        **{f"{key}_last": each[-1] for key, each in bits.items()},
+        "cheapest": own.min(),
+        "dearer": int((own > other).sum()),
+    }
 
 
 @measure

@@ -12,8 +12,17 @@ from lmstudio.runs.texts import training_text
 
 @measure
 def against_counts(seen: Evidence) -> Facts:
-    counted = {each.order: perplexity(each.loss) for each in seen.run("tanh").baselines}
-    return {"network": seen.perplexity("tanh"), "uniform": counted[0], "trigram": counted[3]}
+    """With the figures that the curve's level lines have."""
+    run = seen.run()
+    lines = {each.order: perplexity(run.baseline_loss(each)) for each in run.baselines}
+    named = {"uniform": lines[0], "bigram": lines[2], "trigram": lines[3]}
+    return {"network": seen.perplexity(), "counts": min(lines.values()), **named}
+
+
+@measure
+def against_a_window(seen: Evidence) -> Facts:
+    networks = {"window": seen.perplexity("window"), "recurrent": seen.perplexity("tanh")}
+    return networks | {"bigram": against_counts(seen)["bigram"]}
 
 
 @measure
@@ -44,9 +53,12 @@ def batches(seen: Evidence) -> Facts:
 
 @measure
 def memorised(seen: Evidence) -> Facts:
-    last = seen.run("by_heart").manifest.latest.valid_loss or 0
-    trained = seen.perplexity("by_heart", "train")
-    return {"trained": trained, "last": perplexity(last), "best": seen.perplexity("by_heart")}
+    return {
+        "best": seen.perplexity(),
+        "last": perplexity(seen.run().manifest.latest.valid_loss or 0),
+        "trained": seen.perplexity(part="train"),
+        "vocabulary": len(seen.model().vocabulary),
+    }
 
 
 @measure

@@ -27,7 +27,7 @@ def horizons(seen: Evidence) -> Facts:
     sine = seen.forecaster
     assert sine
     near, far = sine.error(sine.ahead(1)), sine.error(sine.ahead(64))
-    return {"times": far / near, "near": near, "far": far}
+    return {"times": far / near, "near": near, "far": far, "fourth": sine.error(sine.ahead(4))}
 
 
 @measure
@@ -37,13 +37,21 @@ def accuracy_ahead(seen: Evidence) -> Facts:
     assert dataset
     ids = finish(read_as(saved.model, dataset.held_out_library(""))).encode(saved.model.vocabulary)
     hits = 100 * finish(k_step_accuracy(saved.model, ids))
-    return {"fourth": hits[3], "first": hits[0], "blind": 100 * blind_accuracy(ids)}
+    return {
+        "fourth": hits[3],
+        "first": hits[0],
+        "last": hits[-1],
+        "blind": 100 * blind_accuracy(ids),
+    }
 
 
 @measure
 def settling(seen: Evidence) -> Facts:
-    model = seen.model("bigram")
+    """Of the commonest token, in percent."""
+    model = seen.model()
     assert isinstance(model.core, HasCounts)
-    start, space = model.vocabulary.encode(["q", " "]).tolist()
-    near, far = (100 * float(model.core.after_steps(start, k)[space]) for k in (1, 20))
-    return {"far": far, "near": near, "overall": 100 * float(model.core.unigram[space])}
+    start = int(model.vocabulary.encode([seen.screen.controls["evaluate.token"]])[0])
+    near, far = (100 * model.core.after_steps(start, k) for k in (1, 20))
+    overall = 100 * model.core.unigram
+    token = overall.argmax()
+    return {"far": far[token], "near": near[token], "overall": overall[token], "sure": near.max()}

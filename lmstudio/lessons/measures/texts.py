@@ -26,7 +26,8 @@ def zipf_exponent(seen: Evidence) -> Facts:
     counts = finish(count_ngrams(seen.corpus, 1)).counts
     line = fit_line(counts)
     alpha = line.slope if line else math.nan
-    return {"alpha": alpha, "share": 100 * float(counts[:10].sum() / counts.sum())}
+    share = 100 * float(counts[:10].sum() / counts.sum())
+    return {"alpha": alpha, "share": share, "distinct": len(counts)}
 
 
 @measure

@@ -48,6 +48,7 @@ class Surprise(Exhibit):
 
     def present(self, screen: Screen, paths: Mapping[str, Path]) -> None:
         self._case = list(CASES).index(screen.view)
+        self.models.setVisible(screen.view != "model")  # it would give a prediction away
         super().present(screen, paths)
 
     def refresh(self) -> None:
