@@ -93,14 +93,13 @@ class Players:
         raise StudioError(cause, tr("Use a text of your own."))
 
     def _own(self, typed: str) -> Game:
-        """The first line is shown, or of a single line its beginning."""
-        typed = typed.strip()[: 10 * _LONGEST]
-        (first, _, rest), text = typed.partition("\n"), self._as_read(typed)
-        shown = (
-            len(self._as_read(first + "\n"))
-            if rest
-            else _word_start(text, min(len(text) // 4, _OPENING))
-        )
+        """The first line is shown, or of a single line its beginning. That line's end only
+        marks the place, and may stand within a sentence."""
+        first, _, rest = typed.strip()[: 10 * _LONGEST].partition("\n")
+        first = first.rstrip() + " " * (bool(rest) and first.rstrip()[-1:] < "\u2e80")  # not CJK
+        text = self._as_read(first + rest.lstrip())
+        quarter = _word_start(text, min(len(text) // 4, _OPENING))
+        shown = len(self._as_read(first)) if rest else quarter
         return Game(text[:shown][-_LONGEST:], _first_bytes(text[shown:], _LONGEST))
 
     def _learnt(self, game: Game) -> bool:
