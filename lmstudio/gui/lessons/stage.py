@@ -292,7 +292,11 @@ class Stage(QObject):
             yield lambda: not self.workspace.loading
 
     def _unlist(self, keeping: list[Path]) -> None:
-        models = self.workspace.registry
+        models, rivals = self.workspace.registry, self._keeper.current().rivals
+        # A run that stayed ticked in another tab would be listed again.
+        own = {t: tuple(p for p in ps if not self._is_ours(Path(p))) for t, ps in rivals.items()}
+        if own != rivals:
+            self._keeper.change(rivals=own)
         for path in [path for path in models.runs if self._is_ours(path) and path not in keeping]:
             models.remove(path)
 

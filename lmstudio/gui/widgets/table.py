@@ -25,7 +25,7 @@ _ROLE = Qt.ItemDataRole
 _DISPLAY, _TOOLTIP = _ROLE.DisplayRole.value, _ROLE.ToolTipRole.value
 _ALIGNMENT = _ROLE.TextAlignmentRole.value
 _CHECK, _DECORATION = _ROLE.CheckStateRole.value, _ROLE.DecorationRole.value
-_WORDS_WIDTH = 10  # in digits: the least room for text columns before `spare` columns are hidden
+_WORDS_WIDTH = 10  # in digits: the least room for a text column before `spare` columns are hidden
 whole = "{:,}".format
 
 
@@ -253,7 +253,8 @@ class Table(QTableView):
         for place in self.spare:
             self.showColumn(place)
         fixed = [n for n, column in enumerate(self.columns) if column.width]
-        room = self.viewport().width() - _WORDS_WIDTH * self.fontMetrics().horizontalAdvance("0")
+        words = _WORDS_WIDTH * max(len(self.columns) - len(fixed), 1)
+        room = self.viewport().width() - words * self.fontMetrics().horizontalAdvance("0")
         for place in self.spare:
             self.setColumnHidden(place, sum(map(self.columnWidth, fixed)) > room)
         super().resizeEvent(event)

@@ -121,6 +121,7 @@ class Board(Comparison):
             number(tr("Training"), duration, 6),
             Column(tr("Note")),
         )
+        self.table.spare = (7, 6, 3)
         self.explanation = label(wrap=True)
         self.arrange(panel(self.explanation, self.table), self.table.export_button())
 

@@ -110,6 +110,7 @@ class Guessing(JobView):
             number(tr("First try"), "{:.0%}".format, 4, tr("How often the first guess was right.")),
             number(tr("Guesses"), str, 4, about),
         )
+        self.scores.spare = (2, 3)
         self.invite = button("", self._invite, tr("Use it, after downloading it if need be."))
         self.remark = quiet_text()
         moves = row(self.entry, self.said, self.take_back, self.give_up, stretch=self.said, gap=10)

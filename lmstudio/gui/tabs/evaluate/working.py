@@ -24,6 +24,7 @@ class WorkingView(View):
             number(tr("Smoothed"), figure, 7),
             number(tr("Change"), str, 6, change),
         )
+        self.followers.spare = (4, 2)
         self.arrange(
             panel(self.formulas, self._context, self.followers), self.followers.export_button()
         )

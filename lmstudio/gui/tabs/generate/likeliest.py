@@ -41,7 +41,7 @@ class Likeliest(PrefixView):
         self.table = Table(
             tr("Likeliest continuations"),
             Column(tr("Continuation, by beam search")),
-            Column("", width=20),
+            Column(tr("Greedy"), width=4, help=tr("The path of a beam of one, kept or not.")),
             number(tr("Probability"), figure, 11),
         )
         choices = row(self.prefix, self.width_choice, self.length)
@@ -75,9 +75,7 @@ class Likeliest(PrefixView):
             return
         self.tree.show_picture(tr("Beam search"), BeamTree(self._searched, levels), self._numbers)
         kept, _, greedy = levels[-1]
-        notes = {each.tokens: (each, "") for each in kept}
-        lost = greedy.tokens not in notes
-        notes[greedy.tokens] = greedy, tr("Greedy, not in the beam") if lost else tr("Greedy path")
+        notes = {each.tokens: (each, "") for each in kept} | {greedy.tokens: (greedy, "✓")}
         self.table.show_rows(
             [
                 ((self._searched + each.text).replace("\n", "↵"), note, math.exp(each.log_prob))

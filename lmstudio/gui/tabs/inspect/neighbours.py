@@ -85,7 +85,7 @@ class NeighboursView(InspectView):
         )
         self.map, self.title, self.note = WordMap(), quiet_text(), quiet_text()
         cosine = tr("1 is the same direction, 0 unrelated.")
-        columns = [Column(tr("Token"), visible), number(tr("Cosine"), "{:.3f}".format, help=cosine)]
+        columns = [Column(tr("Token"), visible), number(tr("Cosine"), "{:.3f}".format, 4, cosine)]
         self.table = Table(tr("Nearest tokens"), *columns)
         self.play = tool("play", self._toggle, tr("Replay how the map formed during training"))
         self.slider = slider(
@@ -102,7 +102,7 @@ class NeighboursView(InspectView):
         picture = panel(self.map, self.replay, self.note, gap=4, stretch=self.map)
         heading = row(self.title, self.table.export_button(), stretch=self.title)
         side = panel(self.query, self.scope, heading, self.table, gap=6, stretch=self.table)
-        self.arrange(beside((picture, 7), (side, 2)), *self.map.controls)
+        self.arrange(beside((picture, 5), (side, 2)), *self.map.controls)
         self.query.textChanged.connect(self.redraw)
         self.scope.activated.connect(self.redraw)
         self.map.picked.connect(self._pick)

@@ -105,7 +105,7 @@ class TakingAwayView(InspectView):
         if len(lost) != len(spans := subject.inspection.spans):
             return None
         return Colouring(
-            tr("orange: less likely now; blue: likelier"),
+            tr("orange: now less likely"),
             lambda n: (int(lost[n] > 0), 0.65 * abs(float(lost[n]))),
             lambda n: f"{visible(spans[n].token)}  {percent(before[n])} → {percent(after[n])}",
         )
