@@ -119,7 +119,7 @@ Parts = dict[int, dict[str, int]]  # for each layer, how many units each of its 
 class Part(NamedTuple):
     layer: int
     quantity: str  # a name in the trace, or HEAD
-    unit: int | None  # None is all of them
+    unit: int | None = None  # None is all of them
 
 
 class Hold(NamedTuple):

@@ -20,8 +20,9 @@ def make_lessons_tiny(patch):
     def tiny(material, key):
         run = request(material, key)
         small = {"steps": 2, "batch": 2, "hidden": min(run.settings.hidden or 8, 8)}
-        options, settings = replace(run.options, max_tokens=600), replace(run.settings, **small)
-        return replace(run, options=options, settings=settings)
+        least = run.options.min_freq and min(run.options.min_freq, 5)
+        options = replace(run.options, max_tokens=600, min_freq=least)
+        return replace(run, options=options, settings=replace(run.settings, **small))
 
     request = Material.request
     patch.setattr(Material, "request", tiny)
