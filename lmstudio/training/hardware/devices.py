@@ -40,9 +40,9 @@ def choose_device(wanted: str, devices: list[Hardware] | None = None) -> Hardwar
 def release_memory() -> None:
     """Hand back what the allocators have kept, after a run or after running out of memory."""
     return_freed_memory()
-    torch = sys.modules.get("torch")
-    if torch and torch.cuda.is_initialized():
-        torch.cuda.empty_cache()
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)  # another thread may be importing it
+    if cuda and cuda.is_initialized():
+        cuda.empty_cache()
 
 
 @functools.cache
