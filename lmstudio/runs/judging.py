@@ -11,7 +11,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.language import sentences, tr
 from lmstudio.base.tasks import Task
 from lmstudio.inference.horizon import blind_accuracy, k_step_accuracy
-from lmstudio.inference.scoring import Score, read_as, score_files
+from lmstudio.inference.scoring import Score, read_as, score_files, score_library
 from lmstudio.runs.leaderboard import Leaderboard, leaderboard
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.texts import read_to_score, training_text, why_no_text
@@ -61,6 +61,13 @@ def held_out_text(
     if not len(dataset.valid):
         raise StudioError(tr("This run has no held-out text."), tr("Choose another text."))
     return dataset.held_out_library(tr("held-out text"))
+
+
+def held_out_loss(
+    saved: SavedModel, text_of: Callable[[SavedModel], Task[Dataset | None]] = training_text
+) -> Task[float]:
+    library = yield from held_out_text([saved], text_of)
+    return (yield from score_library(saved.model, library)).loss
 
 
 def score_each_file(saved: SavedModel, library: Library) -> Task[list[FileScore]]:

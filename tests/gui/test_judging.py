@@ -40,6 +40,7 @@ def test_the_laplace_slider_moves_the_perplexity_down_to_a_zero(window):
     tab.constant.setValue(tab.constant.maximum())
     settle(window)
     assert 2.99 < tab.sentences.sentences[0].score.perplexity < 3.01 < smoothed  # a uniform guess
+    assert tab._picker._about.text().endswith("perplexity 3.00")  # on the held-out text too
     tab.constant.setValue(tab.constant.minimum())
     settle(window)
     assert "∞" in tab.sentences.summary.text()

@@ -82,8 +82,12 @@ class ModelPicker(QWidget):
             latest = _checkpoint_name(tr("Latest"), manifest.latest)
             self.checkpoints.offer({None: best, "latest": latest})
             self.checkpoints.choose(registry.checkpoint)
-        if saved := registry.model:
-            model, quality = saved.model, perplexity_suffix(saved.origin.valid_loss)
+        self.show_loss(registry.model.origin.valid_loss if registry.model else None)
+
+    def show_loss(self, loss: float | None) -> None:
+        """On the held-out text. A tab that tries a change on the model has another."""
+        if saved := self._registry.model:
+            model, quality = saved.model, perplexity_suffix(loss)
             size = counted(len(model.vocabulary), model.tokenizer.noun)
             if model.architecture.pretrained:
                 size = counted(model.size, "parameter")

@@ -1,6 +1,7 @@
 """Is this sentence likely, and is my network any good?"""
 
 import math
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,11 +22,10 @@ from lmstudio.gui.widgets.kept import Kept, keep
 from lmstudio.gui.widgets.layout import Choice, button, label, panel, row, section, slider
 from lmstudio.gui.widgets.model_picker import ModelPicker, ModelTicks
 from lmstudio.gui.widgets.panels import Page
-from lmstudio.inference.model import TextModel
 from lmstudio.inference.working import laplace_constant, with_constant
 from lmstudio.project.project import Project
 from lmstudio.runs.experiment import Experiment
-from lmstudio.runs.judging import held_out_text
+from lmstudio.runs.judging import held_out_loss, held_out_text
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.texts import read_to_score
 from lmstudio.runs.train import run_experiment
@@ -180,7 +180,7 @@ class EvaluateTab(Page):
         if not (saved := self._registry.model):
             return
         self.sentences.editor.offer_example(saved.examples.rivals)
-        self._use(saved.model)
+        self._use(saved)
         self._show_settings()
         # A model that is training changes every second, and scoring a book takes longer.
         chosen = self._registry.chosen
@@ -206,10 +206,16 @@ class EvaluateTab(Page):
     def _smooth(self, notch: int) -> None:
         self._try_constant(0.0 if notch == _LOWEST else float(f"{10 ** (notch / _NOTCHES):.2g}"))
 
-    def _use(self, model: TextModel) -> None:
+    def _use(self, saved: SavedModel) -> None:
+        model, jobs, picker = saved.model, self._workspace.jobs, self._picker
         constant, tried = laplace_constant(model), self._tried_constant()
         if constant is not None and tried is not None:
             model, constant = with_constant(model, tried), tried
+            scoring = held_out_loss(replace(saved, model=model), self._registry.training_text)
+            jobs.start(picker, scoring, picker.show_loss, failed=lambda _: picker.show_loss(None))
+        else:
+            jobs.cancel(picker)
+            picker.show_loss(saved.origin.valid_loss)
         with QSignalBlocker(self.constant):
             self.constant.setValue(round(_NOTCHES * math.log10(constant)) if constant else _LOWEST)
         value = f"{constant or 0:,.10g}"
