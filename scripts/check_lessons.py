@@ -110,6 +110,8 @@ def measure(lesson, given, seed):
 
 def play(window, lesson, given):
     """Gives the number of faults."""
+    from PySide6.QtTest import QTest
+
     from tests.gui.studying import answer, clipped, facts, set_up
 
     panel, faults, waited = window.lessons, 0, 0.0
@@ -121,6 +123,7 @@ def play(window, lesson, given):
         # On a busy machine, the processor's time is the fairer measure.
         waited += min(time.monotonic() - began, time.process_time() - used)
         if given.pictures:
+            QTest.qWait(300)  # until the panel has scrolled to the last answer
             window.grab().save(str(given.pictures / f"{step.id}.png"))
         wrong = [f"clipped: {text}" for text in clipped(window)]
         wrong += [f"not filled in: {text}" for text in said if re.search(r"\{\w+\}", text)]

@@ -224,4 +224,5 @@ class LessonPanel(QFrame):
         self._failure = worded(error) * self.isVisible()
 
     def _scroll_to(self, part: QWidget) -> None:
-        QTimer.singleShot(0, part, partial(self.scroller.ensureWidgetVisible, part))
+        # A longer text reaches the page's height only after a round of events for each layout.
+        QTimer.singleShot(80, part, partial(self.scroller.ensureWidgetVisible, part))

@@ -55,7 +55,7 @@ def batches(seen: Evidence) -> Facts:
 def memorised(seen: Evidence) -> Facts:
     return {
         "best": seen.perplexity(),
-        "last": perplexity(seen.run().manifest.latest.valid_loss or 0),
+        "last": perplexity(seen.saved(checkpoint="latest").origin.valid_loss or 0),
         "trained": seen.perplexity(part="train"),
         "vocabulary": len(seen.model().vocabulary),
     }

@@ -24,7 +24,7 @@ class Product(Exhibit):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.page = named(QTextBrowser(), tr("The numbers of one step"))
-        self.page.setFont(scaled_font(1.2))
+        self.page.setFont(scaled_font(1.1))
         self.arrange(tr("The step that reads the last character"), self.text_line(), self.page)
         theme().changed.connect(self.refresh)
 
@@ -81,5 +81,5 @@ def _row(values: Sequence[float], colours: Sequence[float]) -> str:
     for value, colour in zip(values, colours, strict=True):
         heat = f"#{theme().heat(np.array(colour)).tobytes().hex()}"
         background = heat if colour else theme().colours.border
-        cells += f"<td width=54 align=right bgcolor='{background}'>{value:.2f}&nbsp;</td>"
+        cells += f"<td width=54 align=right bgcolor='{background}'>{value:z.2f}&nbsp;</td>"
     return f"<tr>{cells}</tr>"

@@ -43,14 +43,14 @@ class Chain(View):
         self.table = Table(
             tr("Distribution k tokens on"),
             Column(tr("Token"), visible),
-            number(tr("After k"), percent),
-            number(tr("Overall"), percent, help=overall),
+            number(tr("After k"), percent, 6),
+            number(tr("Overall"), percent, 6, overall),
         )
         self._title = label(role="heading", wrap=True)
         about = quiet_text(tr("Each row is a token, and its colours show what comes next."))
         left = panel(about, self.matrix, stretch=self.matrix)
         form = fields((tr("Start at"), self.token), (tr("Steps, k"), self.steps))
-        body = beside((left, 2), (panel(form, self._title, self.table), 1))
+        body = beside((left, 4), (panel(form, self._title, self.table), 3))
         self.arrange(body, *self.matrix.controls, self.table.export_button())
         self.matrix.picked.connect(lambda row, _: self.token.setText(visible(self._tokens[row])))
         self.token.textChanged.connect(self._follow)
