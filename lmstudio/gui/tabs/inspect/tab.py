@@ -56,6 +56,7 @@ class InspectTab(Page):
         self._key = label(role="quiet")
         self._key.setAlignment(RIGHT)
         self._key.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._key.setWordWrap(True)  # beside a lesson, it has room for half a line
         self._text_card = Card(
             tr("Text: the first {count:,} tokens", count=TOKEN_LIMIT), self.editor
         )
