@@ -12,9 +12,8 @@ from torch.optim.adamw import adamw
 
 from lmstudio.training.hardware.threads import shard_count
 from lmstudio.training.matrix_rules import Muon, Soap
-from lmstudio.training.plan import Plan
+from lmstudio.training.plan import ADAM_SCALE, Plan
 
-_ADAM_SCALE = 0.6  # beside Muon or SOAP, AdamW's learning rate as a share of theirs
 _SMALL_DECODER = 300  # rows; with more, most tokens are too rare to show a direction
 _WIDEST = 2048  # columns; past this, a matrix rule would cost more than the step itself
 
@@ -85,7 +84,7 @@ def _groups(plan: Plan, weights: dict[str, Tensor]) -> Iterator[tuple[Any, Any, 
             )
             yield names, own, *scales
             rest = [name for name in rest if name not in names]
-        rule, lr_scale, decay_scale = "adam", _ADAM_SCALE, plan.table_decay
+        rule, lr_scale, decay_scale = "adam", ADAM_SCALE, plan.table_decay
     for decays in (False, True):  # biases do not
         if alike := [name for name in rest if (weights[name].dim() > 1) == decays]:
             yield alike, rule, lr_scale, decay_scale * decays
@@ -99,7 +98,7 @@ def _matrices(plan: Plan, weights: dict[str, Tensor]) -> dict[tuple[str, ...], t
     if plan.joint_soap:
         scales = {names: (1.3, 1.0) for names in model.joined_matrices if hidden.issuperset(names)}
         if not model.tied and model.vocabulary <= _SMALL_DECODER:
-            scales["decoder.weight",] = (2.0, _ADAM_SCALE * plan.table_decay)
+            scales["decoder.weight",] = (2.0, ADAM_SCALE * plan.table_decay)
     return scales | {(name,): (1.0, 1.0) for name in sorted(hidden.difference(*scales))}
 
 

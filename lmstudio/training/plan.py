@@ -12,6 +12,7 @@ from lmstudio.training.settings import TrainSettings
 # The settings that a plan holds under the same names.
 TRAINING = ["precision", "dropout", "batch", "bptt", "sampling", "optimizer", "lr", "clip"]
 TRAINING += ["weight_decay", "table_decay"]
+ADAM_SCALE = 0.6  # beside Muon or SOAP, AdamW's learning rate as a share of theirs
 
 
 @dataclass(frozen=True)

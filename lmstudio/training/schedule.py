@@ -3,8 +3,8 @@
 from lmstudio.training.plan import Budget, Plan
 from lmstudio.training.records import Position
 
-_WARM_UP_STEPS = 20
-_DECAY_SHARE = 0.7  # the share of the budget over which the rate falls to zero
+WARM_UP_STEPS = 20
+DECAY_SHARE = 0.7  # the share of the budget over which the rate falls to zero
 _VALIDATION_SHARE = 0.04  # the most that validating may take of a budget in seconds
 _EARLY_SHARE = 0.15  # and of its beginning, where each point says more
 
@@ -16,8 +16,8 @@ def learning_rate(plan: Plan, at: Position, fraction: float) -> float:
     if plan.budget.start:  # a finished run that goes on warms up again, to half its former rate
         warm_up = 0.5 * min(0.05 + fraction / 0.05, 1)
     else:
-        warm_up = min(max((at.step + 1) / _WARM_UP_STEPS, fraction / 0.05), 1)
-    return plan.lr * warm_up * min(max((1 - fraction) / _DECAY_SHARE, plan.final_rate), 1)
+        warm_up = min(max((at.step + 1) / WARM_UP_STEPS, fraction / 0.05), 1)
+    return plan.lr * warm_up * min(max((1 - fraction) / DECAY_SHARE, plan.final_rate), 1)
 
 
 def reduce_on_plateau(at: Position, loss: float) -> None:

@@ -57,19 +57,29 @@ def test_given_the_runs_weights_the_script_predicts_as_the_run_does(exported, op
     assert ours.tokenizer.decode(script["VOCABULARY"][n] for n in ids) in TEXT
     script["train"](theirs)
     assert re.fullmatch(r"step 1 loss \d\.\d{3}\nstep 3 loss \S+\n", capsys.readouterr().out)
-    assert len(path.read_text("utf-8").splitlines()) <= 130
+    assert len(path.read_text("utf-8").splitlines()) < 180
 
 
 def test_the_script_learns_by_itself_even_under_the_name_of_a_module(exported, tmp_path):
     path = exported("--model gru --steps 60", "code.py")
     source = path.read_text("utf-8")
     assert "lmstudio" not in source
-    assert "It uses AdamW, and the run used SOAP" in source
     (tmp_path / "fox.txt").unlink()
     done = subprocess.run([sys.executable, path], capture_output=True, text=True, check=True)
     steps, losses = zip(*re.findall(r"^step (\d+) loss (\S+)$", done.stdout, re.M), strict=True)
     assert steps == ("1", "20", "40", "60")
     assert float(losses[-1]) < float(losses[0]) - 0.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["gru --optimizer muon", "lstm"])
+def test_the_script_comes_within_five_per_cent_of_its_run(cli, tmp_path, capsys, model):
+    options = f"--model {model} --hidden 24 --steps 150 --batch 16 --bptt 16 --max-tokens 30000"
+    run = cli.json("train", "sample:stories", *options.split(), "--out", tmp_path / "run")
+    cli("export", tmp_path / "run", "--out", tmp_path / "train.py")
+    runpy.run_path(str(tmp_path / "train.py"), run_name="__main__")
+    reached = float(capsys.readouterr().out.split()[-1])
+    assert reached == pytest.approx(run["valid_perplexity"], rel=0.05)
 
 
 @pytest.mark.parametrize("name", ["mine.py", "mine.text.pt"])

@@ -65,7 +65,7 @@ class NetworkArchitecture(Architecture, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def script(self) -> str:
-        """The class `Body` of resources/script.txt: the same layers in plain PyTorch."""
+        """The class `Body` of resources/script/train.txt: the same layers in plain PyTorch."""
         raise NotImplementedError
 
     @property

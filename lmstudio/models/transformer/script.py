@@ -31,8 +31,9 @@ class Body(nn.Module):
         self.blend = nn.Parameter(torch.randn({model.blended}, HIDDEN) / 2)
         self.blocks = nn.Sequential(*(Block() for _ in range(LAYERS)))
 
-    def forward(self, x, state):  # it has no state, only the tokens that it is given
+    def forward(self, new, state):  # in scoring, its state is the inputs just before these
+        x = new if state is None or self.training else torch.cat([state, new])
         padded = F.pad(x, (0, 0, 0, 0, len(self.blend) - 1, 0))  # blend each with the few before
         x = sum(weight * padded[n : n + len(x)] for n, weight in enumerate(self.blend))
-        return F.layer_norm(self.blocks(x), [HIDDEN]), None
+        return F.layer_norm(self.blocks(x), [HIDDEN])[-len(new) :], new.detach()
 '''
