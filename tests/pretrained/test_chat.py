@@ -170,3 +170,10 @@ def test_typing_in_the_terminal(folder, cli, monkeypatch):
     assert json.loads(output) == cli.json("chat", *flags, "--say", "one", "--say", "four")
     assert "<|im_end|>|↵|<|im_start|>" in errors
     assert "empty" in cli.error("chat", *flags, "--say", " ")
+
+
+def test_the_same_weights_in_another_folder_bring_their_own_template(tmp_path):
+    plain = tiny.make(tmp_path / "first" / "gpt2", "gpt2")
+    chatting = tiny.give_template(tiny.make(tmp_path / "second" / "gpt2", "gpt2"))
+    marks = [open_model(folder).model.tokenizer.marks for folder in (plain, chatting)]
+    assert ["<|im_start|>" in each for each in marks] == [False, True]

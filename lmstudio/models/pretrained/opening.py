@@ -18,7 +18,8 @@ from lmstudio.text.vocabulary import Vocabulary
 
 def open_pretrained(path: Path) -> tuple[Pretrained, Weights, PretrainedTokenizer, Vocabulary]:
     """hf:OWNER/NAME, a folder in the hub's format, or one with an adapter for either."""
-    architecture, tokenizer, vocabulary = _opened(Published.at(path).pinned())
+    base = Published.at(path).pinned()
+    architecture, tokenizer, vocabulary = _opened(base, base.folder())
     if not is_adapter(path):
         return architecture, {}, tokenizer, vocabulary
     from lmstudio.models.pretrained.adapter_files import read_adapter
@@ -28,8 +29,7 @@ def open_pretrained(path: Path) -> tuple[Pretrained, Weights, PretrainedTokenize
 
 
 @functools.lru_cache(4)
-def _opened(base: Published) -> tuple[Pretrained, PretrainedTokenizer, Vocabulary]:
-    folder = base.folder()
+def _opened(base: Published, folder: Path) -> tuple[Pretrained, PretrainedTokenizer, Vocabulary]:
     whole, parameters, _ = check_config(base, folder)
     if not weight_files(folder):
         raise no_safetensors(base)

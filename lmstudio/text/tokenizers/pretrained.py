@@ -11,6 +11,7 @@ import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from lmstudio.base.errors import StudioError
@@ -53,9 +54,9 @@ class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"
     def noun(self) -> str:
         return "token"
 
-    @property
+    @functools.cached_property
     def pieces(self) -> Pieces:
-        return _load(self.base)
+        return _load(self.base, self.base.folder())
 
     @property
     def last_tokens(self) -> tuple[str, ...]:
@@ -131,8 +132,8 @@ class PretrainedTokenizer(Tokenizer, frozen=True, kw_only=True, tag="pretrained"
 
 
 @functools.lru_cache(4)
-def _load(base: Published) -> Pieces:
-    folder = base.folder()
+def _load(base: Published, folder: Path) -> Pieces:
+    """The folder is a part of the key, since the same weights can come with another template."""
     try:
         with LOADING:
             from transformers import AutoTokenizer
