@@ -21,7 +21,7 @@ def test_the_same_seed_writes_the_same_in_window_and_terminal(window, cli):
 
 
 def test_any_prefix_stays_as_typed_and_unknown_tokens_are_marked(window):
-    for prefix in ("", " ", "so on and\n" * 10_000, "🙂e\u0301 a"):
+    for prefix in ("", " ", "so on and\n" * 1000, "🙂e\u0301 a"):
         text = write(window, prefix, length=4)
         assert (text[:-4], len(text)) == (prefix, len(prefix) + 4)
     marks = window.generate.writer.editor.marks

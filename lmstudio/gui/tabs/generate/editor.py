@@ -31,7 +31,7 @@ class Editor(TokenText):
         self._typed.setForeground(QColor(_TYPED_COLOUR))
         self._typed.setFontWeight(QFont.Weight.DemiBold)
         self._generated.setProperty(_GENERATED, True)
-        self._writing = False
+        self._writing, self._pieces = False, list[str]()
         self.left_to_shortcuts: list[QKeySequence] = []  # some desktops use them for editing
         self.textChanged.connect(self._note_change)
 
@@ -70,6 +70,10 @@ class Editor(TokenText):
         """Typed and generated pieces by turns."""
         if self.is_example:
             return None
+        self._pieces = self._pieces or self._read_pieces()  # asked for every second
+        return list(self._pieces)
+
+    def _read_pieces(self) -> list[str]:
         pieces, block = [""], self.document().firstBlock()
 
         def add(text: str, look: QTextFormat) -> None:
@@ -133,5 +137,6 @@ class Editor(TokenText):
         return cursor
 
     def _note_change(self) -> None:
+        self._pieces = []
         if not self._writing:
             self.edited.emit()
