@@ -66,7 +66,7 @@ class Theme(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.mode = ""
+        self.mode, self.zoom = "", 0.0
         self.colours = LIGHT
         QApplication.setStyle("Fusion")
         self._points = max(QApplication.font().pointSizeF(), 10)
@@ -79,6 +79,8 @@ class Theme(QObject):
             self._apply()
 
     def set_zoom(self, zoom: float) -> None:
+        if zoom == self.zoom:  # styling a window again takes a third of a second
+            return
         self.zoom, font = zoom, QApplication.font()
         font.setPointSizeF(self._points * zoom)
         QApplication.setFont(font)

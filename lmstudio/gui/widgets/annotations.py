@@ -159,6 +159,8 @@ def _touches(
 
 def _crosses(line: QLineF, box: QRectF) -> bool:
     """Beyond its first few pixels, which may lie in the ring around its own point."""
+    if not box.intersects(QRectF(line.p1(), line.p2()).normalized().adjusted(-1, -1, 1, 1)):
+        return False
     steps = np.arange(9, line.length(), 2) / max(line.length(), 1)
     return any(box.contains(line.pointAt(step)) for step in steps.tolist())
 

@@ -2,11 +2,12 @@
 for a figure, and says which parts of it can be pointed at."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from lmstudio.gui.widgets import pictures
 from lmstudio.gui.widgets.layout import show_tooltip
@@ -35,11 +36,14 @@ class Diagram(QWidget):
         self._draw: Draw = lambda painter, area: []
         self._numbers: pictures.Numbers = lambda: ((), ())
         self._pressed: Spot | None = None
-        self.controls = [
-            pictures.export_button(
-                self, self.paint_figure, lambda: self._numbers(), lambda: self.heading
-            )
-        ]
+
+    @cached_property
+    def controls(self) -> list[QToolButton]:
+        """Made only if they are wanted, since a widget that is never laid out is never freed."""
+        button = pictures.export_button(
+            self, self.paint_figure, lambda: self._numbers(), lambda: self.heading
+        )
+        return [button]
 
     def show_picture(self, heading: str, draw: Draw, numbers: pictures.Numbers) -> None:
         self.heading, self._draw, self._numbers, self.spots = heading, draw, numbers, []

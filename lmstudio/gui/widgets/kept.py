@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeySequence
@@ -13,18 +13,11 @@ from lmstudio.project.project import Project
 _ORDER = itertools.count()
 
 
-@runtime_checkable
-class Storable(Protocol):
-    """One of our own controls, which says what to store of it as plain JSON."""
-
-    def stored(self) -> Any: ...
-    def restore(self, value: Any) -> None: ...
-
-
 class Kept(QObject):
     """A value of `control`, stored under `name` where it differs from the usual one.
 
     With `usual`, that follows from the project's settings, and only a draft differs from it.
+    A control of our own says what to store of it as plain JSON, with `stored` and `restore`.
     """
 
     def __init__(
@@ -57,13 +50,13 @@ class Kept(QObject):
 
     def _read(self) -> Any:
         control = self.control
-        if isinstance(control, Storable):
+        if hasattr(control, "stored"):
             return control.stored()
         return control.metaObject().userProperty().read(control)  # a text, a tick or a number
 
     def _write(self, value: Any) -> None:
         control = self.control
-        if isinstance(control, Storable):
+        if hasattr(control, "restore"):
             control.restore(value)
             return
         control.metaObject().userProperty().write(control, value)

@@ -10,6 +10,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QGraphicsGridLayout, QSizePolicy
 
 from lmstudio.base.arrays import Floats
 from lmstudio.base.display import figure
@@ -25,16 +26,16 @@ from lmstudio.gui.widgets.series import STROKE, Frame, Mark, Series
 __all__ = ["Mark", "Plot", "Series"]
 
 _REACH = 40  # pixels within which the mouse is at a curve
+_GRID_ALPHA = 22  # of 255
 
 
-class Plot(pg.PlotWidget):  # type: ignore[misc]
+class Plot(pg.GraphicsView):  # type: ignore[misc]
     picked = Signal(object, object)  # a series, and the mark on it
     resized = Signal()  # in height, once the user has stopped dragging
 
     def __init__(self, name: str) -> None:
-        across, up = Axis("bottom"), Axis("left")
-        super().__init__(axisItems={"bottom": across, "left": up}, enableMenu=False)
-        self.across, self.up, self.box = across, up, self.getViewBox()
+        super().__init__()
+        self._arrange()
         self.series: Sequence[Series] = ()
         self.levels: Sequence[tuple[str, float]] = ()
         self.marks: Sequence[Mark] = ()
@@ -52,8 +53,6 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setMinimumSize(160, 110)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
-        self.hideButtons()
-        self.showGrid(True, True, 0.09)
         self.box.disableAutoRange()
         self.box.sigRangeChangedManually.connect(self._note_zoom)
         self.controls = [
@@ -64,6 +63,20 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         ]
         theme().changed.connect(self._restyle)
         self._restyle()
+
+    def _arrange(self) -> None:
+        """pyqtgraph's PlotWidget would also build some sixty widgets for a menu that we hide."""
+        self.box = pg.ViewBox(enableMenu=False)
+        self.across, self.up = Axis("bottom"), Axis("left")
+        self._grid = grid = QGraphicsGridLayout(whole := pg.GraphicsWidget())
+        grid.setSpacing(0)
+        grid.addItem(self.box, 0, 1)
+        for axis, place in ((self.up, (0, 0)), (self.across, (1, 1))):
+            axis.linkToView(self.box)
+            axis.setGrid(_GRID_ALPHA)
+            grid.addItem(axis, *place)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setCentralItem(whole)
 
     def set_axes(
         self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False
@@ -97,7 +110,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.up.names = [name if len(name) <= 28 else f"{name[:17]}…{name[-10:]}" for name in names]
         self.up.whole, self.up.picture = True, None  # the names may be new while the range is not
         self.box.invertY(True)
-        self.showGrid(y=False)
+        self.up.setGrid(False)
         return -0.5, len(names) - 0.5
 
     def room_for_rows(self) -> int:
@@ -200,10 +213,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def _plot_series(self) -> tuple[list[Floats], list[Floats]]:
         while len(self._items) > len(self.series):
-            self.removeItem(self._items.pop())
+            self.box.removeItem(self._items.pop())
         while len(self._items) < len(self.series):
             self._items.append(pg.PlotDataItem(antialias=True))
-            self.addItem(self._items[-1])
+            self.box.addItem(self._items[-1])
         xs, ys = [], []
         for item, series in zip(self._items, self.series, strict=True):
             x, y = self.across.place(series.x), self.up.place(series.y)
@@ -241,7 +254,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         top = legend[-1].at.y() + metrics.height() if legend else 6
         top += metrics.height() * bool(self.bands)
         right = max((metrics.horizontalAdvance(name) for name, _ in self.levels), default=0) + 16
-        self.plotItem.layout.setContentsMargins(2, top, right, 2)
+        self._grid.setContentsMargins(2, top, right, 2)
 
     def _nearest(self, mouse: QPointF) -> tuple[Series, Mark] | None:
         place = self.box.mapSceneToView(mouse)
