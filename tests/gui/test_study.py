@@ -67,6 +67,7 @@ def test_two_names_are_dragged_into_one_and_their_chapters_found(open_window, tm
     QTest.mouseMove(table.viewport(), end)
     QTest.mouseRelease(table.viewport(), Qt.MouseButton.LeftButton, pos=end)
     settle(window)
+    window.keeper.look()
     assert (table.rows[0], tab.study().text.words) == (("Ahab", "Thunder", 4), "Ahab = Thunder")
     click_spot(tab, tab.views["network"].diagram, (0, 1))
     assert cells(tab.concordance.table, 2) == ["Ahab", "Thunder"]

@@ -58,7 +58,7 @@ def test_keyboard_and_screen_reader_reach_every_goal(open_window):
         assert spoken.text(QAccessible.Text.Description) == about
         QTest.keyClick(last, Qt.Key.Key_Tab)
     QTest.keyClick(last, Qt.Key.Key_Return)
-    assert window.lessons.set_up.hasFocus()
+    assert window.lessons.boxes[0].field.isAncestorOf(QApplication.focusWidget())
     assert not window.welcome.isVisible()
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from lmstudio.base.display import byte_size
@@ -83,6 +83,13 @@ class LessonPanel(QFrame):
     @property
     def sheet(self) -> Worksheet:
         return self.material.sheet
+
+    def take_focus(self) -> None:
+        """At what is to be done first, which may be a prediction."""
+        asked = [box.field for box in self.boxes if box.question.role == "prediction"]
+        parts = [part for field in asked for part in field.findChildren(QWidget)]
+        typed = (part for part in parts if part.focusPolicy() & Qt.FocusPolicy.TabFocus)
+        next(filter(QWidget.isEnabled, [*typed, self.set_up, self.next]), self).setFocus()
 
     def materials(self) -> list[Material]:
         assigned = filter(None, [self.stage.project.assignment])

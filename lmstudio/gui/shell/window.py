@@ -194,7 +194,7 @@ class MainWindow(Frame):
             self.edit_worksheet()
             return
         self._show_beside(panel if panel.isHidden() else None)
-        panel.set_up.setFocus()
+        panel.take_focus()
 
     def edit_worksheet(self) -> None:
         from lmstudio.gui.lessons.editor import Editor

@@ -131,7 +131,7 @@ class InspectTab(Page):
     def _refuse(self, error: StudioError) -> None:
         self.subject = None
         self.body.show_message(error)
-        self.views.groups.setEnabled(False)
+        self.views.groups.hide()
         for view in self.view.values():
             view.present(None)
         for control in (self.back, self.forward):
@@ -143,7 +143,7 @@ class InspectTab(Page):
         rivals, colours = self.others.entries, self.others.colours()
         self.subject = Subject(saved, inspection, holds, rivals, 0, None, text_of, colours)
         self._text_card.header.setVisible(inspection.cut)
-        self.views.groups.setEnabled(True)
+        self.views.groups.show()
         for control in (self.back, self.forward):
             allow(control)
         self.chooser.offer(parts_of(inspection))
