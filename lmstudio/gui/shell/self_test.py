@@ -19,6 +19,7 @@ from lmstudio import api
 from lmstudio.base.tasks import finish
 from lmstudio.export.formats import export
 from lmstudio.gui.shell.window import MainWindow
+from lmstudio.models.cells.examples import EXAMPLES
 from lmstudio.text.corpus import Corpus
 from lmstudio.training.settings import TrainSettings
 
@@ -79,6 +80,10 @@ class Trial:
         self.settle()
         return tab.writer.editor.text.removeprefix(prefix)
 
+    def export(self, name: str, run: Path, page: bool = False) -> None:
+        finish(export(self.folder / name, [run], page=page))
+        assert (self.folder / name).exists()
+
 
 def open_the_window(trial: Trial) -> None:
     trial.window.show()
@@ -98,9 +103,26 @@ def generate(trial: Trial) -> None:
     assert len(trial.write("The ")) >= 20
 
 
-def export_to_onnx(trial: Trial) -> None:
-    finish(export(file := trial.folder / "model.onnx", [trial.workspace.registry.chosen]))
-    assert file.stat().st_size > 10_000
+def chat(trial: Trial) -> None:
+    tab = trial.window.generate
+    tab.talk()
+    tab.chat.say("Who is there?")
+    trial.settle()
+    assert tab.chat.exchanges[-1].answers[0].reply.text
+
+
+def train_a_typed_cell(trial: Trial) -> None:
+    trial.train(model="cell", cell=EXAMPLES["tied-gates"].text, steps=3, hidden=8)
+
+
+def export_a_network(trial: Trial) -> None:
+    for name in ("a.safetensors", "a.onnx", "a.py", "report.html", "page.html"):
+        trial.export(name, trial.workspace.registry.chosen, page=name == "page.html")
+
+
+def export_counts(trial: Trial) -> None:
+    api.train("sample:names", model="ngram", order=2, out=trial.folder / "counts")
+    trial.export("counts.arpa", trial.folder / "counts")
 
 
 def show_every_tab_and_the_manual(trial: Trial) -> None:
@@ -144,8 +166,8 @@ def write_with_8_bit_weights(trial: Trial) -> None:
 
 
 def export_for_llama_cpp_and_transformers(trial: Trial) -> None:
-    for name in ("tuned.gguf", "tuned.hf"):
-        finish(export(trial.folder / name, [trial.folder / "tuned"]))
+    for name in ("tuned.gguf", "tuned.hf", "tuned.peft"):
+        trial.export(name, trial.folder / "tuned")
     assert (trial.folder / "Modelfile").is_file() and api.load(trial.folder / "tuned.hf")
 
 
@@ -162,7 +184,10 @@ CHECKS = (
     load_a_sample,
     train_a_few_steps,
     generate,
-    export_to_onnx,
+    chat,
+    train_a_typed_cell,
+    export_a_network,
+    export_counts,
     show_every_tab_and_the_manual,
     read_a_table,
     cut_japanese_and_chinese_into_words,
