@@ -5,22 +5,25 @@ import random
 import shutil
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import send2trash
 from huggingface_hub import constants
 from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
+    QAbstractSpinBox,
     QApplication,
     QComboBox,
     QLineEdit,
     QMenu,
     QPlainTextEdit,
     QSlider,
+    QTabBar,
     QWidget,
 )
 
@@ -29,6 +32,9 @@ from lmstudio.base.language import language, tr
 from lmstudio.gui import dialogs
 from lmstudio.gui.shell.window import MainWindow
 from lmstudio.gui.widgets.catalogue import Catalogue
+from lmstudio.lessons.course import course
+from lmstudio.lessons.editing import new_draft
+from lmstudio.models.cells.examples import EXAMPLES
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.settings import TrainSettings
 from tests.gui.driving import dispose, settle, wait_until
@@ -51,6 +57,7 @@ TYPED = [
     "你好 世界",
     "3 5",
     "a*|the ?",
+    "h = tanh(x @ W + h)",
 ]
 TEXTS = [
     "a",
@@ -65,6 +72,7 @@ TEXTS = [
 FILES = Path(__file__).parents[1] / "fixtures" / "texts"
 SOURCES = ["sample:names", "sample:chinese", "sample:stories", "nowhere.txt"]
 SOURCES += [str(FILES / name) for name in ("reviews.csv", "posts.jsonl", "chat.txt", "film.srt")]
+MODELS = ["lstm", "gru", "rnn-relu", "cell", "window", "transformer", "ngram"]
 MOST_RUNS = 12
 
 
@@ -111,6 +119,8 @@ class Walker:
             self.use_the_menus: 8,
             self.pause_or_stop: 5,
             self.write: 5,
+            self.open_a_view: 14,
+            self.open_a_side_panel: 4,
             self.delete_the_run_in_use: 2,
             self.come_to_rest: 2,
             self.open_what_was_saved: 2,
@@ -145,12 +155,15 @@ class Walker:
             widget.selectAll()
             widget.insert(chance.choice(TYPED + [""] * 8))
             QTest.keyClick(widget, Qt.Key.Key_Return)
+        elif isinstance(widget, QAbstractSpinBox):
+            widget.stepBy(chance.randint(-9, 9))
         elif isinstance(widget, QSlider):
             widget.setValue(chance.randint(widget.minimum(), widget.maximum()))
         elif (
             isinstance(widget, QPlainTextEdit) and not widget.isReadOnly() and chance.random() < 0.5
         ):
-            chance.choice([widget.selectAll, widget.undo, widget.redo, widget.move_to_end])()
+            to_the_end = partial(widget.moveCursor, QTextCursor.MoveOperation.End)
+            chance.choice([widget.selectAll, widget.undo, widget.redo, to_the_end])()
             widget.insertPlainText(chance.choice(TYPED + TEXTS))
         else:
             if (
@@ -189,6 +202,21 @@ class Walker:
     def switch_tab(self):
         self.window.show_tab(self.chance.choice(list(self.window.pages)))
 
+    def open_a_view(self):
+        """A click at random would seldom reach a bar's last tabs."""
+        for bar in self.window.pages[self.window.tab].findChildren(QTabBar):
+            if bar.isVisible() and (shown := list(filter(bar.isTabVisible, range(bar.count())))):
+                bar.setCurrentIndex(self.chance.choice(shown))
+
+    def open_a_side_panel(self):
+        window, lesson = self.window, self.chance.choice(course())
+        if self.chance.random() < 0.5:
+            window.edit_worksheet()
+            window.editor.start_from(new_draft(lesson))
+        else:
+            window.pursue("lessons")
+            window.lessons.go_to(self.chance.choice(lesson.steps).id)
+
     def load(self):
         pasted = Source(pasted=self.chance.choice(TEXTS))
         self.window.workspace.open(
@@ -206,9 +234,10 @@ class Walker:
         self.window.open([str(self.pretrained)])
 
     def train(self):
-        kind = self.chance.choice(["lstm", "gru", "rnn-relu", "window", "transformer", "ngram"])
+        kind, steps = self.chance.choice(MODELS), self.chance.choice([5, 200])
+        cell = self.chance.choice(list(EXAMPLES.values())).text if kind == "cell" else None
         self.window.train.setup.set_settings(
-            TrainSettings(model=kind, hidden=12, order=2, steps=self.chance.choice([5, 200]))
+            TrainSettings(model=kind, cell=cell, hidden=12, order=2, steps=steps)
         )
         self.window.start_training()
 
