@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
-from lmstudio.base.language import tr
+from lmstudio.base.language import language, tr
 from lmstudio.base.places import bundled
 from lmstudio.gui.theme import scaled_font
 from lmstudio.gui.widgets.layout import named, row
@@ -40,7 +40,7 @@ class Manual(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Manual"))
         self.resize(1020, 660)
-        self._pages = [bundled(f"docs/{page}.md").read_text(encoding="utf-8") for page in PAGES]
+        self._pages = list(map(_text_of, PAGES))
         self.contents = named(QListWidget(), tr("Pages"))
         self.contents.setFixedWidth(200)
         self.contents.addItems([page.partition("\n")[0].lstrip("# ") for page in self._pages])
@@ -67,8 +67,14 @@ class Manual(QDialog):
         self.browser.document().markContentsDirty(0, self.browser.document().characterCount())
 
     def _follow(self, link: QUrl) -> None:
-        page = link.path().removesuffix(".md")
+        page = link.path().partition(".")[0]
         if page in PAGES:
             self.contents.setCurrentRow(PAGES.index(page))
         elif link.scheme() == "https":
             QDesktopServices.openUrl(link)
+
+
+def _text_of(page: str) -> str:
+    """In the window's language, if it has been translated."""
+    translated = bundled(f"docs/{page}.{language()}.md")
+    return (translated if translated.is_file() else bundled(f"docs/{page}.md")).read_text("utf-8")
