@@ -17,11 +17,14 @@ def main(arguments: list[str]) -> int:
     build = os.environ.get("LMSTUDIO_TORCH", "").strip().lower()
     try:
         if arguments[:1] == ["test"]:
+            # Or each process that a test starts would compile torch from its source again.
+            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
             usual.prepare("dev", build)
             os.chdir(project.root)
             if subprocess.run([usual.python, "-m", "lmstudio.gui.shell.system"]).returncode:
                 return 1
-            become([str(usual.python), "-m", "pytest", *(arguments[1:] or _ON_EVERY_CORE)])
+            given = arguments[1:] or (*_ON_EVERY_CORE, "-m", "not slow")
+            become([str(usual.python), "-m", "pytest", *given])
         if arguments[:1] == ["bundle"]:
             # Apart from the usual one, which may hold gigabytes of CUDA and the user's additions.
             clean = Environment(place_for(project.root / "build" / "venv"), project)

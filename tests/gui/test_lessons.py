@@ -48,6 +48,7 @@ def downloaded(monkeypatch, tmp_path):
     monkeypatch.setattr(downloads, "BASE", Published(str(tiny.make(tmp_path / "tiny", "gpt2"))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", languages())
 def test_every_step_sets_up_fits_the_screen_and_accepts_its_answer(
     code, downloaded, any_font, open_window, monkeypatch

@@ -120,6 +120,7 @@ def everything(window, names):
     return [here(), *(here() for _ in tour(window))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "ending"), [(0, "quit"), (1, "crash"), (2, "language")])
 def test_every_control_is_as_it_was(open_window, any_font, monkeypatch, tmp_path, seed, ending):
     chance, texts = random.Random(seed), []

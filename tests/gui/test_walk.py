@@ -1,9 +1,12 @@
 import sys
 
+import pytest
+
 from lmstudio.base.errors import StudioError
 from tests.gui.walker import Walker
 
 
+@pytest.mark.slow
 def test_a_short_random_walk_raises_nothing_and_leaves_nothing_stuck(
     open_window, tmp_path, monkeypatch
 ):

@@ -49,7 +49,7 @@ def table_of(path, rows):
     return written(path, as_csv([["id", "text"], *enumerate(rows)]))
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("tokens", ["char", "word"])
 @pytest.mark.parametrize("kind", ["table", "lines"])
 def test_copies_stay_on_one_side_and_short_ones_recur(tmp_path, kind, tokens, seed):

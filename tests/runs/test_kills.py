@@ -65,6 +65,7 @@ def saved_step(run):
         return -1
 
 
+@pytest.mark.slow
 def test_kills_leave_a_run_that_opens_and_ends_as_an_unbroken_one(cli, tmp_path):
     run, chance, nursery = tmp_path / "run", random.Random(0), None
     expected = cli.json(*TRAIN, "--steps", 900, "--out", tmp_path / "whole")["valid_loss"]

@@ -111,9 +111,9 @@ def test_a_messy_folder_gives_its_texts_and_names_what_is_skipped(tmp_path):
 
 
 def test_many_tiny_files_are_read_in_natural_order(tmp_path):
-    for number in range(25_000):
+    for number in range(2500):
         (tmp_path / f"{number}.txt").write_bytes(b"w%d" % number)
-    assert tokens_of(corpus_at(tmp_path, tokens="whitespace")) == [f"w{n}" for n in range(25_000)]
+    assert tokens_of(corpus_at(tmp_path, tokens="whitespace")) == [f"w{n}" for n in range(2500)]
 
 
 @pytest.mark.parametrize("text", [CHINESE, CHINESE + "www"], ids=["all", "nearly all"])

@@ -35,6 +35,7 @@ def in_two_processes(*arguments):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 @needs_libuv
 @pytest.mark.parametrize("family", FAMILIES)
 def test_two_processes_match_one_on_the_same_batch(tmp_path, cli, family):
@@ -50,6 +51,7 @@ def test_two_processes_match_one_on_the_same_batch(tmp_path, cli, family):
     assert cli.json("train", "--resume", tmp_path / "two", "--steps", 5)["steps"] == 35
 
 
+@pytest.mark.slow
 @needs_libuv
 def test_the_first_process_counts_alone(cli):
     train = ["train", "sample:names", "--model", "ngram"]
