@@ -9,16 +9,14 @@ import os
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageQt
 from PySide6.QtCore import QPointF
+from screenshots import IMAGES, PREFIXES
 
 from lmstudio.gui.shell.app import create_application
 from lmstudio.gui.shell.window import MainWindow
 
-IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-PREFIXES = {"en": "The old woman ", "zh": "第二天早上，"}
 TRAINING_FRAMES = 32
 
 

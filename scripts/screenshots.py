@@ -2,8 +2,8 @@
 
     xvfb-run -s "-screen 0 1920x1080x24" .venv/bin/python scripts/screenshots.py
 
-With no arguments it remakes the manual's pictures. `--all` keeps every view, for a look at another
-size, theme or corpus.
+With no arguments it remakes the manual's pictures, and with LMSTUDIO_LANGUAGE=zh the Chinese ones.
+`--all` keeps every view, for a look at another size, theme or corpus.
 """
 
 import argparse
@@ -14,13 +14,16 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 
+from lmstudio.base.language import language
 from lmstudio.gui.shell.app import create_application
 from lmstudio.gui.shell.window import MainWindow
 from lmstudio.gui.theme import theme
 from lmstudio.training.settings import TrainSettings
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-IN_THE_MANUAL = {"start", "corpus", "zipf", "trends", "train", "write", "sentences", "unrolled"}
+IN_THE_TOUR = {"start", "corpus", "zipf", "train", "write", "sentences", "step"}
+IN_THE_MANUAL = {"en": {*IN_THE_TOUR, "trends"}, "zh": IN_THE_TOUR}
+PREFIXES = {"en": "The old woman ", "zh": "第二天早上，"}
 
 
 class Tour:
@@ -42,10 +45,12 @@ class Tour:
         self.wait(0.1, lambda: self.workspace.jobs.idle)
 
     def shoot(self, name, settle=True):
-        for mode in self.given.themes if self.given.all or name in IN_THE_MANUAL else ():
+        wanted = self.given.all or name in IN_THE_MANUAL[language()]
+        for mode in self.given.themes if wanted else ():
             theme().choose(mode)
             self.settle() if settle else self.wait(0.1)
             suffix = f"-{mode}" * (len(self.given.themes) > 1)
+            suffix += f".{language()}" * (language() != "en")
             self.window.grab().save(str(self.given.out / f"{name}{suffix}.png"))
 
     def each_view(self, switch, names):
@@ -54,6 +59,12 @@ class Tour:
             switch.bar.setCurrentIndex(index)
             self.shoot(name)
         switch.bar.setCurrentIndex(0)
+
+    def each_grouped_view(self, switch):
+        for key in switch.offered:
+            switch.restore(key)
+            self.shoot(key)
+        switch.restore(switch.offered[0])
 
     def train(self, **settings):
         self.window.train.setup.set_settings(TrainSettings(**settings))
@@ -100,7 +111,7 @@ class Tour:
         generate.sampling.form.set_values({"temperature": 0.6, "length": 520, "seed": 3})
         generate.sampling.pace_choice.choose(5000)
         generate.sampling.coloured.setChecked(True)
-        generate.writer.editor.replace(self.given.prefix)
+        generate.writer.editor.replace(self.given.prefix or PREFIXES[language()])
         generate.write()
         self.each_view(
             generate.views, ["write", "chat", "side-by-side", "likeliest", "items", "replay"]
@@ -109,13 +120,13 @@ class Tour:
         window.show_tab("evaluate")
         for row in range(window.evaluate.others.count()):
             window.evaluate.others.item(row).setCheckState(Qt.CheckState.Checked)
-        self.each_view(window.evaluate.views, ["sentences", "files", "leaderboard", "k-step"])
+        self.each_grouped_view(window.evaluate.views)
         registry.choose(bigram)
         window.evaluate.sentences.details.bar.setCurrentIndex(1)
         window.evaluate.sentences.chain.selectRow(5)
         self.shoot("working")
         window.evaluate.views.reveal(window.evaluate.chain)
-        self.shoot("chain")
+        self.shoot("bigram-chain")
 
         window.show_tab("inspect")
         self.shoot("no-inside")
@@ -123,9 +134,7 @@ class Tour:
         self.settle()
         window.inspect.search.toggle.setChecked(True)
         window.inspect.finder.search()
-        for key in window.inspect.views.offered:
-            window.inspect.views.restore(key)
-            self.shoot(key)
+        self.each_grouped_view(window.inspect.views)
         size = window.size()
         window.presenter.toggle()
         window.resize(size)  # without a window manager, nothing else would
@@ -140,7 +149,7 @@ def main():
     parser.add_argument("--size", default="1280x720")
     parser.add_argument("--themes", nargs="+", default=["light"])
     parser.add_argument("--seconds", type=float, help="in place of the default budget")
-    parser.add_argument("--prefix", default="The old woman ")
+    parser.add_argument("--prefix")
     parser.add_argument("--all", action="store_true")
     given = parser.parse_args()
     given.out.mkdir(parents=True, exist_ok=True)
