@@ -28,7 +28,6 @@ class Evidence(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Rolling:
     authors: list[int]  # the leading ones, nearest first
-    width: int  # of a window, in tokens
     windows: list[Text]
     through: Floats  # [windows] the middle of each, from 0 to 1
     distances: Floats  # [windows, authors]
@@ -58,7 +57,7 @@ def roll(found: Attribution, verdict: Verdict) -> Task[Rolling]:
             written = written.lstrip(".,;:!?。，；：！？ ")
             passages.append(Evidence(author, float(own[n]), through(short[n]), short[n], written))
     middles = np.array(list(map(through, windows)))
-    return Rolling(authors, windows[0].size, windows, middles, distances, passages)
+    return Rolling(authors, windows, middles, distances, passages)
 
 
 def _leads(distances: Floats) -> Floats:

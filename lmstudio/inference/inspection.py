@@ -14,7 +14,6 @@ from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import (
     HEAD,
     CanHold,
-    HasAttention,
     HasEmbeddings,
     HasGradients,
     HasUnits,
@@ -52,20 +51,6 @@ class Inspection:
     trace: Trace  # empty if the model has no units to show
     cut: bool  # whether the text was longer than the limit
     recall: Recollection | None = None  # if the model has a memory
-
-
-@dataclass(frozen=True, eq=False)
-class Attention:
-    inspection: Inspection
-    tokens: list[str]
-    lead: int  # how many of them the model reads before the text
-    shares: Floats  # [heads, tokens, tokens]
-
-    def of_head(self, head: int | None, rows: int | slice) -> Floats:
-        """With no head, the mean of all."""
-        return np.asarray(
-            self.shares[:, rows].mean(axis=0) if head is None else self.shares[head, rows]
-        )
 
 
 def inspect_text(model: TextModel, text: str) -> Inspection:
@@ -133,15 +118,6 @@ def recalled_places(inspection: Inspection, position: int) -> list[tuple[float, 
             (float(votes[n]), before.replace("\n", visible("\n")), inspection.spans[n].token)
         )
     return places
-
-
-def attention_of(inspection: Inspection, layer: int) -> Attention:
-    model = inspection.model
-    assert isinstance(model.core, HasAttention)
-    tokens = model.vocabulary.decode(model.opening) + [span.token for span in inspection.spans]
-    shares = model.core.blocks(np.concatenate([model.opening, inspection.ids]), 0)[layer].attention
-    assert shares is not None
-    return Attention(inspection, tokens, len(model.opening), shares)
 
 
 def prediction_after(inspection: Inspection, position: int) -> Floats:

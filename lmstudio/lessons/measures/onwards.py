@@ -1,9 +1,12 @@
 """Beyond the chapter: the code itself, and the models that came after."""
 
+import numpy as np
+
 from lmstudio.base.tasks import finish
-from lmstudio.inference.inspection import attention_of, inspect_text
+from lmstudio.inference.inspection import inspect_text
 from lmstudio.lessons.evidence import Evidence, Facts, measure
 from lmstudio.lessons.surprise import bits_by_word
+from lmstudio.models.protocol import HasAttention
 
 
 @measure
@@ -41,6 +44,11 @@ def sentence_bits(seen: Evidence, keys: list[str]) -> Facts:
 
 @measure
 def attended(seen: Evidence) -> Facts:
-    attention = attention_of(inspect_text(seen.model("transformer"), seen.screen.typed), 0)
-    shares = 100 * attention.of_head(None, -1)
+    """Where the last token looks in the first layer, in percent and by the mean of the heads."""
+    model = seen.model("transformer")
+    ids = np.concatenate([model.opening, inspect_text(model, seen.screen.typed).ids])
+    assert isinstance(model.core, HasAttention)
+    attention = model.core.blocks(ids, 0)[0].attention  # [heads, tokens, tokens]
+    assert attention is not None
+    shares = 100 * attention[:, -1].mean(axis=0)
     return {"itself": float(shares[-1]), "others": float(shares[:-1].sum())}

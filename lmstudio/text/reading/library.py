@@ -31,7 +31,6 @@ class Selection:
 
     as_read: "Library"
     whole: "Library"  # before the filter, and perhaps in chapters
-    every: Documents  # of that, with the user's fields
     documents: Documents
 
 

@@ -50,7 +50,7 @@ def _select(read: Library, options: TextOptions) -> Library:
     documents = Documents(files, own, about.values, every.edits, chosen, group)
     if whole is not read:
         remarks += _on_chapters(read)
-    selection = Selection(read, whole, every, documents)
+    selection = Selection(read, whole, documents)
     return replace(whole, files=files, general=tuple(remarks), selection=selection)
 
 
