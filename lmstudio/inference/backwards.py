@@ -26,8 +26,8 @@ def gradient_flow(inspection: Inspection, position: int, reach: int = 60) -> Flo
     core, first, target = model.core, max(position - reach, 0), int(ids[position])
 
     def state_before(n: int) -> object:
-        if n and isinstance(core, Unrolls):
-            return [{name: own[n - 1] for name, own in layer.items()} for layer in inspection.trace]
+        if isinstance(core, Unrolls):
+            return inspection.state_before(n)
         return model.core.advance(model.start(), ids[:n])
 
     norms, read = {}, ids[first:position]
@@ -35,9 +35,8 @@ def gradient_flow(inspection: Inspection, position: int, reach: int = 60) -> Flo
         norms = through_time(core, state_before(first), read, target)
     elif len(read) and isinstance(core, HasGradients):
         own = core.gradient_by_distance(state_before(first), read, target)
-        norms = {
-            EMBEDDING: np.pad(own.astype(float), (0, len(read) - len(own)))
-        }  # none beyond the window
+        beyond = len(read) - len(own)  # tokens outside its window, which get no gradient
+        norms = {EMBEDDING: np.pad(own.astype(float), (0, beyond))}
     loss = -float(model.core.predict(state_before(position))[target])
     return Flow(inspection.spans[position], loss, inspection.spans[first:position][::-1], norms)
 

@@ -95,9 +95,7 @@ def reading_of(inspection: Inspection) -> Task[Reading]:
     model, ids, core = inspection.model, inspection.ids, inspection.model.core
     if not (isinstance(core, Unrolls) and isinstance(core, HasHidden)):
         return (yield from reread(model, ids))
-    states = [model.start()]
-    for n in range(len(ids)):
-        states.append([{name: rows[n] for name, rows in own.items()} for own in inspection.trace])
+    states = [inspection.state_before(n) for n in range(len(ids) + 1)]
     hidden, scores = np.array([core.hidden(state) for state in states]), []
     for part in chunks(len(ids), STRIDE):
         scores.append(np.take_along_axis(core.decode(hidden[part]), ids[part, None], 1)[:, 0])

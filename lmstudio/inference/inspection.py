@@ -20,6 +20,7 @@ from lmstudio.models.protocol import (
     Part,
     Parts,
     Recalls,
+    State,
     Trace,
     Unrolls,
 )
@@ -51,6 +52,12 @@ class Inspection:
     trace: Trace  # empty if the model has no units to show
     cut: bool  # whether the text was longer than the limit
     recall: Recollection | None = None  # if the model has a memory
+
+    def state_before(self, position: int) -> State:
+        """Of a model that `Unrolls`, whose trace has all its states. Nothing is read again."""
+        if not position:
+            return self.model.start()
+        return [{name: rows[position - 1] for name, rows in own.items()} for own in self.trace]
 
 
 def inspect_text(model: TextModel, text: str) -> Inspection:
@@ -121,10 +128,7 @@ def recalled_places(inspection: Inspection, position: int) -> list[tuple[float, 
 
 
 def prediction_after(inspection: Inspection, position: int) -> Floats:
-    state = [
-        {name: values[position] for name, values in layer.items()} for layer in inspection.trace
-    ]
-    return inspection.model.core.predict(state)
+    return inspection.model.core.predict(inspection.state_before(position + 1))
 
 
 def gradient_by_distance(model: TextModel, text: str) -> Floats:

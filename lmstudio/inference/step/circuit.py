@@ -37,7 +37,7 @@ def circuit(cell: Cell) -> list[Element]:
 class _Builder:
     def __init__(self, cell: Cell, whole_lines: bool) -> None:
         self.elements, self.named = [Element("input", name="x")], {"x": 0}
-        read = {n.name for line in cell.lines for n in line.expression.walk() if n.kind == "state"}
+        read = {node.name for node in cell.nodes() if node.kind == "state"}
         for name in (name for name in cell.states if name in read):
             self.named[name] = self._add(Element("old", name=name))
         for self.line, (name, node, _) in enumerate(cell.lines):
@@ -97,8 +97,7 @@ def values_at(inspection: Inspection, depth: int, position: int) -> list[Values]
     model, trace = inspection.model, inspection.trace
     assert isinstance(model.core, Unrolls)
     layer, token = model.core.cell_layer(depth), int(inspection.ids[position])
-    old = {k: own[position - 1] for k, own in trace[depth].items()} if position else None
-    old = old or model.start()[depth]
+    old = inspection.state_before(position)[depth]
     x = trace[depth - 1]["hidden"][position] if depth else model.core.input_of(token)
     given = {name: old[layer.quantities[name]] for name in layer.cell.states}
     values = [layer.weights | given | {"x": x.astype(np.float32)}]
