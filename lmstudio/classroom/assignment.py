@@ -33,7 +33,7 @@ from lmstudio.training.settings import TrainSettings
 
 ENDING = ".lmtask"
 # The options that name a column, a person or a file, and mean nothing without the original files.
-ABOUT_FILES = {*COLUMNS, "question", "answer", "reply_as", "about", "edits", "where"}
+NAMING_OPTIONS = {*COLUMNS, "question", "answer", "reply_as", "about", "edits", "where"}
 _PLAIN = "plain"
 
 
@@ -158,7 +158,7 @@ def open_assignment(path: Path) -> Material:
 def _settings(experiment: Experiment) -> dict[str, Any]:
     """The columns and the documents have been picked out, and the text is now in UTF-8."""
     is_whole = any(map(_samples, filter(None, (experiment.source, experiment.valid))))
-    used = ABOUT_FILES - {"where"} if is_whole else ABOUT_FILES
+    used = NAMING_OPTIONS - {"where"} if is_whole else NAMING_OPTIONS
     values = {name: value for name, value in experiment.values().items() if name not in used}
     return values | {"encoding": "utf-8"} if "encoding" in values else values
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from lmstudio.base.errors import StudioError
 from lmstudio.base.files import json_bytes
 from lmstudio.base.settings import half_width
-from lmstudio.classroom.assignment import ABOUT_FILES, as_handed_out, digest, plain_sheet
+from lmstudio.classroom.assignment import NAMING_OPTIONS, as_handed_out, digest, plain_sheet
 from lmstudio.classroom.parcel import (
     read_label,
     read_member,
@@ -117,7 +117,7 @@ def write_work(
 def _without_texts(manifest: Manifest) -> Manifest:
     """The settings and the curves, with no path, name or passage of the student's files."""
     text, result = manifest.corpus, manifest.result
-    options = {n: value for n, value in vars(text.options).items() if n not in ABOUT_FILES}
+    options = {n: value for n, value in vars(text.options).items() if n not in NAMING_OPTIONS}
     text = replace(text, source=Source(), valid_source=text.valid_source and Source())
     text = replace(text, options=TextOptions(**options), files=(), valid_files=(), zipf=())
     text, result = (

@@ -130,14 +130,10 @@ def sample_after(reading: Reading, count: int, prefix: str, settings: SampleSett
 
 def short_sample(model: TextModel, seed: int) -> SampleSettings:
     """A few lines. A Chinese character takes the room of two letters."""
-    characters = 160 if len(model.vocabulary) < 300 else 80
-    length = (
-        characters
-        if model.tokenizer.unit == "char"
-        else 24
-        if model.architecture.pretrained
-        else 40
-    )
+    if model.tokenizer.unit == "char":
+        length = 160 if len(model.vocabulary) < 300 else 80
+    else:
+        length = 24 if model.architecture.pretrained else 40
     return SampleSettings(length=length, seed=seed)
 
 

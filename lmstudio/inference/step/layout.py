@@ -1,4 +1,4 @@
-"""A cell's diagram with its measurements: a box for each node, and wires that go round them."""
+"""A cell's diagram with its measurements: a box for each element, and wires that go round them."""
 
 import heapq
 from collections import defaultdict
@@ -37,30 +37,30 @@ class Wire(NamedTuple):
 
 
 class Layout(NamedTuple):
-    boxes: list[Box]  # one for each node
+    boxes: list[Box]  # one for each element
     wires: list[Wire]
     width: float
     height: float
 
 
 def diagram_of(cell: Cell) -> Task[tuple[list[Element], Layout]]:
-    nodes = circuit(cell)
-    if len(nodes) > MOST_ELEMENTS:
+    elements = circuit(cell)
+    if len(elements) > MOST_ELEMENTS:
         raise StudioError(
             tr("This cell has too many parts to draw."), tr("Unrolled shows its gates and states.")
         )
-    centres = [(_ACROSS * column, _UP * row) for column, row in place(nodes)]
-    grid, paths = _Grid(nodes, centres), {}
-    for pair in _in_turn(nodes, centres):
+    centres = [(_ACROSS * column, _UP * row) for column, row in place(elements)]
+    grid, paths = _Grid(elements, centres), {}
+    for pair in _in_turn(elements, centres):
         yield Progress(tr("Drawing the cell"))
         paths[pair] = grid.connect(*pair)
-    return nodes, _measured(nodes, centres, paths)
+    return elements, _measured(elements, centres, paths)
 
 
 def _measured(
-    nodes: list[Element], centres: list[Point], paths: dict[tuple[int, int], list[Point]]
+    elements: list[Element], centres: list[Point], paths: dict[tuple[int, int], list[Point]]
 ) -> Layout:
-    sizes = [_SIZES[node.kind] for node in nodes]
+    sizes = [_SIZES[element.kind] for element in elements]
     corners = [point for path in paths.values() for point in _corners(path)[1:-1]]
     xs, ys, width, height = dict[int, float](), {}, 0.0, 0.0
     for x in range(0, max(x for x, _ in centres) + 1, _ACROSS):
@@ -96,28 +96,28 @@ def _edge(box: Box, towards: tuple[float, float]) -> tuple[float, float]:
     return min(max(x, box.left), box.left + box.width), min(max(y, box.top), box.top + box.height)
 
 
-def _in_turn(nodes: list[Element], centres: list[Point]) -> list[tuple[int, int]]:
+def _in_turn(elements: list[Element], centres: list[Point]) -> list[tuple[int, int]]:
     """Short wires choose first. Then each bus runs to its far end, and the rest branch off."""
 
     def turn(pair: tuple[int, int]) -> tuple[int, int]:
         (x, y), (to_x, to_y) = centres[pair[0]], centres[pair[1]]
         length = abs(to_x - x) + abs(to_y - y)
-        if nodes[pair[0]].inputs or (y == to_y and nodes[pair[1]].kind != "box"):
+        if elements[pair[0]].inputs or (y == to_y and elements[pair[1]].kind != "box"):
             return 0, length
-        return (1, -length) if nodes[pair[1]].kind == "box" else (2, length)
+        return (1, -length) if elements[pair[1]].kind == "box" else (2, length)
 
-    pairs = {(source, n) for n, node in enumerate(nodes) for source in node.inputs}
+    pairs = {(source, n) for n, element in enumerate(elements) for source in element.inputs}
     return sorted(sorted(pairs), key=turn)
 
 
 class _Grid:
-    def __init__(self, nodes: list[Element], centres: list[Point]) -> None:
-        self.nodes, self.centres = nodes, centres
+    def __init__(self, elements: list[Element], centres: list[Point]) -> None:
+        self.elements, self.centres = elements, centres
         self.right, self.top = (max(axis) for axis in zip(*centres, strict=True))
         self.covered = {
             (x + side, y): n
             for n, (x, y) in enumerate(centres)
-            for side in ((0,) if nodes[n].kind == "round" else (-1, 0, 1))
+            for side in ((0,) if elements[n].kind == "round" else (-1, 0, 1))
         }
         self.laid: dict[int, dict[Point, list[Point]]] = defaultdict(dict)  # the way to each point
         self.users: dict[object, set[int]] = defaultdict(set)  # of points, and of steps
@@ -125,7 +125,7 @@ class _Grid:
     def connect(self, source: int, target: int) -> list[Point]:
         """The cheapest path by A*. It may branch off a wire that the source already has."""
         (x, y), (to_x, to_y) = self.centres[source], self.centres[target]
-        kind = self.nodes[source].kind
+        kind = self.elements[source].kind
         side = (x + (kind != "round"), y)
         starts = [[(x, y)]] * (kind != "old") + [[side]] * (kind != "input")
         starts += [path for point, path in self.laid[source].items() if point not in self.covered]
@@ -155,12 +155,12 @@ class _Grid:
                 continue
             cost = 1.0 + (way == _LEFT) + (way == _RIGHT) * y / 1000  # a bus keeps low
             if there in self.covered:  # states are entered from the left, and gates from below
-                kind = self.nodes[target].kind
+                kind = self.elements[target].kind
                 cost += 9 * (kind == "new" and way != _RIGHT)
                 if kind == "box":
                     cost += 4 * (way == _FALL) + (there == self.centres[target])
                     is_turned = self.centres[source][1] != there[1] and way != _RISE
-                    cost += 20 * (is_turned and not self.nodes[source].inputs)
+                    cost += 20 * (is_turned and not self.elements[source].inputs)
             elif self.users[there] - {source}:
                 cost += _CROSSING
             if before and way != before:

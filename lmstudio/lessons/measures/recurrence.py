@@ -27,6 +27,7 @@ def against_a_window(seen: Evidence) -> Facts:
 
 @measure
 def weights(seen: Evidence) -> Facts:
+    """Beside the entries of a table of all 6-grams."""
     size = len(seen.model("tanh").vocabulary)
     return {"weights": seen.model("tanh").size, "size": size, "table": size**6}
 
@@ -47,6 +48,7 @@ def one_product(seen: Evidence) -> Facts:
 
 @measure
 def batches(seen: Evidence) -> Facts:
+    """Of 2 rows of 6 steps. The last token is only ever a label."""
     tokens = len(seen.corpus.ids)
     return {"batches": (tokens - 1) // 12, "tokens": tokens}
 
