@@ -3,8 +3,8 @@
 .venv/bin/python -m benchmarks.marking [STUDENTS] [CORPUS]
 
 Each student hands in the LSTM that the default click makes of the corpus, with its weights
-perturbed in place of training. It is ranked on 50,000 characters, and its held-out perplexity is
-measured again. The target is a minute for sixty.
+perturbed in place of training. It is ranked on the held-out text, and the perplexity that the
+student gives is checked. The target is a minute for sixty.
 """
 
 import os
@@ -56,8 +56,7 @@ def hand_in(folder, task, students):
         )
         given = answers | {"plot": Answer(figure=plot)}
         write_work(folder / f"{n}.lmwork", Student(f"Student {n}"), task.sheet, given, {"run": own})
-    text = default.dataset.corpus.passage(0, 50_000)
-    return model.architecture.summary, (text * (50_000 // len(text) + 1))[:50_000]
+    return model.architecture.summary
 
 
 def main(students=60, corpus="sample:stories"):
@@ -66,10 +65,10 @@ def main(students=60, corpus="sample:stories"):
         sheet = Worksheet("lab", "Lab", (Step("all", questions=QUESTIONS),))
         experiment = Experiment(Source.of(corpus), TextOptions(), TrainSettings())
         finish(write_assignment(folder / "lab.lmtask", Material(sheet, experiment)))
-        model, text = hand_in(folder, open_assignment(folder / "lab.lmtask"), int(students))
+        model = hand_in(folder, open_assignment(folder / "lab.lmtask"), int(students))
         outputs = {"out": folder / "marks.csv", "pages": folder / "pages"}
         began, clock = time.process_time(), time.perf_counter()
-        found, _ = finish(mark_class([name], Source(pasted=text), TextOptions(), **outputs))
+        found, _ = finish(mark_class([name], Source(), TextOptions(), **outputs))
         spent, took = time.process_time() - began, time.perf_counter() - clock
         assert all(each["rank"] and "file" not in str(each["notes"]) for each in found["students"])
         print(f"{students} students, {model}: {took:.1f} s, {spent:.1f} s of processor time")

@@ -118,10 +118,9 @@ def write_assignment(path: Path, assignment: Material) -> Task[None]:
     files = {role: data for role, (item, data) in parts.items() if item.file}
     label = _Label(sheet.title, items, as_data(sheet.without_keys()), "", _settings(experiment))
     write_parcel(path, label, files)
-    if not is_plain(sheet):
-        with writing(copy := teachers_copy(sheet)):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-        write_parcel(copy, replace(label, sheet=as_data(sheet)), files)
+    with writing(copy := teachers_copy(sheet)):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+    write_parcel(copy, replace(label, sheet=as_data(sheet)), files)
 
 
 def open_assignment(path: Path) -> Material:

@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from lmstudio.base.errors import StudioError
@@ -12,26 +11,23 @@ from lmstudio.base.tasks import Progress, Task
 from lmstudio.classroom import keys
 from lmstudio.classroom.assignment import digest, is_plain, plain_sheet
 from lmstudio.classroom.papers import Checked, Paper, Papers
-from lmstudio.classroom.texts import packed
+from lmstudio.classroom.ranking import Pile, rank_runs
 from lmstudio.classroom.work import Work, files_of_work, open_work
 from lmstudio.lessons.answers import Answer, check
 from lmstudio.lessons.evidence import Evidence
 from lmstudio.lessons.runs import Material
 from lmstudio.lessons.worksheet import OWN, Question
 from lmstudio.models.cells.reading import read_cell
-from lmstudio.runs.leaderboard import Standing, ranked, standing_of
-from lmstudio.runs.saved import SavedModel
 from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.sources import natural, printable
 
 Refused = list[tuple[str, StudioError]]
-Pile = list[tuple[Work, Paper]]
 
 
 def check_work(
     paths: Sequence[str], library: Library | None, draft: Material | None = None
 ) -> Task[Papers]:
-    """Each model reads `library`. `draft` is the teacher's worksheet; see `find_keys`."""
+    """See `rank_runs` for `library`, and `find_keys` for `draft`, the teacher's worksheet."""
     works, refused = yield from _open_all(paths)
     works = _of_one_assignment(works, refused)
     sheets = [work.sheet for work in works]
@@ -44,7 +40,7 @@ def check_work(
         yield Progress(tr("Checking the answers"))
         questions.append((yield from _check(question, pile, material)))
         if question.kind == "run":
-            yield from _rank(question, pile, library, papers)
+            yield from rank_runs(question, pile, material, library, papers)
     by_id = {question.id: question for question in questions}
     steps = (s.but(questions=tuple(by_id[q.id] for q in s.questions)) for s in papers.sheet.steps)
     papers.sheet = papers.sheet.but(steps=tuple(steps))
@@ -161,55 +157,3 @@ def _own_run(
     saved, measured = yield from keys.with_its_run(work.model(part), work.run(part), material)
     checked.notes += keys.as_claimed(question, measured)
     return Evidence({OWN: saved})
-
-
-def _rank(question: Question, pile: Pile, library: Library | None, papers: Papers) -> Task[None]:
-    """No figure in a file is trusted."""
-    handed_in = [(work, paper) for work, paper in pile if paper.answers[question.id].given]
-    if not handed_in:
-        return
-    if not library:
-        cause = tr("This work holds models, and there is no text to score them on.")
-        raise StudioError(cause, tr("Name one that the class has not had."), on=None)
-    files = range(len(library.files))
-    forms = (packed(library, number, groups)[1] for number in files for groups in (False, True))
-    handed_out = {hashlib.sha256(data).hexdigest() for data in forms}  # as a student would have it
-    standings, owners = list[Standing](), dict[SavedModel, Checked]()
-    by_weights = defaultdict[str, list[Paper]](list)
-    for number, (work, paper) in enumerate(handed_in):
-        yield Progress(tr("Scoring {name}", name=work.file), number / len(handed_in))
-        checked, part = paper.answers[question.id], work.cover.answers[question.id].run
-        run = work.run(part)
-        used = run.manifest.plan.used_settings() if run else work.cover.settings
-        checked.model = {"settings": {name: str(value) for name, value in used.items()}}
-        try:
-            saved = work.model(part)
-            checked.digest = _fingerprint(saved)
-            standing = yield from standing_of(saved, library)
-        except StudioError as error:
-            checked.notes.append(error.cause)
-            continue
-        if not standing.seen and handed_out.intersection(saved.origin.hashes):
-            standing = replace(standing, seen=tr("trained on this text"))
-        standings.append(standing)
-        owners[saved] = checked
-        if saved.model.architecture.trainable:  # count models are equal without any copying
-            by_weights[checked.digest].append(paper)
-    board = ranked(standings)
-    papers.explanation, papers.by_perplexity = board.explanation, board.by_perplexity
-    for place, standing in board.places:
-        checked = owners[standing.saved]
-        checked.model |= standing.summary() | {"rank": place}
-        checked.notes += standing.notes()
-    for twins in by_weights.values():
-        for paper in twins:
-            if others := listed(other.title for other in twins[:4] if other is not paper):
-                note = tr("the same weights as {student}", student=others)
-                paper.answers[question.id].notes.append(note)
-
-
-def _fingerprint(saved: SavedModel) -> str:
-    found = hashlib.sha256()
-    for _, array in sorted(saved.model.weights.items()):
-        found.update(array.tobytes())
-    return found.hexdigest()[:16]

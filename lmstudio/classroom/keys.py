@@ -31,14 +31,16 @@ from lmstudio.text.reading.sources import Source
 def find_keys(sheet: Worksheet, draft: Material | None) -> Material | None:
     """The copy that handing out left on this computer. Where the teacher's draft still asks the
     same, its key wins, so a wrong key can be mended after the work has come in."""
-    if is_plain(sheet):  # it has none, and its words are ours
-        return Material(plain_sheet(sheet.title))
-    if draft:
-        draft = replace(draft, sheet=as_handed_out(draft.sheet))
-        draft = draft if draft.sheet.id == sheet.id else None
     try:
         kept = open_assignment(teachers_copy(sheet))
     except StudioError:
+        kept = None
+    if is_plain(sheet):  # it has none, and its words are ours
+        return Material(plain_sheet(sheet.title), kept.experiment if kept else None)
+    if draft:
+        draft = replace(draft, sheet=as_handed_out(draft.sheet))
+        draft = draft if draft.sheet.id == sheet.id else None
+    if not kept:
         return draft
     newer = {(q.id, q.kind, q.prompt): q for q in (draft.sheet.questions if draft else ())}
     steps = (
@@ -70,19 +72,25 @@ def settled(question: Question, material: Material) -> Task[Question]:
     )
 
 
-def with_its_run(
-    saved: SavedModel, run: Run | None, material: Material
-) -> Task[tuple[SavedModel, bool]]:
-    """And whether its held-out loss was measured again, which needs the text that it learnt."""
-    if not (run and run.manifest.result):
-        return saved, False
+def with_its_text(saved: SavedModel, run: Run, material: Material) -> SavedModel:
+    """Handed-in work names no text, but the teacher has the one that went out."""
     task, manifest, samples = material.experiment, run.manifest, saved.origin.text
     source = task.source if task else Source()
     if samples and all(path.startswith(PREFIX) for path in samples.samples):
         source = Source(samples.samples)
     valid = task.valid if task and manifest.corpus.valid_source else None
     text = replace(manifest.corpus, source=source, valid_source=valid)
-    saved = replace(saved, run=replace(run, manifest=(manifest := replace(manifest, corpus=text))))
+    return replace(saved, run=replace(run, manifest=replace(manifest, corpus=text)))
+
+
+def with_its_run(
+    saved: SavedModel, run: Run | None, material: Material
+) -> Task[tuple[SavedModel, bool]]:
+    """And whether its held-out loss was measured again, which needs the text that it learnt."""
+    if not (run and run.manifest.result):
+        return saved, False
+    saved = with_its_text(saved, run, material)
+    manifest = (saved.run or run).manifest
     with suppress(StudioError):
         if dataset := (yield from training_text(saved)):
             loss, _ = yield from held_out_loss(saved.model, dataset)

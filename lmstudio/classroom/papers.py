@@ -88,6 +88,7 @@ class Papers:
     sheet: Worksheet  # with its keys, if they were found
     papers: list[Paper]
     refused: list[tuple[str, StudioError]]  # files that cannot be read, or are for another task
+    text: str = ""  # the name of the one that the models were scored on
     explanation: str = ""
     by_perplexity: bool = False
 

@@ -145,7 +145,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     rank.add_argument("run", nargs="+", metavar="RUN", help=_MODEL)
     rank.add_argument("--on", help=_CORPUS + "; by default the first run's held-out text", **on)
     mark.add_argument("work", nargs="+", metavar="WORK", help="a .lmwork file, a folder or a zip")
-    mark.add_argument("--on", help=_CORPUS + ", to score the models on", **on)
+    mark.add_argument("--on", help=_CORPUS + "; by default the text that they held out", **on)
     mark.add_argument("--project", metavar="FILE", help="your project, with its keys and marks")
     mark.add_argument("--marks", metavar="FILE", help="an edited spreadsheet to take marks from")
     mark.add_argument("--out", metavar="FILE", help="write the spreadsheet of marks, as .csv")

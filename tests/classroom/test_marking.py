@@ -1,6 +1,7 @@
 import csv
 import json
 import math
+import random
 import shutil
 import zipfile
 from dataclasses import replace
@@ -204,3 +205,26 @@ def test_the_terminal_takes_marks_from_the_project_and_a_spreadsheet(lab, tmp_pa
     assert ".csv" in cli.error("mark", lab[2], "--out", tmp_path / "marks.xlsx")
     assert "5 / 11" in cli("mark", lab[2], "--marks", sheet, "--pages", pages)
     assert "From the window" in (pages / "Ann.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("is_list", [False, True])
+def test_by_default_models_are_ranked_on_what_they_all_held_out(lab, is_list, tmp_path):
+    """On the whole text the 9-gram would win, having it by heart."""
+    words = random.Random(0).choices(["tide", "mill", "stone", "river", "ran", "low"], k=900)
+    lines = (" ".join(words[n : n + 9]) for n in range(0, 900, 9))
+    (tmp_path / "text.txt").write_text("\n".join(lines))
+    options = TextOptions(tokens="word", lines=is_list, shuffle=is_list)
+    draft = replace(lab[0], experiment=replace(lab[0].experiment, options=options))
+    finish(write_assignment(tmp_path / "lab.lmtask", draft))
+    lab, own = (draft, open_assignment(tmp_path / "lab.lmtask"), lab[2]), []
+    for seed, order in enumerate((1, 9, 1)):
+        settings = TrainSettings(model="ngram", order=order, seed=seed)
+        run = finish(run_experiment(replace(lab[1].experiment, settings=settings)))
+        hand_in(lab, seed, Student(f"S{seed}"), open_model(run.folder.path))
+        own.append(math.exp(run.valid_loss))
+    papers = finish(check_work([str(lab[2])], None))
+    models = [papers.ranked(paper) for paper in papers.papers]
+    assert [each["rank"] for each in models] == ([None] * 3 if is_list else [1, 3, 1])
+    assert ("not ranked" in papers.explanation) == is_list
+    if not is_list:
+        assert [each["perplexity"] for each in models] == pytest.approx(own, rel=0.03)

@@ -65,4 +65,4 @@ def test_mark_gives_ranks_figures_and_answers(cli, tmp_path):
     assert lmstudio.mark(work, on=text) == found
     assert "“Ann says  [2Jso”" in cli("mark", work, "--on", text)
     assert "no handed-in work" in cli.error("mark", text, "--on", text)
-    assert "--on" in cli.error("mark", work)
+    assert "are not ranked" in cli.run("mark", work)[2]

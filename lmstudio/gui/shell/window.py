@@ -147,6 +147,8 @@ class MainWindow(Frame):
             else:
                 (work if holds_work(address) else texts).append(address)
         if work:
+            if self.editor and self.side_panel is self.editor:  # marking needs its room
+                self._show_beside(None)
             self.evaluate.mark_work(work)
             self.show_tab("evaluate")
         if texts:

@@ -21,7 +21,8 @@ from lmstudio.runs.saved import SavedModel
 from lmstudio.text.reading.library import Library
 
 # Gives a task that loads the models, the one in use first, and the chosen text.
-Gather = Callable[[], Task[tuple[list[SavedModel], Library]]]
+Gathering = Task[tuple[list[SavedModel], Library]]
+Gather = Callable[[], Gathering]
 
 _BLIND = {
     "character": mark("blind guess of a character"),

@@ -9,11 +9,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 
 from lmstudio.base.language import mark, tr, translated
-from lmstudio.base.tasks import Progress, Task
+from lmstudio.base.tasks import Progress
 from lmstudio.gui import dialogs
 from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.evaluate.chain import Chain
-from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Horizon
+from lmstudio.gui.tabs.evaluate.comparing import Board, Comparison, Files, Gathering, Horizon
 from lmstudio.gui.tabs.evaluate.guessing import Guessing
 from lmstudio.gui.tabs.evaluate.marking.view import Marking
 from lmstudio.gui.tabs.evaluate.sentences import Sentences
@@ -30,7 +30,6 @@ from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.texts import read_to_score
 from lmstudio.runs.train import run_experiment
 from lmstudio.text.options import TextOptions
-from lmstudio.text.reading.library import Library
 from lmstudio.text.reading.sources import Source
 from lmstudio.training.settings import TrainSettings
 
@@ -40,6 +39,7 @@ _TEXTS = {
     "typed": mark("The typed sentences"),
 }
 _FILE_SETS = {"corpus": _TEXTS["corpus"]}
+_CLASS_TEXTS = {"held": mark("The text that the class held out")} | _FILE_SETS
 _NOTCHES = 10  # of the slider for each power of ten
 _LOWEST, _HIGHEST = -3 * _NOTCHES, 6 * _NOTCHES  # the lowest notch stands for zero
 
@@ -53,7 +53,8 @@ class EvaluateTab(Page):
         self._trial: tuple[Path, float] | None = None  # a model, and the ε tried on it
         self.sentences = Sentences(jobs)
         self.chain = Chain((tr("Count a bigram model"), partial(self._count, 2)))
-        self.text = Choice(tr("Text"), tr("The text to score the models on."), translated(_TEXTS))
+        about = tr("The text to score the models on.")
+        self.text = Choice(tr("Text"), about, translated(_TEXTS))
         self.file_set = Choice(
             tr("Files"), tr("The files to give a perplexity each."), translated(_FILE_SETS)
         )
@@ -61,7 +62,13 @@ class EvaluateTab(Page):
         self.board = Board(jobs, partial(self._gather, self.text))
         self.others = ModelTicks(self._registry, "evaluate")
         self.horizon = Horizon(jobs, partial(self._gather, self.text), self.others.colours)
-        self.marking = Marking(jobs, partial(self._gather, self.file_set))
+        self.class_text = Choice(tr("Text"), about, translated(_CLASS_TEXTS))
+        self.marking = Marking(jobs, self._gather_for_class)
+        self._choices = {
+            self.text: _TEXTS,
+            self.file_set: _FILE_SETS,
+            self.class_text: _CLASS_TEXTS,
+        }
         self.game = Guessing(workspace, self.others)
         self.views = GroupedSwitch(
             {
@@ -104,9 +111,7 @@ class EvaluateTab(Page):
             tr("Score every file in a folder."),
             "folder",
         )
-        self._texts = section(
-            tr("On this text"), self.text, self.file_set, row(files, folder), gap=6
-        )
+        self._texts = section(tr("On this text"), *self._choices, row(files, folder), gap=6)
         self._counting = button(
             tr("Count a Laplace trigram"),
             partial(self._count, 3),
@@ -127,14 +132,15 @@ class EvaluateTab(Page):
         self._registry.model_changed.connect(self.invalidate)
         self.constant.valueChanged.connect(self._smooth)
         self.others.changed.connect(self._compare_models)
-        self.text.activated.connect(self._compare)
-        self.file_set.activated.connect(self._compare)
+        for choice in self._choices:
+            choice.activated.connect(self._compare)
         self.views.switched.connect(self._show_settings)
         workspace.corpus_changed.connect(partial(self._text_changed, "corpus"))
         self.sentences.editor.textChanged.connect(partial(self._text_changed, "typed"))
         self._show_settings()
         sentences = self.sentences
         keep("evaluate", view=self.views, on=self.text, files=self.file_set)
+        keep("evaluate.class", on=self.class_text)
         keep("evaluate", text=sentences.editor, by_line=sentences.by_line)
         keep("evaluate", token=self.chain.token, steps=self.chain.steps)
         keep("evaluate.details", view=sentences.details)
@@ -158,13 +164,13 @@ class EvaluateTab(Page):
     def score_files(self, paths: list[str]) -> None:
         if paths:
             self._offer_files(Source.of(*paths))
-            for choice in (self.text, self.file_set):
+            for choice in self._choices:
                 choice.choose("files")
             self._compare()
 
     def _offer_files(self, files: Source | None) -> None:
         self._files = files
-        for choice, usual in ((self.text, _TEXTS), (self.file_set, _FILE_SETS)):
+        for choice, usual in self._choices.items():
             choice.offer(translated(usual) | ({"files": files.name} if files else {}))
         self._compare()
 
@@ -227,9 +233,10 @@ class EvaluateTab(Page):
         view, saved = self.views.current, self._registry.model
         adjustable = bool(saved and laplace_constant(saved.model) is not None)
         self._smoothing.setVisible(adjustable and view in (self.sentences, self.chain))
-        self._texts.setVisible(isinstance(view, Comparison))
+        self._texts.setVisible(isinstance(view, Comparison | Marking))
         self.text.setVisible(view not in (self.files, self.marking))
-        self.file_set.setVisible(view in (self.files, self.marking))
+        self.file_set.setVisible(view is self.files)
+        self.class_text.setVisible(view is self.marking)
         self._rivals.setVisible(view in (self.board, self.horizon, self.game))
         self._counting.setVisible(view not in (self.game, self.marking))
         self._picker.setVisible(view is not self.marking)
@@ -238,7 +245,7 @@ class EvaluateTab(Page):
             part.setVisible(view is self.game)
 
     def _text_changed(self, which: str) -> None:
-        if which in (self.text.value, self.file_set.value):
+        if any(choice.value == which for choice in self._choices):
             self._compare()
 
     def _compare(self) -> None:
@@ -256,14 +263,17 @@ class EvaluateTab(Page):
             experiment = Experiment(corpus.library.source, corpus.options, settings)
             self._workspace.queue.add(partial(run_experiment, experiment, loaded=corpus))
 
-    def _gather(self, choice: Choice) -> Task[tuple[list[SavedModel], Library]]:
+    def _gather_for_class(self) -> Gathering | None:
+        return None if self.class_text.value == "held" else self._gather(self.class_text)
+
+    def _gather(self, choice: Choice) -> Gathering:
         """Notes the choices now, on the window's thread; the task then touches no widget."""
         registry, corpus, text = self._registry, self._workspace.corpus, choice.value
         entry, checkpoint = registry.entries[registry.chosen], registry.checkpoint
         others = self.others.entries
         source = (text == "files" and self._files) or Source(pasted=self.sentences.editor.text)
 
-        def task() -> Task[tuple[list[SavedModel], Library]]:
+        def task() -> Gathering:
             yield Progress(tr("Loading the models"))
             models = [entry.load(checkpoint), *(other.load() for other in others)]
             if text == "corpus" and corpus:

@@ -1,7 +1,7 @@
 """Checking the work in the background, and saving what comes of the marks."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Signal
 
@@ -13,24 +13,26 @@ from lmstudio.classroom.pages import write_pages
 from lmstudio.classroom.papers import Papers
 from lmstudio.gui import dialogs
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.evaluate.comparing import Comparison, Gather
+from lmstudio.gui.tabs.evaluate.comparing import Comparison, Gathering
 from lmstudio.gui.tabs.evaluate.marking.book import Book
 from lmstudio.gui.tabs.evaluate.marking.desk import Desk
 from lmstudio.gui.tabs.evaluate.marking.overview import Overview
+from lmstudio.gui.widgets.job_view import JobView
 from lmstudio.gui.widgets.kept import keep
 from lmstudio.gui.widgets.layout import allow, button, panel, tool
 from lmstudio.gui.widgets.panels import Switch
 from lmstudio.lessons.runs import Material
-from lmstudio.runs.saved import SavedModel
 from lmstudio.text.reading.fields.about import ENDINGS
-from lmstudio.text.reading.library import Library
 
 
-class Marking(Comparison):
+class Marking(JobView):
+    if_cancelled = Comparison.if_cancelled
     cleared = Signal()
 
-    def __init__(self, jobs: Jobs, gather: Gather) -> None:
-        super().__init__(jobs, gather)
+    def __init__(self, jobs: Jobs, text: Callable[[], Gathering | None]) -> None:
+        """`text` gives what the models read, or None for the text that they held out."""
+        super().__init__(jobs)
+        self._text = text
         self.paths: tuple[str, ...] = ()
         self._draft: Material | None = None
         book = self.book = Book(self)
@@ -65,25 +67,18 @@ class Marking(Comparison):
 
     def refresh(self) -> None:
         allow(self.saving, tr("Scoring…"))
-        super().refresh()
+        self.show_message(tr("Scoring…"))
+        self.work(_checked(self.paths, self._text(), self._draft), self.present)
 
-    def score(self, models: list[SavedModel], library: Library) -> Task[Any]:
-        return library.source.name, (yield from check_work(self.paths, library, self._draft))
-
-    def present(self, found: tuple[str, Papers]) -> None:
-        text, papers = found
-        scored = any(papers.ranked(paper)["model"] for paper in papers.papers)
+    def present(self, papers: Papers) -> None:
         names = [name for name, _ in papers.refused]
         warning = tr(
             "⚠ Files that were left out ({count}): {names}.",
             count=len(names),
             names=listed(names[:5]),
         )
-        anew = tr("Each model was scored anew on {text}.", text=text) * scored
-        self.overview.explanation.setText(
-            sentences(anew, papers.explanation, warning * bool(names))
-        )
-        self.overview.plot.heading = tr("The class's models on {text}", text=text)
+        self.overview.explanation.setText(sentences(papers.explanation, warning * bool(names)))
+        self.overview.plot.heading = tr("The class's models on {text}", text=papers.text)
         self.views.title.setText("  " + papers.sheet.title)
         allow(self.saving, "" if papers.papers else warning)
         self.book.papers = papers
@@ -118,3 +113,10 @@ class Marking(Comparison):
     def _show_student(self, id: str) -> None:
         self.students.restore(id)
         self.views.reveal(self.students)
+
+
+def _checked(
+    paths: tuple[str, ...], text: Gathering | None, draft: Material | None
+) -> Task[Papers]:
+    library = (yield from text)[1] if text else None
+    return (yield from check_work(paths, library, draft))
