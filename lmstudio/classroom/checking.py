@@ -106,7 +106,8 @@ def _check(question: Question, pile: Pile, material: Material) -> Task[Question]
     """Gives the question with its right number, if that is the same for all."""
     is_own, unsettled = keys.is_about_own_run(material.sheet, question), []
     screen = material.sheet.step_of(question).screen
-    may_differ = bool(question.measure and screen and screen.typed)  # they may have typed another
+    # A student may have typed another text, or set the sine another way.
+    may_differ = bool(question.measure and screen and (screen.typed or screen.tab == "sine"))
     if question.measure and not is_own:
         try:
             question = yield from keys.settled(question, material)

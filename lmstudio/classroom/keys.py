@@ -18,6 +18,7 @@ from lmstudio.classroom.assignment import (
 from lmstudio.lessons.answers import Answer, check
 from lmstudio.lessons.evidence import Evidence
 from lmstudio.lessons.runs import Material
+from lmstudio.lessons.sine import SineSettings, fit_sine
 from lmstudio.lessons.worksheet import OWN, Question, Screen, Worksheet
 from lmstudio.runs.saved import Run, SavedModel
 from lmstudio.runs.texts import training_text
@@ -62,9 +63,10 @@ def settled(question: Question, material: Material) -> Task[Question]:
     folder, corpus = home() / "assignments" / "runs", None
     yield from material.prepare(screen, folder)
     if screen.source:
-        source, options = material.source(screen.source), TextOptions(**screen.options)
-        corpus = yield from load_corpus(source, options)
-    seen = Evidence(material.paths(screen, folder), screen, screen.typed, corpus)
+        options = TextOptions(**material.options(screen.source, screen.options))
+        corpus = yield from load_corpus(material.source(screen.source), options)
+    sine = (yield from fit_sine(SineSettings())) if screen.tab == "sine" else None
+    seen = Evidence(material.paths(screen, folder), screen, screen.typed, corpus, sine)
     verdict = check(question, Answer(), seen)
     value = verdict.facts[question.fact or next(iter(verdict.facts))]
     return question.but(

@@ -15,12 +15,14 @@ from lmstudio.base.tasks import finish
 from lmstudio.classroom.assignment import open_assignment, write_assignment
 from lmstudio.classroom.checking import check_work
 from lmstudio.classroom.gradebook import read_marks, write_marks
+from lmstudio.classroom.keys import settled
 from lmstudio.classroom.pages import write_pages
 from lmstudio.classroom.records import Student
 from lmstudio.classroom.work import write_work
 from lmstudio.lessons.answers import Answer
+from lmstudio.lessons.course import course
 from lmstudio.lessons.runs import Material
-from lmstudio.lessons.worksheet import BUNDLED, OWN, Question, Screen, Step, Worksheet
+from lmstudio.lessons.worksheet import ASSIGNED, BUNDLED, OWN, Question, Screen, Step, Worksheet
 from lmstudio.project.file import write_project
 from lmstudio.project.project import Project
 from lmstudio.runs.experiment import Experiment
@@ -228,3 +230,18 @@ def test_by_default_models_are_ranked_on_what_they_all_held_out(lab, is_list, tm
     assert ("not ranked" in papers.explanation) == is_list
     if not is_list:
         assert [each["perplexity"] for each in models] == pytest.approx(own, rel=0.03)
+
+
+def test_a_copied_lessons_sine_is_measured_for_the_class():
+    lesson = course()[0]
+    asked = next(question for question in lesson.questions if question.measure)
+    assert finish(settled(asked, Material(lesson))).value == pytest.approx(0.2, abs=0.03)  # noise
+
+
+def test_a_measure_reads_the_assignments_text_as_the_student_does(tmp_path):
+    (table := tmp_path / "a.csv").write_text("id,text\n1,aaaa aaaa\n2,bbbb bbbb\n")
+    asked = Question("n", "number", "?", measure="totals", fact="tokens")
+    step = Step("a", screen=Screen("corpus", source=ASSIGNED), questions=(asked,))
+    experiment = Experiment(Source.of(table), TextOptions(plain=True), TrainSettings())
+    settled_on = finish(settled(asked, Material(Worksheet("w", "", (step,)), experiment)))
+    assert settled_on.value == len(table.read_text())
