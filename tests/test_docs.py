@@ -46,3 +46,11 @@ def test_every_public_name_is_documented():
     page = (ROOT / "docs" / "python-api.md").read_text("utf-8")
     members = [name for name in vars(lmstudio.Model) if not name.startswith("_")]
     assert [name for name in [*lmstudio.__all__, *members] if f"`{name}" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_headings(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text("utf-8")):
+        text = (page.parent / (file or page.name)).read_text("utf-8").lower()
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

@@ -66,7 +66,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="lmstudio",
         description="Language Model Studio. With no command, lmstudio [PATH...] opens the window "
-        "on a corpus, a run or an experiment.",
+        "on a corpus, a run, a project or an experiment.",
     )
     parser.add_argument("--version", action="version", version=lmstudio.__version__)
     parser.add_argument(
@@ -100,7 +100,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     _add_settings(attribute, "text (the groups are the candidates)", TextOptions, {"held_out"})
 
     train.add_argument(
-        "corpus", nargs="*", metavar="CORPUS", help=_CORPUS + ", or an experiment file"
+        "corpus", nargs="*", metavar="CORPUS", help=_CORPUS + ", or a project or experiment file"
     )
     train.add_argument(
         "--out", metavar="RUN", help="a new folder; by default in the data directory"

@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 
 from lmstudio.gui.state.jobs import Jobs
 from lmstudio.gui.tabs.inspect.attention import AttentionView
-from lmstudio.gui.tabs.inspect.flow import FlowView
+from lmstudio.gui.tabs.inspect.blocks import BlocksView
 from lmstudio.gui.tabs.inspect.heads import HeadsView
 from lmstudio.gui.tabs.inspect.lens import LensView
 from lmstudio.gui.tabs.inspect.neighbours import NeighboursView
@@ -54,7 +54,7 @@ def click_spot(diagram, key):
     click(diagram, next(s for s in diagram.spots if s.key == key).area.center().toPoint())
 
 
-@pytest.mark.parametrize("kind", [FlowView, HeadsView])
+@pytest.mark.parametrize("kind", [BlocksView, HeadsView])
 @pytest.mark.parametrize(("layers", "heads"), [(2, 4), (30, 9)])
 def test_a_head_is_selected_by_a_click_and_marked_when_held(show, kind, layers, heads):
     model, head = random_network("transformer", layers=layers, heads=heads), Part(1, HEAD, 2)
@@ -76,7 +76,7 @@ def test_a_second_click_opens_a_head(show):
     assert wanted == ["attention"]
 
 
-@pytest.mark.parametrize("kind", [FlowView, HeadsView, LensView, AttentionView, NeighboursView])
+@pytest.mark.parametrize("kind", [BlocksView, HeadsView, LensView, AttentionView, NeighboursView])
 @pytest.mark.parametrize(("text", "position"), [("a", 0), ("a big jig" * 11, 96)])
 def test_every_view_draws_a_text_of_one_token_and_the_end_of_a_long_one(show, kind, text, position):
     view = show(kind, random_network("transformer", layers=1), text, position)

@@ -16,7 +16,7 @@ from lmstudio.classroom.keys import find_keys
 from lmstudio.gui import dialogs
 from lmstudio.gui.lessons.question_form import QuestionForm
 from lmstudio.gui.lessons.stage import Stage
-from lmstudio.gui.lessons.words import Writing, replace_page, side_width
+from lmstudio.gui.lessons.words import Writing, show_page, side_width
 from lmstudio.gui.shell.frame import TABS
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import (
@@ -146,7 +146,7 @@ class Editor(QFrame):
         self.add_question = button(tr("Add a question"), self._add_question, help, "add")
         screen = self._screen_part(step.screen, models)
         parts = (self.heading, self.text, screen, self.look_for, *self.forms, self.add_question)
-        replace_page(self.scroller, column(*parts, None))
+        show_page(self.scroller, column(*parts, None))
         self.look_for.setVisible(bool(step.screen or step.look_for))
         QTimer.singleShot(
             0, self, partial(self.scroller.verticalScrollBar().setValue, scrolled * stay)

@@ -13,7 +13,7 @@ from lmstudio.gui import dialogs
 from lmstudio.gui.lessons.contents import Contents
 from lmstudio.gui.lessons.question import ROLES, QuestionBox
 from lmstudio.gui.lessons.stage import Stage
-from lmstudio.gui.lessons.words import paragraph, replace_page, side_width
+from lmstudio.gui.lessons.words import paragraph, show_page, side_width
 from lmstudio.gui.widgets.errors import worded
 from lmstudio.gui.widgets.layout import (
     allow,
@@ -142,7 +142,7 @@ class LessonPanel(QFrame):
         look = [label(tr("Look for"), "heading"), paragraph(step.look_for, sheet.markup)]
         before, after = self.boxes[: len(step.predictions)], self.boxes[len(step.predictions) :]
         self._result = panel(*[panel(*look, gap=2)] * bool(step.look_for), *after, gap=14)
-        replace_page(
+        show_page(
             self.scroller, column(*words, *before, self._setting_up, self._result, None, gap=12)
         )
         self._shown = None

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel, QLayout, QPlainTextEdit, QScrollArea, QWidget
 
-from lmstudio.gui.widgets.layout import holding, label, named, raw_text, subscripted
+from lmstudio.gui.widgets.layout import label, named, raw_text, replace_page, subscripted
 
 _MOST_LINES = 14
 
@@ -42,11 +42,9 @@ def side_width(panel: QWidget) -> int:
     return max(panel.fontMetrics().horizontalAdvance("0") * 24 + 80, 272)
 
 
-def replace_page(scroller: QScrollArea, page: QLayout) -> None:
+def show_page(scroller: QScrollArea, page: QLayout) -> None:
     page.setContentsMargins(10, 2, 10, 4)
-    new, old = holding(page), scroller.takeWidget()
-    scroller.setWidget(new)
-    old.deleteLater()  # later, since one of its buttons may have led here
+    replace_page(scroller, page)
 
 
 def paragraph(words: str, markup: bool) -> QLabel:

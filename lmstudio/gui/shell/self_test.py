@@ -121,7 +121,7 @@ def export_a_network(trial: Trial) -> None:
 
 
 def export_counts(trial: Trial) -> None:
-    api.train("sample:names", model="ngram", order=2, out=trial.folder / "counts")
+    api.train("sample:stories", model="ngram", order=2, out=trial.folder / "counts")
     trial.export("counts.arpa", trial.folder / "counts")
 
 

@@ -40,6 +40,8 @@ Action = Callable[[], object]
 Offer = tuple[str, Action]  # the text of a button, and what it does
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+UNCLIPPED = CENTRE | Qt.TextFlag.TextDontClip  # painted text that may be wider than its box
 
 
 def tooltip(text: str) -> str:
@@ -303,3 +305,9 @@ def beside(*parts: tuple[QWidget, int]) -> QSplitter:
 
 def above(*parts: tuple[QWidget, int]) -> QSplitter:
     return split(Qt.Orientation.Vertical, *parts)
+
+
+def replace_page(scroller: QScrollArea, page: QLayout) -> None:
+    new, old = holding(page), scroller.takeWidget()
+    scroller.setWidget(new)
+    old.deleteLater()  # later, since one of its controls may have led here

@@ -2,15 +2,15 @@
 
 import re
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen
 
 from lmstudio.base.display import visible
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.diagram import Spot
+from lmstudio.gui.widgets.layout import UNCLIPPED
 from lmstudio.inference.guessing import Game, forms
 
-_CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _UNBROKEN = re.compile(r"[^\s\u2e80-\uffef]{1,20}\s?|.[，。！？：；、”]*", re.DOTALL)
 
 
@@ -43,17 +43,17 @@ def paint_game(game: Game, painter: QPainter, area: QRectF) -> list[Spot]:
             painter.setPen(QPen(theme().colour("accent"), 2))
             painter.setBrush(theme().colour("wash"))
             painter.drawRoundedRect(box, 6, 6)
-            painter.drawText(box, _CENTRE, "?")
+            painter.drawText(box, UNCLIPPED, "?")
             continue
         painter.setPen(theme().colour("quiet" if place < 0 else "text"))
-        painter.drawText(box, _CENTRE, _drawn(text[number]))
+        painter.drawText(box, UNCLIPPED, _drawn(text[number]))
         if place >= 0:
             tried = game.tried[place]
             found = forms(text[number])[0] in tried
             painter.setFont(small)
             painter.setPen(theme().colour("link" if found else "error"))
             below = QRectF(box.left(), box.bottom(), width, 0.22 * pitch)
-            painter.drawText(below, _CENTRE, str(len(tried)) if found else "×")
+            painter.drawText(below, UNCLIPPED, str(len(tried)) if found else "×")
     return []
 
 

@@ -11,6 +11,7 @@ from lmstudio.base.language import tr
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.annotations import write
 from lmstudio.gui.widgets.diagram import Spot
+from lmstudio.gui.widgets.layout import CENTRE
 from lmstudio.inference.beam import Branch, Level
 from lmstudio.text.tokenizers.pretrained import is_fragment
 
@@ -18,7 +19,6 @@ Tokens = tuple[str, ...]
 _MOST_ROWS = 8
 _OPENING, _GAP = 2.6, 0.45  # the least widths of the first box and between boxes, in box heights
 _GREEDY = 1  # its colour
-_CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 def chance_of(branch: Branch) -> str:
@@ -130,10 +130,10 @@ class BeamTree:
         side = Qt.TextElideMode.ElideLeft if opens else Qt.TextElideMode.ElideRight
         name = painter.fontMetrics().elidedText(name, side, int(box.width() - 0.2 * box.height()))
         lower = 0.32 * box.height() * bool(tokens)
-        painter.drawText(box.adjusted(0, 0, 0, -lower), _CENTRE | Qt.TextFlag.TextDontClip, name)
+        painter.drawText(box.adjusted(0, 0, 0, -lower), CENTRE | Qt.TextFlag.TextDontClip, name)
         if tokens:
             painter.setFont(self._small)
-            painter.drawText(box.adjusted(0, 1.8 * lower, 0, 0), _CENTRE, chance_of(branch))
+            painter.drawText(box.adjusted(0, 1.8 * lower, 0, 0), CENTRE, chance_of(branch))
 
     def _paint_key(self, painter: QPainter, area: QRectF) -> float:
         """Gives its height."""

@@ -4,7 +4,12 @@ import numpy as np
 
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.blocks_view import BlocksView, describe_share, is_held, selected
+from lmstudio.gui.tabs.inspect.transformer_view import (
+    TransformerView,
+    describe_share,
+    is_held,
+    selected,
+)
 from lmstudio.gui.tabs.inspect.view import Subject
 from lmstudio.gui.widgets.heat_map import HeatMap
 from lmstudio.gui.widgets.layout import label, panel, quiet_text
@@ -13,7 +18,7 @@ from lmstudio.inference.blocks import PAGE, Stretch, page_of
 _COLUMNS = 48  # the most that keep their labels on a small screen
 
 
-class AttentionView(BlocksView):
+class AttentionView(TransformerView):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self._first_row = 0

@@ -12,8 +12,8 @@ from lmstudio.base.display import percent, visible
 from lmstudio.base.errors import StudioError
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.blocks_view import (
-    BlocksView,
+from lmstudio.gui.tabs.inspect.transformer_view import (
+    TransformerView,
     cross_out,
     describe_share,
     fill,
@@ -36,7 +36,7 @@ _OPEN = 11  # lines of text that a block must be wide for its parts to be named
 _RECENT = 4  # tokens that have a row however little attention they get
 
 
-class FlowView(BlocksView):
+class BlocksView(TransformerView):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.diagram = Diagram(tr("The flow through the blocks"))

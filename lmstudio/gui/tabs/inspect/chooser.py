@@ -30,7 +30,8 @@ class PartChooser(QWidget):
         self.unit = named(QSpinBox(minimum=-1), tr("Unit"), about)
         self.unit.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.unit.setSpecialValueText(tr("All"))
-        self.setLayout(labelled(self.layer, self.quantity, self.unit))
+        self._rows = labelled(self.layer, self.quantity, self.unit)
+        self.setLayout(self._rows)
         for source in (self.layer.activated, self.quantity.activated, self.unit.valueChanged):
             source.connect(self._change)
         keep("inspect", layer=self.layer, quantity=self.quantity, unit=self.unit)
@@ -51,6 +52,7 @@ class PartChooser(QWidget):
         self._parts = parts
         if parts:
             self.layer.offer({n: str(n + 1) for n in parts})
+            self._rows.setRowVisible(self.layer, len(parts) > 1)
             self._fit()
 
     def choose(self, part: Part) -> None:

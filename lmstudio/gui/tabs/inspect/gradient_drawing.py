@@ -12,10 +12,10 @@ from lmstudio.base.arrays import Floats
 from lmstudio.base.axes import tick_label
 from lmstudio.base.display import figure, visible
 from lmstudio.base.language import tr
-from lmstudio.gui.tabs.inspect.step_drawing import CENTRE, arrow, fit_font
+from lmstudio.gui.tabs.inspect.step_drawing import arrow, fit_font
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.diagram import Spot
-from lmstudio.gui.widgets.layout import LEFT, RIGHT, elided
+from lmstudio.gui.widgets.layout import LEFT, RIGHT, UNCLIPPED, elided
 from lmstudio.inference.backwards import EMBEDDING, Flow
 from lmstudio.inference.inspection import quantity_name
 
@@ -122,7 +122,7 @@ def _paint_text(painter: QPainter, flow: Flow, box: QRectF) -> tuple[_Ruler, lis
             painter.setBrush(theme().colour("wash"))
             painter.drawRoundedRect(cell, 4, 4)
         painter.setPen(theme().colour("text"))
-        painter.drawText(cell, CENTRE, token)
+        painter.drawText(cell, UNCLIPPED, token)
         ruler.starts.insert(0, span.start)
         ruler.lefts.insert(0, cell.left())
         spots.append(Spot(cell, span.start, ""))
@@ -155,7 +155,7 @@ def _paint_band(
         painter.drawLine(QPointF(x, middle - half), QPointF(x, middle + half))
         if norm and x <= free and (x > box.right() + 2 * line):
             painter.setPen(theme().colour("text"))
-            painter.drawText(QRectF(x, middle + half + 1, 0, line), CENTRE, rounded(norm))
+            painter.drawText(QRectF(x, middle + half + 1, 0, line), UNCLIPPED, rounded(norm))
             free = x - 4.6 * line
         about = tr(
             "After “{token}”, {back} back, the gradient's norm is {norm}",

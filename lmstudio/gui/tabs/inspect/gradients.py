@@ -11,7 +11,7 @@ from lmstudio.base.display import visible
 from lmstudio.base.language import tr
 from lmstudio.base.tasks import Progress, Task
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.flow_drawing import (
+from lmstudio.gui.tabs.inspect.gradient_drawing import (
     Lane,
     band_name,
     draw_flow,

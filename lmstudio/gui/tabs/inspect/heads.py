@@ -9,8 +9,8 @@ from PySide6.QtGui import QPainter
 from lmstudio.base.display import percent
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.blocks_view import (
-    BlocksView,
+from lmstudio.gui.tabs.inspect.transformer_view import (
+    TransformerView,
     cross_out,
     fill,
     is_held,
@@ -31,7 +31,7 @@ from lmstudio.models.protocol import HEAD, Part
 _COLOURS = {"previous": 0, "repeat": 2}
 
 
-class HeadsView(BlocksView):
+class HeadsView(TransformerView):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self._measured: TextModel | None = None

@@ -9,7 +9,13 @@ from PySide6.QtWidgets import QScrollArea
 from lmstudio.base.display import percent, visible
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
-from lmstudio.gui.tabs.inspect.blocks_view import BlocksView, cross_out, fill, outline, write
+from lmstudio.gui.tabs.inspect.transformer_view import (
+    TransformerView,
+    cross_out,
+    fill,
+    outline,
+    write,
+)
 from lmstudio.gui.tabs.inspect.view import Colouring, Subject
 from lmstudio.gui.widgets.diagram import Diagram, Spot
 from lmstudio.gui.widgets.layout import RIGHT, panel, quiet_text
@@ -17,7 +23,7 @@ from lmstudio.gui.widgets.pictures import Sheet
 from lmstudio.inference.blocks import PAGE, Stretch, page_of
 
 
-class LensView(BlocksView):
+class LensView(TransformerView):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.diagram = Diagram(tr("Logit lens"))

@@ -13,11 +13,10 @@ from lmstudio.base.language import tr
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.diagram import Spot
 from lmstudio.gui.widgets.heat_map import heat_image
-from lmstudio.gui.widgets.layout import LEFT, RIGHT, elided
+from lmstudio.gui.widgets.layout import LEFT, RIGHT, UNCLIPPED, elided
 from lmstudio.inference.step.circuit import Element, short
 from lmstudio.inference.step.layout import Layout
 
-CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 GATE = 2  # the series colour of all that a gate lets through
 _STATES = (0, 3, 4, 6)
 _MOST_CELLS = 1024
@@ -163,7 +162,7 @@ def _write(
     pixels: int,
     colour: str = "text",
     bold: bool = False,
-    align: int = CENTRE,
+    align: int = UNCLIPPED,
 ) -> float:
     """Gives the width that it took."""
     font = painter.font()

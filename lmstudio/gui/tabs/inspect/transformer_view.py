@@ -11,15 +11,13 @@ from lmstudio.base.display import percent, visible
 from lmstudio.base.language import tr
 from lmstudio.gui.tabs.inspect.view import Colouring, InspectView, Subject
 from lmstudio.gui.theme import theme
-from lmstudio.gui.widgets.layout import elided
+from lmstudio.gui.widgets.layout import CENTRE, elided
 from lmstudio.inference.blocks import Stretch, read_stretch
 from lmstudio.inference.inspection import Inspection
 from lmstudio.models.protocol import HEAD, HasAttention, Part
 
-CENTRED = Qt.AlignmentFlag.AlignCenter
 
-
-class BlocksView(InspectView):
+class TransformerView(InspectView):
     """Has the blocks read around the chosen token, in the background, and then calls `draw`.
     A spot of its pictures has a part or a token's position as its key."""
 
@@ -101,7 +99,7 @@ def write(
     box: QRectF,
     text: str,
     colour: str | int = "text",
-    align: Qt.AlignmentFlag = CENTRED,
+    align: Qt.AlignmentFlag = CENTRE,
     bold: bool = False,
     scale: float = 1,
 ) -> None:

@@ -14,7 +14,6 @@ from lmstudio.base.display import visible
 from lmstudio.base.language import tr
 from lmstudio.gui.state.jobs import Jobs
 from lmstudio.gui.tabs.inspect.step_drawing import (
-    CENTRE,
     GATE,
     arrow,
     fit_font,
@@ -24,7 +23,7 @@ from lmstudio.gui.tabs.inspect.step_drawing import (
 from lmstudio.gui.tabs.inspect.view import InspectView, Subject, describe_value
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.diagram import Diagram, Spot
-from lmstudio.gui.widgets.layout import LEFT, RIGHT, beside, elided, subscripted
+from lmstudio.gui.widgets.layout import LEFT, RIGHT, UNCLIPPED, beside, elided, subscripted
 from lmstudio.inference.inspection import Inspection, prediction_after
 from lmstudio.inference.model import TextModel
 from lmstudio.models.protocol import CellLayer, Part, Unrolls
@@ -144,7 +143,7 @@ def _paint_cell(
             painter.fillRect(area, theme().colour("surface"))
             painter.fillRect(level, theme().colour(GATE, 0.55))
             painter.setPen(theme().colour("text"))
-            painter.drawText(area, CENTRE, elided(painter.fontMetrics(), name, area.width()))
+            painter.drawText(area, UNCLIPPED, elided(painter.fontMetrics(), name, area.width()))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if subject.is_held(part):
             painter.setPen(QPen(theme().colour("error"), 2, Qt.PenStyle.DashLine))
@@ -175,7 +174,7 @@ def _paint_ends(
     def name_of(token: int, width: float) -> str:
         return elided(painter.fontMetrics(), visible(model.vocabulary.tokens[token]), width)
 
-    painter.drawText(boxes[0], CENTRE, name_of(token, boxes[0].width()))
+    painter.drawText(boxes[0], UNCLIPPED, name_of(token, boxes[0].width()))
     actual, softmax = inspection.ids[position + 1 : position + 2], boxes[-1]
     for rank, guess in enumerate(np.argsort(-log_probs)[:_GUESSES].tolist()):
         chance, height = math.exp(log_probs[guess]), softmax.height() / _GUESSES

@@ -2,7 +2,7 @@
 
 from lmstudio.base.language import mark
 from lmstudio.gui.tabs.inspect.attention import AttentionView
-from lmstudio.gui.tabs.inspect.flow import FlowView
+from lmstudio.gui.tabs.inspect.blocks import BlocksView
 from lmstudio.gui.tabs.inspect.gradients import GradientsView
 from lmstudio.gui.tabs.inspect.heads import HeadsView
 from lmstudio.gui.tabs.inspect.lens import LensView
@@ -18,7 +18,7 @@ VIEWS: dict[str, dict[str, tuple[str, type[InspectView]]]] = {
     mark("Forwards"): {
         "unrolled": (mark("Unrolled"), UnrolledView),
         "step": (mark("One step"), StepView),
-        "blocks": (mark("Blocks"), FlowView),
+        "blocks": (mark("Blocks"), BlocksView),
         "lens": (mark("Logit lens"), LensView),
         "recall": (mark("Recall"), RecallView),
     },

@@ -11,11 +11,10 @@ from lmstudio.base.display import visible
 from lmstudio.base.language import tr
 from lmstudio.gui.theme import theme
 from lmstudio.gui.widgets.diagram import Diagram, Spot
-from lmstudio.gui.widgets.layout import LEFT, elided
+from lmstudio.gui.widgets.layout import LEFT, UNCLIPPED, elided
 from lmstudio.inference.embedding_map import KINDS, EmbeddingMap
 
 _COLOURS: list[str | int] = ["text", 1, 0, 3, 5, 2]  # of each kind of token
-_CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 
 def place_labels(centres: Floats, sizes: Floats, order: Sequence[int]) -> list[int]:
@@ -105,7 +104,7 @@ class WordMap(Diagram):
                 painter.fillRect(box.adjusted(2, 1, -2, -1), theme().colour("surface", 0.8))
             colour = "text" if n in self._marked else _COLOURS[found.kinds[n]]
             painter.setPen(Qt.GlobalColor.white if chosen else theme().colour(colour))
-            painter.drawText(box, _CENTRED, names[n])
+            painter.drawText(box, UNCLIPPED, names[n])
         areas = {n: QRectF(points[n].x() - 4, points[n].y() - 4, 8, 8) for n in dots} | boxes
         return [Spot(box, found.tokens[n], visible(found.tokens[n])) for n, box in areas.items()]
 

@@ -91,11 +91,11 @@ class GroupChoice(Choice):
         self.activated.connect(lambda: state.set(group=self.value))
         state.changed.connect(self._follow)
 
-    def show_group(self, corpus: Corpus, group: int | None, whole: bool = True) -> None:
+    def show_group(self, corpus: Corpus, group: int | None) -> None:
         groups = groups_of(corpus)
         listed = groups.leading(groups.tokens, _MOST_GROUPS).tolist() * (len(groups) > 1)
         listed += [] if group is None else [group]
-        first: dict[int | None, str] = {None: tr("The whole corpus")} if whole else {}
+        first: dict[int | None, str] = {None: tr("The whole corpus")}
         self.offer(first | {n: groups.names[n] for n in listed})
         self.choose(group)
 

@@ -13,10 +13,10 @@ from lmstudio.gui.tabs.evaluate.marking.card import AnswerCard
 from lmstudio.gui.widgets.layout import (
     beside,
     column,
-    holding,
     label,
     panel,
     quiet_text,
+    replace_page,
     scrolling,
 )
 from lmstudio.gui.widgets.panels import Lazy
@@ -54,9 +54,7 @@ class Desk(Lazy):
         self.cards = self._cards(papers, self._row()) if papers and self._ids() else []
         for place, card in enumerate(self.cards):
             card.move_wanted.connect(partial(self._move, place))
-        new, old = holding(column(*self.cards, None, gap=6)), self._scroller.takeWidget()
-        self._scroller.setWidget(new)
-        old.deleteLater()  # later, since a key in one of its fields may have led here
+        replace_page(self._scroller, column(*self.cards, None, gap=6))
         self._count()
 
     def _ids(self) -> list[str]:
