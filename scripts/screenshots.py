@@ -113,9 +113,7 @@ class Tour:
         generate.sampling.coloured.setChecked(True)
         generate.writer.editor.replace(self.given.prefix or PREFIXES[language()])
         generate.write()
-        self.each_view(
-            generate.views, ["write", "chat", "side-by-side", "likeliest", "items", "replay"]
-        )
+        self.each_view(generate.views, ["write", "chat", "side-by-side", "likeliest", "replay"])
 
         window.show_tab("evaluate")
         for row in range(window.evaluate.others.count()):

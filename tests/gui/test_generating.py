@@ -146,6 +146,8 @@ def test_presentation_mode_from_the_keyboard(window):
 
 
 def test_items_replay_and_side_by_side_of_a_list_model(window):
+    bar = go_to(window, "generate").views.bar
+    assert "Items" not in [bar.tabText(n) for n in range(bar.count()) if bar.isTabVisible(n)]
     window.open(["sample:names"])
     train(window, steps=150, hidden=32)
     tab = go_to(window, "Generate")

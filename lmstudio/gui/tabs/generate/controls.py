@@ -33,7 +33,7 @@ class Controls(QWidget):
             tr("Colour by probability"),
             tr("The less likely the model found a token, the deeper its orange."),
         )
-        self.setLayout(column(label(tr("Sampling"), "heading"), self.form, self.coloured, gap=6))
+        self.setLayout(column(label(tr("Sampling"), "heading"), self.form, gap=6))
         keep("generate", pace=self.pace_choice, coloured=self.coloured)
         self.form.keep("generate", "sampling").changed.connect(self._adopt)
         self.pace_choice.currentIndexChanged.connect(self._adopt)

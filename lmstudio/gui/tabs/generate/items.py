@@ -13,9 +13,13 @@ from lmstudio.inference.copying import is_known_item
 from lmstudio.inference.sampling import SampleSettings, sample_items
 from lmstudio.runs.saved import SavedModel
 from lmstudio.runs.texts import why_no_text
-from lmstudio.text.reading.sources import Source
 
 _ITEMS, _ROWS = 60, 20
+
+
+def has_items(saved: SavedModel) -> bool:
+    """A model of running text, or a pretrained one, writes on and on."""
+    return saved.model.tokenizer.has_end and not saved.model.architecture.pretrained
 
 
 class Items(PrefixView):
@@ -35,25 +39,13 @@ class Items(PrefixView):
     def refresh(self) -> None:
         saved = self._registry.model
         self._jobs.cancel(self)
-        if saved and saved.model.architecture.pretrained:
-            self.show_message(tr("A pretrained model writes on and on, so it has no items."))
-        elif not saved or not saved.model.tokenizer.has_end:
-            words = tr(
-                "This view invents whole items, such as names or reviews. It needs a "
-                "model trained on a table or a chat, or with “One item per line”."
-            )
-            self.show_message(words, (tr("Open the list of names"), self._open_names))
-        else:
+        if saved and has_items(saved):
             self.show_content()
             task = _sample(self._registry, saved, self.prefix.text(), self.settings())
             self._jobs.start(self, task, self._show)
 
     def _follow_editor(self) -> None:
         """The editor holds running text, which would make a poor prefix for an item."""
-
-    def _open_names(self) -> None:
-        self._workspace.open(Source(("sample:names",)))
-        self._workspace.tab_wanted.emit("train")
 
     def _show(self, rows: list[tuple[str, str | None]]) -> None:
         self.table.show_rows(rows)

@@ -12,7 +12,7 @@ from lmstudio.gui.state.workspace import Workspace
 from lmstudio.gui.tabs.generate.chat.view import Chat
 from lmstudio.gui.tabs.generate.controls import Controls
 from lmstudio.gui.tabs.generate.history import History
-from lmstudio.gui.tabs.generate.items import Items
+from lmstudio.gui.tabs.generate.items import Items, has_items
 from lmstudio.gui.tabs.generate.likeliest import Likeliest
 from lmstudio.gui.tabs.generate.prefix_view import PrefixView
 from lmstudio.gui.tabs.generate.replay import Replay
@@ -58,7 +58,8 @@ class GenerateTab(Page):
         self.chat.tokens.explain_with(self.writer.why)
         self._system = section(tr("System prompt"), self.chat.system, gap=4)
         self._pace = panel(labelled(self.sampling.pace_choice))
-        self.advanced = Fold("generate.advanced", tr("Advanced"), panel(self._pace, self._system))
+        further = panel(self._pace, self.sampling.coloured, self._system)
+        self.advanced = Fold("generate.advanced", tr("Advanced"), further)
         self.likeliest = Likeliest(self.writer)
         self.items, self.replay = Items(self.writer), Replay(self.writer)
         self.views = Switch(
@@ -159,6 +160,7 @@ class GenerateTab(Page):
     def refresh(self) -> None:
         if saved := self._registry.model:
             self.writer.editor.offer_example(saved.examples.prefix)
+            self.views.offer(self.items, has_items(saved))
 
     def write(self) -> None:
         self.notice.hide()
@@ -252,7 +254,7 @@ class GenerateTab(Page):
         self.history.setVisible(not (chatting or searching or asking or self.presenting))
         self.writer.why.setVisible(asking and not self.presenting)
         self.sampling.setVisible(not searching)
-        self.sampling.coloured.setVisible(not chatting)
+        self.sampling.coloured.setVisible(in_editor)
         model = self._registry.model.origin.name[:60] if self._registry.model else ""
         keys = hint(tr(_KEYS, temperature=self.sampling.settings.temperature))
         self.keys.setText(f"{model}\n{keys}")
