@@ -130,8 +130,8 @@ class Bench:
                 tab.frequencies.table.sort_by(column)
                 self.wait()
         with self.watching("Filtering them"):
-            tab.frequencies.form.fields["search"].choose("w*a?")
-            self.wait()
+            QTest.keyClicks(tab.look_up.field, "w*a?")
+            self.wait(lambda: len(tab.frequencies.table.rows) < 1_000_000)
 
 
 def main():

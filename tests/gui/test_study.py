@@ -1,5 +1,6 @@
 """Names, likeness and authors, asked for with the mouse."""
 
+import threading
 import time
 
 import pytest
@@ -12,6 +13,7 @@ from lmstudio.gui.tabs.vocabulary.names import pictures
 from lmstudio.gui.tabs.vocabulary.questions import QUESTIONS
 from lmstudio.gui.widgets.pictures import Figure, figure_bytes
 from lmstudio.stats.names import find_names
+from lmstudio.text.reading import file
 from tests.gui import test_vocabulary
 from tests.gui.driving import cells, click, drop, settle
 from tests.gui.test_vocabulary import click_row, read_csv, rest, show, tick
@@ -52,6 +54,21 @@ def numbers(tab, view, target):
     view.controls[-1].menu().actions()[1].trigger()
     rest(tab)
     return read_csv(target)
+
+
+def test_chapters_are_not_looked_for_on_the_windows_thread(open_window, tmp_path, monkeypatch):
+    threads, find = set(), file.find_chapters
+
+    def watched(*arguments):
+        threads.add(threading.current_thread().name)
+        return find(*arguments)
+
+    monkeypatch.setattr(file, "find_chapters", watched)
+    (tmp_path / "book.txt").write_text(BOOK)
+    tab = open_window(tmp_path / "book.txt").vocabulary
+    ask(tab, "names")
+    assert tab.documents.chapters.isVisible()
+    assert threads == {"job"}
 
 
 def test_two_names_are_dragged_into_one_and_their_chapters_found(open_window, tmp_path, saved):
