@@ -23,13 +23,14 @@ def log_ticks(low: float, high: float, most: int) -> list[float]:
     if high <= low:
         return []
     if high - low < 0.8:
-        return [tick for tick in linear_ticks(10**low, 10**high, most) if tick > 0]
+        return linear_ticks(10**low, 10**high, max(most, 5))
     room = most / (high - low)  # ticks that one decade has room for
     factors = (1, 1.5, 2, 3, 5, 7) if room >= 7 else (1, 2, 5) if room >= 3 else (1,)
     stride = math.ceil(1 / min(room, 1))
     decades = range(math.floor(low / stride) * stride, math.floor(high) + 1, stride)
     ticks = (factor * 10.0**decade for decade in decades for factor in factors)
-    return [tick for tick in ticks if low - 1e-9 <= math.log10(tick) <= high + 1e-9]
+    shown = [tick for tick in ticks if low - 1e-9 <= math.log10(tick) <= high + 1e-9]
+    return shown if len(shown) > 1 else log_ticks(low, high, most + 1)  # one gives no scale
 
 
 def tick_label(value: float) -> str:

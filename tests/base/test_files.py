@@ -66,6 +66,11 @@ def test_log_ticks_are_plain_and_few_however_far_out():
     assert 2 <= len(log_ticks(-1e9, 1e9, 8)) <= 10
 
 
+@given(st.floats(-9, 9), st.floats(0.01, 30), st.integers(1, 12))
+def test_a_log_axis_has_two_ticks_to_read_its_scale_from(low, span, most):
+    assert 2 <= len(log_ticks(low, low + span, most)) <= max(most + 2, 6)
+
+
 def test_the_next_writer_clears_what_a_killed_one_left_and_nothing_else(tmp_path):
     killed = (
         "import os, pathlib, sys; from lmstudio.base.files import replacing\n"
