@@ -145,7 +145,8 @@ def test_presentation_mode_from_the_keyboard(window):
     assert (window.isFullScreen(), tab.sidebar.isVisible()) == (False, True)
 
 
-def test_items_replay_and_side_by_side_of_a_list_model(window):
+def test_items_replay_and_side_by_side_of_a_list_model(open_window):
+    window = open_window()
     bar = go_to(window, "generate").views.bar
     assert "Items" not in [bar.tabText(n) for n in range(bar.count()) if bar.isTabVisible(n)]
     window.open(["sample:names"])
@@ -167,6 +168,13 @@ def test_items_replay_and_side_by_side_of_a_list_model(window):
     settle(window)
     assert tab.replay.slider.value() >= 3
     assert tab.replay.page.text != noise
+    tab.views.reveal(tab.items)
+    window.close()
+    window = open_window()
+    assert window.generate.views.key == "items"
+    window.workspace.registry.choose(BUNDLED)
+    settle(window)
+    assert window.generate.views.bar.currentIndex() == 0
 
 
 def test_a_branch_marked_while_another_model_is_reading_is_dropped(window):

@@ -117,6 +117,8 @@ class Switch(Card):
     def offer(self, view: QWidget, offered: bool) -> None:
         index = self._stack.indexOf(view)
         if self.bar.isTabVisible(index) != offered:  # else Qt forgets to close an earlier gap
+            if index == self.bar.currentIndex() and not offered:
+                self.bar.setCurrentIndex(0)  # the main view, and not whichever stands beside it
             self.bar.setTabVisible(index, offered)
             # Or Qt scrolls the bar before it has grown.
             self.bar.setMinimumWidth(self.bar.sizeHint().width())
