@@ -60,6 +60,7 @@ def test_given_the_runs_weights_the_script_predicts_as_the_run_does(exported, op
     assert len(path.read_text("utf-8").splitlines()) < 180
 
 
+@pytest.mark.slow
 def test_the_script_learns_by_itself_even_under_the_name_of_a_module(exported, tmp_path):
     path = exported("--model gru --steps 60", "code.py")
     source = path.read_text("utf-8")

@@ -258,7 +258,9 @@ def test_a_stored_project_opens_whole(window):
     names = {kept.name for kept in window.findChildren(Kept)}
     assert {*stored.controls, *stored.views, *stored.drafts} <= names
     assert len(stored.controls) + len(stored.views) > 45
-    assert replace(window.keeper.current(), saved=None) == stored
+    now = window.keeper.current()
+    views = {name: now.views[name] for name in stored.views}  # a later release may keep more
+    assert replace(now, saved=None, views=views) == stored
 
 
 def test_a_pasted_text_outlives_a_start_with_a_file(open_window, book):

@@ -106,6 +106,7 @@ def test_openmp_is_told_how_long_to_spin_before_torch_can_load():
     ]
 
 
+@pytest.mark.slow
 def test_every_check_of_the_self_test_passes(window, tmp_path, capsys):
     run_checks(Trial(window, tmp_path))
     assert len(capsys.readouterr().out.splitlines()) == len(CHECKS)

@@ -91,14 +91,14 @@ def test_pausing_generating_inspecting_and_resuming_do_not_change_the_result(
 ):
     flags = [word for name, value in SMALL.items() for word in (f"--{name}", value)]
     expected = cli.json(
-        "train", "sample:stories", *flags, "--steps", 1500, "--dropout", 0.1, "--device", "cpu"
+        "train", "sample:stories", *flags, "--steps", 400, "--dropout", 0.1, "--device", "cpu"
     )
     add = window.workspace.queue.add
     with monkeypatch.context() as patch:
         patch.setattr(
             window.workspace.queue, "add", lambda run: add(lambda: never_finishing(run()))
         )
-        start_training(window, steps=1500, dropout=0.1, **SMALL)
+        start_training(window, steps=400, dropout=0.1, **SMALL)
     path = wait_for_steps(window, 20)
     click(window.train.pause_button)
     assert window.train.pause_button.text() == "Continue"

@@ -139,7 +139,7 @@ def test_zoom_enlarges_type_and_lines_and_leaves_no_trace(window):
         return [
             window.train.start_button.font().pointSizeF(),
             editor.font().pointSizeF(),
-            plot.listDataItems()[0].opts["pen"].widthF(),
+            plot._items[0].opts["pen"].widthF(),
             window.train.sidebar.width(),
             window.train.runs.table.verticalHeader().defaultSectionSize(),
         ]

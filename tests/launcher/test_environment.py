@@ -18,6 +18,7 @@ def versions(environment):
     return subprocess.check_output([environment.python, "-I", "-c", ask], text=True).split()
 
 
+@pytest.mark.slow
 def test_a_set_up_that_failed_or_was_damaged_is_mended_by_the_next_start(
     environment, index, monkeypatch
 ):

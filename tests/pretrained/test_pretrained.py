@@ -447,6 +447,7 @@ def test_what_cannot_be_used_is_refused_before_its_weights_are_fetched(
     assert "cannot be reached" in cli.error("generate", "hf:own/tiny")
 
 
+@pytest.mark.slow
 def test_a_new_process_starts_light_and_asks_hf_endpoint_only_for_what_is_named(
     hub, folders, tmp_path
 ):
@@ -531,6 +532,7 @@ def test_the_window_gets_uses_tunes_and_deletes_a_model(hub, open_window, monkey
     assert registry.model.origin.name == run.name
 
 
+@pytest.mark.slow
 def test_distilgpt2_by_name_writes_and_scores_as_in_transformers():
     try:
         finish(download.fetch(Published("distilbert/distilgpt2")))

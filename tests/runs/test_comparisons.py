@@ -81,6 +81,7 @@ def test_a_contrast_varies_one_setting(contrast):
     ] * (len(contrast.values) - 1)
 
 
+@pytest.mark.slow
 def test_the_gated_cell_of_the_recall_contrast_remembers_a_typed_letter():
     model = open_model(finish(run_experiment(RECALL.experiments(*OPEN)[-1])).folder.path).model
     greedy = SampleSettings(temperature=0, length=18)

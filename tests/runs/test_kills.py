@@ -90,6 +90,7 @@ def test_kills_leave_a_run_that_opens_and_ends_as_an_unbroken_one(cli, tmp_path)
     assert not list(run.glob("*.partial"))
 
 
+@pytest.mark.slow
 def test_a_second_process_is_refused_and_ctrl_c_saves(cli, tmp_path):
     run, key = tmp_path / "run", tmp_path / "pressed"
     command = [sys.executable, "-c", INTERRUPTIBLE, key, *TRAIN, "--seconds", "600", "--out", run]

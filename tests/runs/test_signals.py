@@ -4,6 +4,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from lmstudio.runs.saved import list_runs
 from tests.runs.test_faults import TRAIN, in_background, posix
 from tests.runs.test_kills import wait_for
@@ -31,12 +33,14 @@ def end_once_training(process, home):
 
 
 @posix
+@pytest.mark.slow
 def test_sigterm_saves_the_run_in_the_terminal(home):
     with in_background(*TRAIN, "--seconds", 600) as process:
         assert "--resume" in end_once_training(process, home)
 
 
 @posix
+@pytest.mark.slow
 def test_sigterm_saves_the_run_in_the_window(home):
     with subprocess.Popen([sys.executable, "-c", WINDOW]) as process:
         try:

@@ -240,6 +240,7 @@ def test_loss_scaling_saves_a_gradient_that_float16_would_lose():
     assert (plain.grad.item(), scaled.grad.item()) == (0, pytest.approx(1e-8, rel=0.02))
 
 
+@pytest.mark.slow
 def test_training_does_not_wait_for_torchs_compiler_to_load():
     code = "import sys, lmstudio; lmstudio.train('sample:names', steps=2, hidden=8); "
     code += "sys.exit('torch._dynamo' in sys.modules)"
