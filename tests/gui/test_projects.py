@@ -95,6 +95,7 @@ def test_undo_and_redo_walk_through_settings_lists_and_queries(window, book):
     assert window.generate.writer.editor.text == "typed"
 
 
+@pytest.mark.slow
 def test_two_windows_keep_a_project_each(open_window):
     first = open_window()
     first.train.setup.set_settings(TrainSettings(hidden=11))
@@ -167,6 +168,7 @@ def test_a_project_that_carries_its_text_and_runs_opens_elsewhere(
 
 
 @pytest.mark.parametrize("fate", ["moved", "changed"])
+@pytest.mark.slow
 def test_a_text_that_has_moved_or_changed_is_asked_for(open_window, book, monkeypatch, fate):
     window = open_window()
     drop(window, book)

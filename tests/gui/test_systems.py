@@ -112,6 +112,7 @@ def test_every_check_of_the_self_test_passes(window, tmp_path, capsys):
     assert len(capsys.readouterr().out.splitlines()) == len(CHECKS)
 
 
+@pytest.mark.slow
 def test_a_change_of_language_leaves_nothing_of_the_old_window(any_font, window):
     counts = []
     for code in ("zh", "en", "zh", "en"):

@@ -83,6 +83,7 @@ def test_k_steps_ahead_matches_enumeration(smoothing):
 @pytest.mark.parametrize(
     ("order", "valid", "test"), [(2, 199.02, 185.70), (3, 157.77, 148.28), (5, 148.01, 141.19)]
 )
+@pytest.mark.slow
 def test_kneser_ney_matches_kenlm_on_penn_treebank(cli, corpora, tmp_path, order, valid, test):
     ptb, run = corpora / "ptb", tmp_path / "run"
     options = f"--model ngram --order {order} --tokens whitespace --lines --min-freq 1".split()

@@ -126,6 +126,7 @@ def test_probabilities_attention_and_greedy_tokens_are_those_of_transformers(fol
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_a_long_text_slides_and_scores_alike_however_it_is_read(folders, kind):
     model, reference = open_model(folders[kind]).model, Reference(folders[kind])
     ids, mark = model.encode(tiny.TEXT[:400])[:150], [1] * (kind == "llama")
@@ -232,6 +233,7 @@ def test_the_network_in_training_reads_piece_by_piece_as_the_model_scores(folder
 
 
 @pytest.mark.parametrize("kind", KINDS[2:])
+@pytest.mark.slow
 def test_every_design_fine_tunes_its_layers_for_text_and_peft_agrees(folders, kind, cli, tmp_path):
     run, adapter = tmp_path / "run", tmp_path / "tuned.peft"
     settings = {"steps": 3, "lr": 0.01, "device": "cpu", "max_tokens": 1500}

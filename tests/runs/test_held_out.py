@@ -52,6 +52,7 @@ def table_of(path, rows):
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("tokens", ["char", "word"])
 @pytest.mark.parametrize("kind", ["table", "lines"])
+@pytest.mark.slow
 def test_copies_stay_on_one_side_and_short_ones_recur(tmp_path, kind, tokens, seed):
     chance = random.Random(seed)
     rows = [prose(n, 4) for n in range(40) for _ in range(chance.randint(1, 6))] + ["ok"] * 200

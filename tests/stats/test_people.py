@@ -59,6 +59,7 @@ def test_the_dictionary_joins_names_and_a_stop_word_is_none():
         ("de_effi_briest_latin1.txt", "Effi Innstetten Kessin", "Frau Haus Herr Kapitel"),
     ],
 )
+@pytest.mark.slow
 def test_the_people_of_real_novels_lead(corpora, book, leading, never):
     opening = (corpora / book).read_text("latin-1" if "latin1" in book else "utf-8")[:130_000]
     names = list(counted(words(opening)))

@@ -18,6 +18,7 @@ def words(text, **options):
         ("ja_i_am_a_cat.txt", "主人 迷亭 寒月 東風 金田 苦沙弥 独仙 三毛子"),
     ],
 )
+@pytest.mark.slow
 def test_the_chief_names_of_a_novel_are_counted_as_a_plain_search_finds_them(corpora, file, names):
     text, corpus = (corpora / file).read_text("utf-8"), corpus_at(corpora / file, tokens="word")
     for name in names.split():

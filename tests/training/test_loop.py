@@ -50,6 +50,7 @@ def many_words():
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 @pytest.mark.parametrize("model", [*CELLS, "window", "transformer"])
+@pytest.mark.slow
 def test_every_network_learns_with_every_optimizer(dataset, model, optimizer):
     trainer = trainer_for(dataset, model=model, optimizer=optimizer, steps=60, **SMALL)
     first, *_, last = valid_losses(points_of(trainer))
