@@ -13,7 +13,8 @@ from lmstudio.inference.holding import Change
 def draw_changes(rows: list[Change], paired: bool, painter: QPainter, area: QRectF) -> list[Spot]:
     small, large = painter.font(), painter.font()
     line, height = painter.fontMetrics().height(), area.height() / max(len(rows), 6)
-    large.setPointSizeF(small.pointSizeF() * min(max(height / line / 1.6, 1), 1.7))
+    growth = min(max(height / line / 1.6, 1), 1.7)
+    large.setPixelSize(round(painter.fontInfo().pixelSize() * growth))  # a figure has no points
     figure = painter.fontMetrics().horizontalAdvance("<0.01%") + 12
     painter.setFont(large)
     names = [elided(painter.fontMetrics(), visible(row.token), area.width() / 3) for row in rows]
