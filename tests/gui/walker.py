@@ -1,6 +1,5 @@
 """A seeded random walk over the real window: any control that can be seen may be used next."""
 
-import gc
 import random
 import shutil
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import send2trash
 from huggingface_hub import constants
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QDesktopServices, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -19,6 +18,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QDialog,
     QLineEdit,
     QMenu,
     QPlainTextEdit,
@@ -31,6 +31,7 @@ from lmstudio.base.errors import StudioError
 from lmstudio.base.language import language, tr
 from lmstudio.gui import dialogs
 from lmstudio.gui.shell.window import MainWindow
+from lmstudio.gui.state.jobs import collect_frozen
 from lmstudio.gui.widgets.catalogue import Catalogue
 from lmstudio.lessons.course import course
 from lmstudio.lessons.editing import new_draft
@@ -101,7 +102,9 @@ class Walker:
             "ask_text": typed,
             "ask_line": typed,
         }
-        answers["ask"] = answers["confirm"] = lambda *_: self.chance.random() < 0.7
+        answers["confirm"] = lambda *_: self.chance.random() < 0.7
+        # The dialog itself is built, since it is what deletes the fields that were put in it.
+        patch.setattr(QDialog, "exec", lambda _: int(self.chance.random() < 0.7))
         answers["choose_target"] = lambda _, name, kinds, *title: (
             self.folder / f"saved{next(iter(kinds))}"
         )
@@ -273,14 +276,13 @@ class Walker:
 
     def reopen(self):
         self.close()
-        gc.unfreeze()  # a real restart would free the last window too
-        gc.collect()
         self.follow(MainWindow())
         self.window.show()
 
     def follow(self, window):
         self.window = window
         window.replaced.connect(self.follow)
+        window.destroyed.connect(lambda: QTimer.singleShot(0, collect_frozen))  # as the app does
 
     def close(self):
         if self.window:
