@@ -16,7 +16,8 @@ def test_a_mistake_is_marked_on_its_line_and_an_example_can_be_undone(qtbot):
     assert underlined.cursor.selectedText() == "(𝑥 + h)"
     editor.set_widths(5, 5)
     assert not editor.mistakes
-    editor.examples.menu().actions()[-1].trigger()
+    qtbot.addWidget(examples := editor.examples_button())
+    examples.menu().actions()[-1].trigger()
     assert editor.value == EXAMPLES["tied-gates"].text
     assert editor.verdict.text().endswith("h, c.")
     editor.edit.undo()

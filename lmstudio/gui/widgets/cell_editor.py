@@ -40,21 +40,11 @@ INPUT, STATE, LEARNT = 0, 1, 2  # their colours
 
 
 class CellEditor(QWidget):
-    """The caller gives `examples`, a button with a menu, a place if it wants one."""
-
     changed = Signal()  # the text, or what was found in it
 
     def __init__(self, text: str = "", scale: float = 1.0) -> None:
         super().__init__()
         self.edit, self.verdict = _Edit(scale), label(wrap=True)
-        self.examples = button(
-            tr("Examples"), None, tr("Start again from a ready cell. Undo brings yours back.")
-        )
-        menu = QMenu(self.examples)
-        for title, equations in EXAMPLES.values():
-            add_action(menu, tr(title), partial(self._take_example, equations))
-        self.examples.setMenu(menu)
-        self.examples.setMinimumWidth(self.examples.sizeHint().width() + 16)
         self.setLayout(column(self.edit, self.verdict, stretch=self.edit))
         self.setFocusProxy(self.edit)
         self.widths = 48, 256  # of x and of h
@@ -62,6 +52,16 @@ class CellEditor(QWidget):
         self._check()
         self.edit.textChanged.connect(self._check)
         self.edit.cursorPositionChanged.connect(self._explain)
+
+    def examples_button(self) -> QWidget:
+        help = tr("Start again from a ready cell. Undo brings yours back.")
+        examples = button(tr("Examples"), None, help)
+        menu = QMenu(examples)
+        for title, equations in EXAMPLES.values():
+            add_action(menu, tr(title), partial(self._take_example, equations))
+        examples.setMenu(menu)
+        examples.setMinimumWidth(examples.sizeHint().width() + 16)
+        return examples
 
     @property
     def value(self) -> str:

@@ -22,7 +22,7 @@ class CellView(QWidget):
         super().__init__()
         self.editor = CellEditor(USUAL, scale=1.5)
         self.legend = named(QTextBrowser(), tr("The names in the cell"))
-        self.controls = [self.editor.examples]
+        self.controls = [self.editor.examples_button()]
         layout = row(gap=10)
         layout.addWidget(self.editor, 5)
         layout.addWidget(self.legend, 2)
