@@ -4,7 +4,6 @@ xvfb-run .venv/bin/python -m benchmarks.soak --actions 5000
 """
 
 import argparse
-import gc
 import os
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from lmstudio.base.errors import StudioError
 from lmstudio.gui.shell.app import create_application
+from lmstudio.gui.state.jobs import tidy_memory
 from tests.gui.walker import Walker
 from tests.pretrained import tiny
 
@@ -45,7 +45,7 @@ def main():
             walker.step()
             if done % 500 == 0:
                 walker.come_to_rest()
-                gc.collect()
+                tidy_memory()  # as the app does every half minute
                 memory, widgets = (
                     psutil.Process().memory_info().rss / 1e6,
                     len(QApplication.allWidgets()),

@@ -19,7 +19,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 from threadpoolctl import threadpool_limits
 
-from lmstudio.base.allocator import share_one_heap
+from lmstudio.base.allocator import return_freed_memory, share_one_heap
 from lmstudio.base.errors import StudioError, out_of_memory
 from lmstudio.base.tasks import Progress
 
@@ -193,8 +193,13 @@ def share_interpreter(owner: QObject) -> None:
     gc.disable()
     ticks = iter(range(sys.maxsize))
     timer = QTimer(owner, interval=500)
-    timer.timeout.connect(lambda: gc.collect(1 if next(ticks) % 60 else 2))
+    timer.timeout.connect(lambda: gc.collect(1) if next(ticks) % 60 else tidy_memory())
     timer.start()
+
+
+def tidy_memory() -> None:
+    gc.collect()
+    return_freed_memory()  # or the heap stays as large as the last job made it
 
 
 @functools.cache
