@@ -40,18 +40,17 @@ def main():
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         os.environ["LMSTUDIO_HOME"] = folder
         walker = Walker(given.seed, folder, patch, tiny.make(Path(folder) / "tiny", "gpt2"))
-        print("actions  memory MB  threads  widgets")
+        print("actions  resident MB  own MB  threads  widgets")
         for done in range(1, given.actions + 1):
             walker.step()
             if done % 500 == 0:
                 walker.come_to_rest()
                 tidy_memory()  # as the app does every half minute
-                memory, widgets = (
-                    psutil.Process().memory_info().rss / 1e6,
-                    len(QApplication.allWidgets()),
-                )
+                memory, widgets = psutil.Process().memory_info(), len(QApplication.allWidgets())
+                own = memory.rss - memory.shared  # without the pages of libraries and fonts
                 print(
-                    f"{done:7}  {memory:9.0f}  {threading.active_count():7}  {widgets:7}",
+                    f"{done:7}  {memory.rss / 1e6:11.0f}  {own / 1e6:6.0f}  "
+                    f"{threading.active_count():7}  {widgets:7}",
                     flush=True,
                 )
         walker.close()

@@ -262,6 +262,8 @@ class Walker:
     def come_to_rest(self):
         """Once everything is stopped, no control may be left looking busy."""
         window = self.window
+        if window.lessons:  # or a step that is being set up goes on to train and to write
+            window.lessons.stage.stop()
         window.workspace.queue.stop()
         window.generate.writer.stop()
         wait_until(
